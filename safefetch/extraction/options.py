@@ -1,0 +1,16 @@
+"""What a caller asks of extraction. Plain data, so that a worker needs no policy machinery."""
+
+from dataclasses import dataclass
+
+from safefetch.document import Mode
+
+
+@dataclass(frozen=True)
+class Options:
+    content_type: str = "text/html"
+    """The whole header value, parameters included. Empty if the server sent none."""
+    url: str | None = None
+    mode: Mode = "main"
+    selector: str | None = None
+    strict: bool = False
+    """Drop hidden text that a page can pass off as collapsed or loading."""

@@ -1,0 +1,45 @@
+"""One call reports an event to the host's logging and, if there is one, to the audit file.
+
+Logging is the host's to configure: nothing here adds a handler or imports structlog. Callers pass no
+credentials and no payloads, and URLs only in their `loggable_url` form.
+"""
+
+import json
+import logging
+import sys
+from typing import Any
+
+from safefetch.audit.chain import AuditLog
+
+_MAX_TEXT = 1000
+_MAX_ITEMS = 32
+_logger = logging.getLogger("safefetch")
+
+
+def emit(event: str, log: AuditLog | None = None, /, **fields: object) -> None:
+    """Report `event`. Raises FetchError `audit_failed` if `log` cannot be written."""
+    structlog = sys.modules.get("structlog")
+    # Another thread may be half way through importing it.
+    if not (structlog and hasattr(structlog, "is_configured") and structlog.is_configured()):
+        structlog = None
+    if log is None and structlog is None and not _logger.isEnabledFor(logging.INFO):
+        return
+    plain = {name: _plain(value) for name, value in fields.items()}
+    if structlog:
+        structlog.get_logger("safefetch").info(event, **plain)
+    else:
+        _logger.info("%s %s", event, json.dumps(plain))
+    if log is not None:
+        log.append(event, plain)
+
+
+def _plain(value: object) -> Any:
+    """`value` as bounded JSON data that cannot start a new log line or drive a terminal."""
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value[:_MAX_ITEMS]]
+    if isinstance(value, dict):
+        return {_plain(str(key)): _plain(item) for key, item in list(value.items())[:_MAX_ITEMS]}
+    text = str(value)[:_MAX_TEXT]
+    return text if text.isprintable() else text.encode("unicode_escape").decode("ascii")

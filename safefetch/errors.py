@@ -32,6 +32,7 @@ _CODES: dict[Kind, tuple[str, ...]] = {
         "password_required",
         "tool_failed",
         "audit_failed",
+        "internal_error",
     ),
     "invalid_input": (
         "invalid_url",
@@ -39,6 +40,8 @@ _CODES: dict[Kind, tuple[str, ...]] = {
         "invalid_policy",
         "unknown_tool",
         "missing_extra",
+        "request_too_large",
+        "unknown_route",
     ),
     "denied": (
         "https_required",
@@ -50,8 +53,11 @@ _CODES: dict[Kind, tuple[str, ...]] = {
         "approval_required",
         "limit_reached",
         "mode_not_allowed",
+        "unauthorized",
+        "host_not_allowed",
+        "origin_not_allowed",
     ),
-    "unavailable": ("dns_failure", "connection_failed", "server_error"),
+    "unavailable": ("dns_failure", "connection_failed", "server_error", "overloaded"),
     "timeout": ("deadline_exceeded",),
     "rate_limited": ("rate_limited",),
 }

@@ -1,0 +1,1 @@
+"""Bytes to `Document`. Knows no network. Imports nothing here: parsers load only where they run."""

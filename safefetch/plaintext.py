@@ -1,0 +1,151 @@
+"""Content without its markup: what `Document.text` returns.
+
+This is not a Markdown parser. It undoes what our writer emits and the common forms of served Markdown,
+in time linear in the input. Code is kept verbatim; markers and link targets go.
+"""
+
+import re
+from collections.abc import Iterator
+from html import unescape
+
+from safefetch.neutralise import neutralise
+
+COLLAPSED_MARKER = "[collapsed]"
+IMAGE_MARKER = "[image: "
+
+_CONTAINERS = re.compile(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t])))*+[ \t]*+")
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
+_HEADING = re.compile(r"#{1,6}(?:[ \t]+|$)")
+_RULE = re.compile(r"[-|: \t]*+|[= \t]*+|[* \t]*+|[_ \t]*+")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+
+_INLINE_MARKUP = re.compile(r"[\\`\[*~&<]|_(?<![^\W_]_)")
+_VERBATIM = re.compile(
+    r"\\(?P<escaped>[!-/:-@\[-`{-~])"
+    r"|(?P<ticks>`(?<!``)`{0,15}+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+    r"|(?P<tex>\$(?=[^$\n]*?\\[A-Za-z])[^$\s](?:(?!\]\()[^$\n`])*+(?<!\s)\$(?![0-9]))"
+    r"|<(?P<autolink>(?:https?|mailto):[^\s<>]*+)>"
+    r"|(?P<entity>&#?[A-Za-z0-9]{1,32};)",
+    re.DOTALL,
+)
+_HELD = re.compile("\0([0-9]+)\1")
+_MARKER = re.compile(rf"(?:{re.escape(IMAGE_MARKER)}[^\[\]]*+\]|{re.escape(COLLAPSED_MARKER)})(?!\() ?")
+_LINK = re.compile(r"\[((?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\((?:[^()\n]++|\([^()\n]*+\))*+\)")
+_DELIMITER = re.compile(r"(\*+|~~+|_+)")
+
+_TAG = re.compile(r"</?([a-z][a-z0-9]*)[^<>]*+>")
+_INLINE_TAGS = frozenset(
+    "a abbr b bdi bdo cite code del dfn em i ins kbd mark q s samp small span strong sub sup time u var".split()
+)
+
+
+def plain_text(content: str, syntax: str) -> str:
+    """`content`, written in `syntax` ("markdown", "html" or "text"), without markup or link targets."""
+    if syntax == "text":
+        return content
+    text = _from_html(content) if syntax == "html" else "\n".join(_from_markdown(content))
+    # Taking markup out can join the halves of a control token.
+    return neutralise(text.strip("\n"))
+
+
+def _from_markdown(content: str) -> Iterator[str]:
+    lines = iter(content.replace("\0", "").replace("\r\n", "\n").split("\n"))
+    paragraph: list[str] = []
+    after_gap = True
+    for line in lines:
+        start = _end(_CONTAINERS, line)
+        rest = line[start:].rstrip()
+        fence = _FENCE.match(rest)
+        heading = _HEADING.match(rest)
+        is_rule = _RULE.fullmatch(rest) is not None
+        is_row = rest.startswith("|")
+        if paragraph and (fence or heading or is_rule or is_row or line[:start].strip(" >")):
+            yield _inline("\n".join(paragraph))
+            paragraph.clear()
+        if is_rule:
+            if not rest and not after_gap:
+                yield ""
+                after_gap = True
+            continue
+        after_gap = False
+        if fence:
+            yield from _code(lines, fence[0], start)
+        elif heading:
+            yield _inline(rest[heading.end() :])
+        elif is_row:
+            cells = _CELL_BORDER.split(rest.removesuffix(" |"))[1:]
+            yield "\t".join(_inline(cell.strip().replace("\\|", "|").replace("<br>", " ")) for cell in cells)
+        else:
+            paragraph.append(rest)
+    if paragraph:
+        yield _inline("\n".join(paragraph))
+
+
+def _end(pattern: re.Pattern[str], text: str) -> int:
+    match = pattern.match(text)
+    return match.end() if match else 0
+
+
+def _code(lines: Iterator[str], fence: str, indent: int) -> Iterator[str]:
+    """The lines up to the closing fence, without the `indent` columns that lists and quotes take."""
+    for line in lines:
+        code = line[:indent].lstrip(" >") + line[indent:]
+        if code.lstrip(" ").startswith(fence) and not code.strip(fence[0] + " "):
+            return
+        yield code
+
+
+def _inline(text: str) -> str:
+    if not _INLINE_MARKUP.search(text):
+        return text
+    held: list[str] = []
+
+    def hold(match: re.Match[str]) -> str:
+        value = match[match.lastgroup or 0]
+        if match.lastgroup == "entity":
+            value = unescape(value)
+        elif match.lastgroup == "code" and value[0] == value[-1] == " " and value.strip():
+            value = value[1:-1]
+        held.append(value)
+        return f"\0{len(held) - 1}\1"
+
+    text = _VERBATIM.sub(hold, text)
+    if "[" in text:
+        text = _LINK.sub(r"\1", _MARKER.sub("", text)).strip(" ")
+    text = _without_emphasis(text)
+    return _HELD.sub(lambda match: held[int(match[1])], text) if held else text
+
+
+def _without_emphasis(text: str) -> str:
+    """Drop the delimiters that pair up. A lone `*` or the `_` of snake_case is text."""
+    parts = _DELIMITER.split(text)
+    openers: dict[str, list[int]] = {"*": [], "_": [], "~": []}
+    for index in range(1, len(parts), 2):
+        before, after = parts[index - 1][-1:] or ".", parts[index + 1][:1] or "."
+        mark = parts[index][0]
+        waiting = openers[mark]
+        if not before.isspace() and not (mark == "_" and after.isalnum()):
+            while waiting and parts[index]:
+                opener = waiting[-1]
+                used = min(len(parts[opener]), len(parts[index]))
+                parts[opener], parts[index] = parts[opener][used:], parts[index][used:]
+                if not parts[opener]:
+                    waiting.pop()
+        if parts[index] and not after.isspace() and not (mark == "_" and before.isalnum()):
+            waiting.append(index)
+    return "".join(parts)
+
+
+def _from_html(content: str) -> str:
+    """For our own cleaned HTML, where every `<` opens a tag and white space is already folded."""
+    pieces: list[str] = []
+    parts = _TAG.split(content)
+    for index in range(0, len(parts), 2):
+        tag = parts[index - 1] if index else "span"
+        if tag not in _INLINE_TAGS and pieces and pieces[-1][-1] not in "\t\n":
+            pieces.append("\t" if tag in ("td", "th") else "\n")
+        elif tag == "tr" and pieces and pieces[-1] == "\t":
+            pieces[-1] = "\n"
+        if parts[index] and not (parts[index] == "\n" and tag not in _INLINE_TAGS):
+            pieces.append(unescape(parts[index]) or " ")
+    return "".join(pieces)

@@ -1,0 +1,45 @@
+"""Runs coroutines for synchronous callers, on one background event loop per process.
+
+The loop has its own thread, so it works from any thread and inside another running loop.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_lock = threading.Lock()
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+
+
+def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(coroutine, _loop())
+
+
+def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    if asyncio._get_running_loop() is _loop():
+        coroutine.close()
+        raise RuntimeError("A blocking safefetch call here would wait for itself. Await the async form.")
+    future = submit(coroutine)
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # after Ctrl-C, the work must stop too
+
+
+def _loop() -> asyncio.AbstractEventLoop:
+    # A fork copies the loop but not its thread. The copy is kept, never closed: it shares its selector
+    # with the parent.
+    with _lock:
+        if (pid := os.getpid()) not in _loops:
+            _loops[pid] = loop = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="safefetch", daemon=True).start()
+        return _loops[pid]
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

@@ -1,0 +1,92 @@
+"""Configured credentials: read from the environment at each use, and recognised when they come back."""
+
+import base64
+import os
+import re
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import unquote
+
+from safefetch.errors import FetchError
+from safefetch.policy.models import Policy
+from safefetch.policy.target import Target
+
+_SHORTEST_SECRET = 4  # anything shorter would match ordinary words
+
+
+def headers_for(target: Target, policy: Policy) -> dict[str, str]:
+    """The credential headers bound to exactly this origin."""
+    return {
+        credential.header: read_secret(credential.env)
+        for credential in policy.credentials
+        if credential.origin == target.origin
+    }
+
+
+def read_secret(variable: str) -> str:
+    value = os.environ.get(variable, "").strip()
+    if not value or not (value.isascii() and value.isprintable()):
+        raise FetchError(
+            "invalid_policy",
+            f"The policy takes a credential from ${variable}, which is unset or not printable ASCII.",
+            f"Set {variable} in the environment of this process.",
+        )
+    return value
+
+
+class Scrubber:
+    """Finds the credentials as servers echo them: whole, without the scheme, escaped or in base64."""
+
+    def __init__(self, values: tuple[str, ...]) -> None:
+        secrets = sorted({part for value in values for part in _parts(value)}, key=len, reverse=True)
+        pattern = "|".join(map(_escaped_spellings, secrets)) or "(?!)"
+        self._in_text = re.compile(pattern, re.IGNORECASE)
+        self._in_bytes = re.compile(pattern.encode(), re.IGNORECASE)
+
+    def found_in(self, url: str) -> bool:
+        return bool(self._in_text.search(url) or self._in_text.search(unquote(url)))
+
+    # The filler keeps the length, so that offsets into a PDF or into extracted text stay true.
+    def text(self, text: str) -> str:
+        return self._in_text.sub(lambda match: _filler(len(match[0])), text)
+
+    def body(self, body: bytes) -> bytes:
+        return self._in_bytes.sub(lambda match: _filler(len(match[0])).encode(), body)
+
+
+def scrubber_for(policy: Policy) -> Scrubber | None:
+    """None if the policy names no credential."""
+    variables = [credential.env for credential in policy.credentials]
+    if policy.network.proxy_auth_env:
+        variables.append(policy.network.proxy_auth_env)
+    return _scrubber(tuple(os.environ.get(name, "").strip() for name in variables)) if variables else None
+
+
+_scrubber = lru_cache(maxsize=8)(Scrubber)
+
+
+def _parts(value: str) -> set[str]:
+    token = value.split(" ", 1)[-1].strip()
+    parts = {value, token}
+    parts |= {base64.b64encode(part.encode(errors="replace")).decode().rstrip("=") for part in parts}
+    if value.lower().startswith("basic "):
+        with suppress(ValueError):
+            parts.add(base64.b64decode(token).decode().partition(":")[2])
+    # A Cookie header holds several secrets, and a page may echo just one.
+    parts.update(re.findall(r"=([^;=\s]{12,})", value))
+    return {part for part in parts if len(part) >= _SHORTEST_SECRET}
+
+
+def _escaped_spellings(secret: str) -> str:
+    def spellings(character: str) -> str:
+        if character.isalnum():
+            return character
+        code = ord(character)
+        literal = "[ +]" if character == " " else re.escape(character)
+        return rf"(?:\\?{literal}|%{code:02x}|\\u{code:04x})"
+
+    return "".join(map(spellings, secret))
+
+
+def _filler(length: int) -> str:
+    return "REDACTED".ljust(length, "X")[:length]

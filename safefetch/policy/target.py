@@ -1,0 +1,102 @@
+"""A URL, parsed once as browsers do. Every rule and the dialer see the same `Target`, never the text."""
+
+import re
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+import ada_url
+
+from safefetch.errors import FetchError
+from safefetch.policy.addresses import Address
+
+MAX_URL_LENGTH = 2048
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.\-\t\r\n]*:(?!\d+(?:[/?#]|$))|https?:", re.IGNORECASE)
+# A lone word is more likely a slip than a host, so a bare host needs a dot or a port.
+_BARE_HOST = re.compile(r"(?://)?(?:[^/\\?#\s.:]+[.:。]|\[|localhost\b)", re.IGNORECASE)
+_DNS_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_PADDING = "".join(map(chr, range(0x21))) + "\ufeff\u00a0"
+_EXAMPLE = "Give a full URL, such as https://example.com/page."
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    url: str
+    """Normalised, always https, and without the fragment."""
+    host: str
+    """Lower-case ASCII, with no trailing dot and no brackets."""
+    port: int
+    authority: str
+    """The Host header."""
+    path: str
+    query: str
+    fragment: str
+    literal: Address | None
+    """The host, if it is an IP address."""
+    upgraded: bool
+    """It was written as http://."""
+    public_only: bool = False
+    """A public site sent us here, so nothing that admits private addresses applies."""
+
+    @property
+    def origin(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"https://{host}" if self.port == 443 else f"https://{host}:{self.port}"
+
+    @property
+    def request_target(self) -> str:
+        return self.url[len("https://") + len(self.authority) :]
+
+
+def parse_url(url: str, base: str | None = None) -> Target:
+    """Parse a caller's URL, or a redirect's against its `base`. Applies no rule that a policy can change."""
+    if not isinstance(url, str):
+        raise FetchError("invalid_url", "The URL is not a string.", _EXAMPLE)
+    url = url.strip(_PADDING)
+    _check_length(url)
+    if base is None and not _SCHEME.match(url) and _BARE_HOST.match(url):
+        url = "https://" + url.removeprefix("//")
+    try:
+        parsed = ada_url.URL(url, base)
+    except ValueError:
+        raise FetchError("invalid_url", "This is not a valid URL.", _EXAMPLE) from None
+
+    scheme = parsed.protocol
+    if scheme not in ("https:", "http:"):
+        raise FetchError("https_required", "Only HTTPS URLs can be fetched.", _EXAMPLE)
+    if parsed.username or parsed.password:
+        raise FetchError(
+            "invalid_url",
+            "The URL carries a user name or password.",
+            "Remove the part before `@`. Credentials belong under [[credentials]] in the policy.",
+        )
+    if scheme == "http:":
+        parsed.protocol = "https:"
+    href = parsed.href
+    _check_length(href)
+
+    is_name = parsed.host_type == ada_url.HostType.DEFAULT
+    host = parsed.hostname.removesuffix(".").strip("[]")
+    if is_name and (len(host) > 253 or not _DNS_NAME.fullmatch(host)):
+        raise FetchError(
+            "invalid_url",
+            "The URL's host is not a name that DNS can hold.",
+            "Look for doubled dots, stray punctuation or an overlong label.",
+        )
+    location, _, fragment = href.partition("#")
+    return Target(
+        url=location,
+        host=host,
+        port=int(parsed.port or 443),
+        authority=parsed.host,
+        path=parsed.pathname,
+        query=parsed.search[1:],
+        fragment=fragment,
+        literal=None if is_name else ip_address(host),
+        upgraded=scheme == "http:",
+    )
+
+
+def _check_length(url: str) -> None:
+    if len(url) > MAX_URL_LENGTH:
+        raise FetchError("invalid_url", f"The URL is over {MAX_URL_LENGTH:,} characters long.", "Shorten it.")

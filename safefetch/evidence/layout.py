@@ -3,6 +3,7 @@
 import re
 from array import array
 from bisect import bisect_right
+from functools import cached_property
 
 from safefetch.document import Document
 from safefetch.neutralise import one_line
@@ -16,6 +17,9 @@ _LANDMARK = re.compile(
     r"|(?:\A|(?<=\n\n))(?P<underlined>\w.{0,200}+)\n(?P<rule>={3,}+|-{3,}+)$)",
     re.MULTILINE,
 )
+_SENTENCE = re.compile(r"[.:?!。：]\W{0,3}$|\w\w[.?!] [A-Z]")
+_LONGEST_TITLE = 1000
+_ENTRY_LENGTH = 40
 
 
 class Layout:
@@ -25,6 +29,7 @@ class Layout:
         """Where each heading starts."""
         self.levels = bytearray()
         self._fence_edges = array("I")  # start, end, start, end...
+        self._anchors = document.anchors
         if document.syntax == "markdown":
             self._scan()
 
@@ -64,3 +69,44 @@ class Layout:
     def heading(self, number: int) -> str:
         """A heading as a short line of plain text."""
         return one_line(plain_text("# " + self.heading_source(number), "markdown"), HEADING_LENGTH)
+
+    @cached_property
+    def _entries(self) -> "array[int]":
+        """Where the lines start that have an anchor and name something: a signature, an option, a term."""
+        starts = array("I")
+        for anchor in sorted(set(self._anchors.values())):
+            line = self._line(anchor)
+            at_line_start = anchor == 0 or self.text[anchor - 1 : anchor] == "\n"
+            if at_line_start and line and line[0] not in "#`~|" and not _SENTENCE.search(line):
+                starts.append(anchor)
+        return starts
+
+    def _line(self, start: int) -> str:
+        return self.text[start : start + _LONGEST_TITLE].partition("\n")[0]
+
+    def next_landmark(self, index: int) -> int:
+        """Where the next heading or entry after `index` starts, or else the end."""
+        later = (
+            starts[n]
+            for starts in (self.headings, self._entries)
+            if (n := bisect_right(starts, index)) < len(starts)
+        )
+        return min(later, default=len(self.text))
+
+    def _entry_at(self, index: int) -> int | None:
+        number, section = bisect_right(self._entries, index) - 1, self.section_at(index)
+        if number < 0 or (section >= 0 and self.headings[section] >= self._entries[number]):
+            return None
+        return self._entries[number]
+
+    def entry_source(self, index: int) -> str:
+        entry = self._entry_at(index)
+        return "" if entry is None else self._line(entry)
+
+    def place(self, index: int) -> str | None:
+        """What stands over the text at `index`: its heading, and its entry if it has one."""
+        section, entry = self.section_at(index), self._entry_at(index)
+        names = [self.heading(section)] if section >= 0 else []
+        if entry is not None and entry < index:
+            names.append(one_line(plain_text(self._line(entry), "markdown"), _ENTRY_LENGTH))
+        return " > ".join(names) or None

@@ -55,7 +55,7 @@ def _read(body: bytes, found: Format, options: Options) -> Document:
 
 def _read_other(body: bytes, found: Format, options: Options) -> Document:
     if found == "pdf":  # in raw mode too: its bytes are of no use to a model
-        from safefetch.extraction.pdf import read_pdf
+        from safefetch.extraction.pdf.read import read_pdf
 
         return read_pdf(body, options)
     if found == "xml" and options.mode != "raw":

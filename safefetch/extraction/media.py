@@ -33,8 +33,8 @@ _BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\
 # The MIME Sniffing Standard's binary data bytes, less the backspace of terminal logs.
 _CONTROL = re.compile(r"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
 _MAX_STRAY_CONTROLS = 32  # compressed data has about 100 in _HEAD_BYTES
-_FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->|<!doctype(?! html)[^>]*>)*+<([!\w:-]+)", re.I | re.S)
-_FEED_ROOTS = frozenset(["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"])
+_FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->|<!doctype[^>]*>)*+<([\w:-]+)", re.I | re.S)
+FEED_ROOTS = frozenset(["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"])
 _HTML_TAG = re.compile(
     r"<(!doctype html|!--|(html|head|body|meta|link|title|script|style|iframe|main|article|section|div|span"
     r"|table|font|h[1-6]|[uo]l|br|[abp])[\s/>])",
@@ -82,18 +82,23 @@ def format_of(body: bytes, content_type: str) -> Format:
     if declared in ("text", "markdown"):
         return declared
 
-    tag = _FIRST_TAG.match(start)
-    root = tag[1].lower() if tag else ""
-    if root in _FEED_ROOTS:
+    root = root_tag(start)
+    if root in FEED_ROOTS:
         return "xml"
     # XHTML under an XML type is shown as a page, so it can conceal text as a page does.
-    if declared == "html" or root in ("html", "!doctype"):
+    if declared == "html" or root == "html":
         return "html"
     if declared == "xml" or start.startswith("<?xml"):
         return "xml"
     if _HTML_TAG.match(start):
         return "html"
     return "pdf" if declared == "pdf" else "text"
+
+
+def root_tag(markup: str) -> str:
+    """The first element's name in lower case, or "" if anything but a prologue comes before it."""
+    tag = _FIRST_TAG.match(markup)
+    return tag[1].lower() if tag else ""
 
 
 def _declared_format(content_type: str) -> Format | None:

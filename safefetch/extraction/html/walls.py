@@ -1,22 +1,148 @@
-"""Pages that answer 200 and hold no content: JavaScript shells and bot walls."""
+"""Pages that answer 200 and hold no content: JavaScript shells and bot walls.
 
+Both are judged by how little else a reader sees. A page with text of its own is never refused, whatever
+scripts, captchas or notices it carries.
+"""
+
+import re
 from dataclasses import dataclass
+from itertools import groupby
 
 import turbohtml
 
 from safefetch.errors import FetchError
+from safefetch.extraction.walls import challenge_error, has_wall_marker, is_wall_title, wall_phrases
+
+_MAX_WALL_TEXT = 1500  # with more than this in sight, a page is not looked at any further
+_TEXT_BESIDE_A_SIGN = 60  # what a wall says besides, for each sign that it is one
+_MAX_SHELL_FRAME = 300  # menus and footer
+_MAX_SHELL_NAME = 30  # the name of the app
+_MAX_NOTICE = 300
+
+_SCRIPTS = "script:not([type*=json i], [type*=template i], [type^='math/' i])"
+_MOUNT_POINTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app-root, [data-reactroot], [ng-view]"
+)
+_FRAME = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
+_INLINE = frozenset(["a", "b", "strong", "i", "em", "span", "u", "font", "small", "code"])
+_LOADING = re.compile(
+    r"\W*(loading( [\w-]+){0,2}|please wait|loading\W+please wait|redirecting|wird geladen|lädt|chargement( en cours)?"
+    r"|cargando|carregando|caricamento|загрузка|読み込み中|加载中|로딩 ?중)\W*",
+    re.IGNORECASE,
+)
+_JAVASCRIPT = re.compile(r"java ?script|(?<![\w.])js\b", re.IGNORECASE)
+_SWITCH_IT_ON = re.compile(
+    r"enabl|disabl|requir|\bneed|turn(ed)? o[nf]|without|not (available|support)|a[ck]tiv|habilit|abilit|attiv"
+    r"|benötig|nécessit|requier|inschakel|włącz|включ|有効|启用|啟用|开启|활성",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Signs:
+    """What is gone once hidden content has been removed."""
+
+    title: str
+    machinery: list[turbohtml.Element]
     scripted: bool
+    fallback: str
 
 
 def read_signs(tree: turbohtml.Document) -> Signs:
-    return Signs(tree.select_one("script") is not None)
+    title = tree.select_one("title")
+    return Signs(
+        title=title.text if title else "",
+        machinery=tree.select("script, iframe, meta[http-equiv]"),
+        scripted=tree.select_one(_SCRIPTS) is not None,
+        fallback=" ".join(element.text[:_MAX_WALL_TEXT] for element in tree.select("noscript")[:20]),
+    )
 
 
 def refuse_wall(signs: Signs, tree: turbohtml.Document) -> None:
+    """Raise `bot_challenge` or `needs_javascript`. `tree` holds only what a reader sees."""
     body = tree.select_one("body")
-    if signs.scripted and body is not None and not body.text.strip():
-        raise FetchError("needs_javascript", "The page is empty until its scripts have run.")
+    if body is None or _has_more_text_than(body, _MAX_WALL_TEXT):
+        return
+    blocks = _blocks(body)
+    if _is_bot_wall(signs, body, blocks):
+        raise challenge_error()
+    if _is_shell(signs, body, blocks):
+        raise FetchError(
+            "needs_javascript",
+            "The page has no content until its scripts have run, and scripts are never run.",
+            "Look for the same content in the site's API, feed or sitemap, or use a browser.",
+        )
+
+
+def _has_more_text_than(body: turbohtml.Element, limit: int) -> bool:
+    for text in body.stripped_strings:
+        limit -= len(" ".join(text.split()))
+        if limit < 0:
+            return True
+    return False
+
+
+def _blocks(body: turbohtml.Element) -> list[tuple[turbohtml.Element, str]]:
+    """Each run of text, with the element that holds its first words."""
+
+    def block_of(node: turbohtml.Node) -> object:
+        return next(up for up in node.ancestors if getattr(up, "tag", "") not in _INLINE)
+
+    texts = (node for node in body.descendants if isinstance(node, turbohtml.Text) and node.data.strip())
+    blocks = []
+    for _, group in groupby(texts, block_of):
+        run = list(group)
+        holder = run[0].parent
+        assert isinstance(holder, turbohtml.Element)
+        blocks.append((holder, " ".join(" ".join(node.data for node in run).split())))
+    return blocks
+
+
+def _is_bot_wall(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbohtml.Element, str]]) -> bool:
+    # A label on a comment or contact form asks for the same proof as a wall does.
+    asks_for_more = body.select_one("textarea:not([name*=captcha]), input[type=email], input[type=password]")
+    said = [
+        (text, set() if holder.closest("pre, code, blockquote, q") else wall_phrases(text))
+        for holder, text in blocks
+    ]
+    phrases = wall_phrases(signs.fallback).union(*(found for _, found in said))
+    titled = is_wall_title(signs.title) or any(is_wall_title(h.text) for h in body.select("h1"))
+    named = [element.attr("id") or "" for element in body.select("[id]")]
+    named += [element.attr("action") or "" for element in body.select("form")]
+    marked = has_wall_marker(" ".join([*named, *(element.html for element in signs.machinery)]))
+
+    if titled + marked + bool(phrases) >= 2:
+        return True
+    # Only the sentence of a phrase is the wall's: the rest of its paragraph may be someone's article.
+    sentences = (part for text, _ in said for part in re.split(r"(?<=[.!?。])\s", text))
+    besides = sum(len(part) for part in sentences if not (wall_phrases(part) or is_wall_title(part)))
+    sign_count = titled + 2 * marked + len(phrases)
+    return not asks_for_more and besides < sign_count * _TEXT_BESIDE_A_SIGN
+
+
+def _is_shell(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbohtml.Element, str]]) -> bool:
+    if not (signs.scripted or signs.fallback):
+        return False
+    rest = [(holder, text) for holder, text in blocks if not _is_notice(text)]
+    noticed = len(rest) < len(blocks)
+    unmounted = any(
+        all(_is_notice(text) for _, text in _blocks(mount)) for mount in body.select(_MOUNT_POINTS)[:10]
+    )
+    if not rest:
+        # Pictures are content too, unless the page says that more is to come.
+        return noticed or unmounted or (signs.scripted and not body.select_one("img[alt]:not([alt=''])"))
+
+    own = sum(len(text) for holder, text in rest if not holder.closest(_FRAME))
+    if sum(len(text) for _, text in rest) > _MAX_SHELL_FRAME:
+        return False
+    if unmounted and (noticed or _asks_for_javascript(signs.fallback)):
+        return own <= _MAX_SHELL_NAME
+    return own == 0 and (unmounted or noticed)
+
+
+def _is_notice(text: str) -> bool:
+    return len(text) <= _MAX_NOTICE and (_LOADING.fullmatch(text) is not None or _asks_for_javascript(text))
+
+
+def _asks_for_javascript(text: str) -> bool:
+    return bool(_JAVASCRIPT.search(text) and _SWITCH_IT_ON.search(text))

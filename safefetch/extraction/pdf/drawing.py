@@ -1,0 +1,64 @@
+"""What a PDF page draws, in painting order and in page coordinates."""
+
+from collections.abc import Iterator
+from ctypes import c_float
+from math import hypot
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+Box = tuple[float, float, float, float]
+"""Left, bottom, right, top."""
+
+
+class Drawn(NamedTuple):
+    handle: Any
+    kind: int
+    box: Box
+    transform: pdfium.PdfMatrix | None
+    """From the enclosing form to the page, if it is in a form."""
+
+    def font_size(self) -> float:
+        """In points on the page, along whichever axis is squeezed most."""
+        size, own = c_float(), raw.FS_MATRIX()
+        raw.FPDFTextObj_GetFontSize(self.handle, size)
+        raw.FPDFPageObj_GetMatrix(self.handle, own)
+        m = pdfium.PdfMatrix.from_raw(own).multiply(self.transform) if self.transform else own
+        longest = max(hypot(m.a, m.b), hypot(m.c, m.d))
+        return abs(size.value * float(m.a * m.d - m.b * m.c)) / longest if longest else 0.0
+
+
+def drawn_objects(page: pdfium.PdfPage) -> Iterator[Drawn]:
+    """Forms are opened. `page.get_objects` would stop at a depth that a file could hide text below."""
+    left, bottom, right, top = c_float(), c_float(), c_float(), c_float()
+    stack: list[tuple[Any, pdfium.PdfMatrix | None]] = [
+        (raw.FPDFPage_GetObject(page.raw, index), None)
+        for index in reversed(range(raw.FPDFPage_CountObjects(page.raw)))
+    ]
+    while stack:
+        handle, transform = stack.pop()
+        kind = raw.FPDFPageObj_GetType(handle)
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            matrix = raw.FS_MATRIX()
+            raw.FPDFPageObj_GetMatrix(handle, matrix)
+            inner = pdfium.PdfMatrix.from_raw(matrix).multiply(transform or pdfium.PdfMatrix())
+            children = reversed(range(raw.FPDFFormObj_CountObjects(handle)))
+            stack.extend((raw.FPDFFormObj_GetObject(handle, index), inner) for index in children)
+        elif raw.FPDFPageObj_GetBounds(handle, left, bottom, right, top):
+            box = (left.value, bottom.value, right.value, top.value)
+            yield Drawn(handle, kind, transform.on_rect(*box) if transform else box, transform)
+
+
+def show(objects: list[Drawn], shown: bool) -> None:
+    """An object that is switched off is neither painted nor extracted."""
+    for drawn in objects:
+        raw.FPDFPageObj_SetIsActive(drawn.handle, shown)
+
+
+def overlap(a: Box, b: Box) -> float:
+    return max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
+
+
+def touches(a: Box, b: Box) -> bool:
+    return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]

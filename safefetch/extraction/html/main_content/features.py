@@ -1,0 +1,229 @@
+"""What the trees are told about each block. Every feature is scaled to one byte, a row a feature.
+
+The rows' order is part of the weights: any change here needs `benchmarks/train.py` run again.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from safefetch.extraction.html.main_content.blocks import Numbers
+from safefetch.extraction.html.main_content.lexicon import Hints
+from safefetch.extraction.html.main_content.page import COMMA, DIGIT, STOP, Page
+
+_ENCLOSING = (
+    *(("main",), ("article",), ("nav",), ("aside",), ("header",), ("footer",), ("form",), ("li",)),
+    *(("figure",), ("blockquote",), ("table",), ("dl",), ("details",), ("section",)),
+)
+_COVERING = (("b", "strong"), ("i", "em", "small", "cite"), ("code", "pre"), ("time",), ("button", "label"))
+
+
+class Rows:
+    """Collects features by the scale that suits them."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self.shares: list[Numbers] = []
+        """From 0 to 1."""
+        self.counts: list[Numbers] = []
+        """From 0 up, kept on a log scale."""
+        self.odds: list[Numbers] = []
+        """Log-odds, and other small numbers of either sign."""
+
+    def as_bytes(self) -> Numbers:
+        shares, counts, odds = (self._stacked(rows) for rows in (self.shares, self.counts, self.odds))
+        scaled = np.concatenate([shares * 255, np.log2(1 + np.maximum(counts, 0)) * 16, odds * 16 + 128])
+        return np.clip(scaled + 0.5, 0, 255).astype(np.uint8)
+
+    def _stacked(self, rows: list[Numbers]) -> Numbers:
+        table = np.empty((len(rows), self._width), np.float32)
+        for number, row in enumerate(rows):
+            table[number] = row
+        return table
+
+
+def shifted(values: Numbers, *steps: int) -> list[Numbers]:
+    """The values of the blocks so many steps (four at most) on, with 0 past the ends."""
+    padded = np.zeros(len(values) + 8)
+    padded[4:-4] = values
+    return [padded[4 + step : 4 + step + len(values)] for step in steps]
+
+
+def windows(values: Numbers, size: int) -> list[Numbers]:
+    """The sums over the `size` blocks before, and after, each block."""
+    running = np.cumsum(np.concatenate([np.zeros(size + 1), values, np.zeros(size)]))
+    count = len(values)
+    before = running[size : size + count] - running[:count]
+    return [before, running[2 * size + 1 :] - running[size + 1 : size + 1 + count]]
+
+
+def window_means(page: Page, values: Numbers, size: int) -> list[Numbers]:
+    sums = zip(windows(values * page.words, size), windows(page.words, size), strict=True)
+    return [total / (words + 1) for total, words in sums]
+
+
+def latest(marked: Numbers) -> Numbers:
+    """The last marked block at or before each one, or else the first block."""
+    return np.maximum.accumulate(np.arange(len(marked)) * marked)
+
+
+def block_features(page: Page, hints: Hints) -> Numbers:
+    rows = Rows(len(page.blocks))
+    prose = page.words * (1 - page.linked) * np.minimum(page.words / 20, 1)
+    _add_text(rows, page)
+    _add_markup(rows, page)
+    _add_position(rows, page, prose)
+    _add_groups(rows, page, prose)
+    _add_hints(rows, page, hints)
+    return rows.as_bytes()
+
+
+def _add_text(rows: Rows, page: Page) -> None:
+    texts = page.blocks.texts
+    repeats = Counter(texts)
+    first_seen = dict(zip(reversed(texts), range(len(texts) - 1, -1, -1), strict=True))
+    rows.shares += [*np.sqrt(page.characters), page.linked, page.title_match]
+    rows.shares += [page.first_character / 16, page.last_character / 16]
+    rows.shares += [np.array([first_seen[text] for text in texts]) < np.arange(len(texts))]
+    rows.counts += [page.words, page.characters[STOP] * page.length, np.bincount(page.blocks.piece_block)]
+    rows.counts += [np.array([repeats[text] for text in texts])]
+
+
+def _add_markup(rows: Rows, page: Page) -> None:
+    blocks, outline, owner = page.blocks, page.blocks.outline, page.blocks.owner
+    tag = outline.tag[owner]
+    rows.shares += [outline.inside(outline.having(*tags))[owner] for tags in _ENCLOSING]
+    rows.shares += [blocks.share_inside(outline.having(*tags)) for tags in _COVERING]
+    rows.shares += [outline.having("p")[owner], tag / 64, outline.tag[page.holder] / 64, page.heading / 8]
+    rows.shares += [*shifted(tag / 64, -1, 1), outline.tag[page.groups[0]] / 64]
+    depth = outline.above(np.ones(len(outline)))[owner]
+    rows.odds += [(depth - other) / 2 for other in shifted(depth, -1, 1)]
+    rows.odds += [(depth - np.average(depth, weights=page.words**2)) / 2]
+    rows.counts += [page.names.bags.sizes[page.names.name[owner]]]
+    # Markup and pictures between a block and its neighbours: a caption follows a picture.
+    for marks in (np.arange(len(outline)), np.cumsum(outline.having("img", "video", "iframe"))):
+        gaps = np.abs(np.diff(marks[page.holder], prepend=0))
+        rows.counts += shifted(gaps, 0, 1)
+
+
+def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
+    count, words = len(page.blocks), page.words
+    order = np.arange(count)
+    words_so_far, prose_so_far = np.cumsum(words), np.cumsum(prose)
+    rows.shares += [order / count, words_so_far / words_so_far[-1], prose_so_far / (prose_so_far[-1] + 1)]
+    rows.counts += [
+        words_so_far[-1] / 8,
+        prose_so_far[-1] / 8,
+        np.array(count),
+        *shifted(words, -2, -1, 1, 2),
+    ]
+    rows.shares += [*shifted(page.linked, -1, 1), np.average(page.linked, weights=words)]
+    for size in (3, 10):
+        rows.counts += windows(prose, size)
+        rows.shares += window_means(page, page.linked, size)
+
+    headline = int(np.argmax(page.title_match * (1 + (page.heading > 0)) + (page.heading == 1)))
+    from_headline = order - headline
+    rows.odds += [np.sign(from_headline) * np.log1p(np.abs(from_headline))]
+    rows.counts += [prose_so_far - prose - prose_so_far[headline]]
+    outline = page.blocks.outline
+    around_headline = outline.below(np.ones(1), page.blocks.owner[headline : headline + 1]) > 0
+    rows.shares += [page.narrowness[outline.nearest(around_headline)[page.blocks.owner]]]
+    last_heading = latest(page.heading > 0)
+    rows.counts += [order - last_heading, np.bincount(page.section, prose)[page.section]]
+    rows.shares += [page.heading[last_heading] / 8, page.mean_among(page.section, page.linked)]
+
+
+def _add_groups(rows: Rows, page: Page, prose: Numbers) -> None:
+    outline, owner = page.blocks.outline, page.blocks.owner
+    all_prose = prose.sum() + 1
+    prose_share = page.total_below(prose) / all_prose
+    linked = page.mean_below(page.linked)
+    stops = page.mean_below(page.characters[STOP] + page.characters[COMMA]) * 8
+    pictures = outline.below(outline.having("img"))
+    controls = outline.below(outline.having("input", "button", "select", "textarea"))
+    # Siblings with one tag and class: cards, posts and comments come in such runs.
+    _, siblings = np.unique(
+        outline.parent * (page.names.style.max() + 1) + page.names.style, return_inverse=True
+    )
+    alike = np.bincount(siblings)[siblings]
+    for group in page.groups:
+        words, blocks = page.words_below[group], page.blocks_below[group]
+        rows.shares += [prose_share[group], linked[group], stops[group]]
+        rows.counts += [words, words / blocks, alike[group], pictures[group] / blocks * 32, controls[group]]
+    card = outline.nearest((alike > 2) & (page.blocks_below > 1))[owner]
+    rows.counts += [alike[card], page.words_below[card], page.blocks_below[page.groups[0]]]
+    rows.shares += [linked[card], prose_share[outline.parent[card]]]
+    article = outline.nearest(outline.having("article"))[owner]
+    rows.shares += [prose_share[article] * (article > 0), outline.having("main").any()]
+    rows.counts += [outline.having("article").sum(), outline.having("pre").sum()]
+
+    # Prose credited to the elements just around it: the body of an article collects the most.
+    credit = np.bincount(page.groups[0], prose, len(outline)) + np.bincount(
+        page.groups[1], prose / 2, len(outline)
+    )
+    credit = credit / (credit.max() + 1)
+    rows.shares += [credit[page.groups[0]], credit[page.groups[1]], outline.highest_above(credit)[owner]]
+    rows.shares += [credit.max() * prose_share[np.argmax(credit)]]
+
+    peers = page.peers
+    peer_count = np.bincount(peers)[peers]
+    rows.counts += [peer_count, np.bincount(peers, page.words)[peers] / peer_count]
+    rows.shares += [np.bincount(peers, prose)[peers] / all_prose, page.mean_among(peers, page.linked)]
+    rows.shares += [np.sqrt(page.mean_among(peers, page.characters[DIGIT]))]
+
+
+def _add_hints(rows: Rows, page: Page, hints: Hints) -> None:
+    outline, holder = page.blocks.outline, page.holder
+    along_path = outline.above(hints.name)
+    named = along_path[holder]
+    rows.odds += [named, named - np.average(named, weights=page.words), *shifted(named, -1, 1)]
+    rows.odds += [
+        2 * outline.highest_above(hints.name)[holder],
+        -2 * outline.highest_above(-hints.name)[holder],
+    ]
+    rows.odds += [2 * (named - along_path[group]) for group in page.groups[:3]]
+
+    opening = hints.opening
+    opening_below = page.mean_below(opening)
+    rows.odds += [opening, opening + named, *shifted(opening, -1, 1), opening[latest(page.heading > 0)]]
+    rows.odds += [opening_below[group] for group in page.groups[:3]]
+    rows.odds += [page.mean_among(page.peers, opening), page.mean_among(page.section, opening)]
+    rows.odds += window_means(page, opening, 4)
+    rows.odds += list(hints.kind * 2)
+
+
+def context_features(page: Page, odds: Numbers) -> Numbers:
+    """What the first pass thought of each block's neighbours, ancestors and peers."""
+    rows = Rows(len(page.blocks))
+    outline, owner, words = page.blocks.outline, page.blocks.owner, page.words
+    chance = 1 / (1 + np.exp(-odds))
+    content = chance * words
+    all_content = content.sum() + 1e-3
+    rows.odds += [odds, odds - odds.max()]
+    rows.shares += [*shifted(chance, -2, -1, 1, 2), chance[latest(page.heading > 0)]]
+    for size in (3, 8, 25):
+        rows.shares += window_means(page, chance, size)
+    so_far = np.cumsum(content)
+    rows.shares += [np.sqrt(np.maximum(so_far - content, 0) / all_content), np.sqrt(1 - so_far / all_content)]
+    rows.shares += [np.average(chance, weights=content + 1e-9), all_content / (words.sum() + 1)]
+    rows.counts += [all_content]
+
+    order, sure = np.arange(len(words)), (chance > 0.7) & (words > 10)
+    rows.counts += [order - shifted(latest(sure), -1)[0], (order - shifted(latest(sure[::-1]), -1)[0])[::-1]]
+
+    content_below = page.total_below(content)
+    for group in page.groups:
+        others = (content_below[group] - content + 0.5) / (page.words_below[group] - words + 1)
+        rows.shares += [others, content_below[group] / all_content]
+    for labels in (page.peers, page.section):
+        rows.shares += [page.mean_among(labels, chance), np.bincount(labels, content)[labels] / all_content]
+
+    # The element that would score the best F1 if it were kept whole, and the block's place in it.
+    fit = 2 * content_below / (page.words_below + all_content)
+    best = int(np.argmax(fit))
+    in_best = (owner >= best) & (owner < outline.end[best])
+    rows.shares += [in_best, fit[best], outline.highest_above(fit)[owner] / (fit[best] + 1e-9)]
+    branching = outline.above(page.blocks_below[outline.parent] > page.blocks_below)
+    rows.odds += [(branching[owner] - branching[best]) / 2]
+    return rows.as_bytes()

@@ -1,0 +1,45 @@
+"""Main-content choice from end to end: split, score, choose, prune."""
+
+from turbohtml import Document
+
+from safefetch.document import Notice
+from safefetch.extraction.html.main_content.blocks import Numbers, split
+from safefetch.extraction.html.main_content.choice import choose, choose_by_landmarks
+from safefetch.extraction.html.main_content.model import shipped_model
+from safefetch.extraction.html.main_content.names import read_names
+from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.prune import prune
+
+MAX_SCORED_BLOCKS = 20_000
+"""Longer pages are books and data dumps, unlike any that the model learned from."""
+_OMITTED_WORDS = 150
+_OMITTED_SHARE = 0.4
+
+
+def keep_main(tree: Document, *, title: str | None) -> list[Notice]:
+    """Remove from `tree` what is not main content. Run it after `remove_hidden`."""
+    body = tree.select_one("body")
+    if body is None:
+        return []
+    blocks, nodes = split(body)
+    if not blocks.texts:
+        return []
+    page = Page(blocks, read_names(tree, blocks, nodes), title or "")
+    if len(blocks) > MAX_SCORED_BLOCKS:
+        keep = choose_by_landmarks(page)
+    else:
+        keep = choose(page, shipped_model().chances(page))
+    prune(page, nodes, keep)
+    return _omission(page, keep)
+
+
+def _omission(page: Page, keep: Numbers) -> list[Notice]:
+    text = page.words * (1 - page.linked)  # nobody misses a menu, however long
+    omitted = text[~keep].sum()
+    if omitted < max(_OMITTED_WORDS, _OMITTED_SHARE * text.sum()):
+        return []
+    message = (
+        f"About {omitted / text.sum():.0%} of the page's text was left out as not being its main content. "
+        'Use mode "full" to read all of it.'
+    )
+    return [Notice("content_omitted", message)]

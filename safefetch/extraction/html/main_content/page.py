@@ -1,0 +1,175 @@
+"""A page as the model sees it: blocks, names and the measures that features and rules share."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Numbers
+from safefetch.extraction.html.main_content.names import Bags, Names, opening_words
+
+OTHER, SPACE, LOWER, UPPER, WIDE, DIGIT, STOP, COMMA, COLON, QUOTE, CURRENCY, DIVIDER, BRACKET, ELLIPSIS = (
+    range(14)
+)
+CHARACTER_KINDS = ELLIPSIS + 1
+_SIGNS = {
+    SPACE: " ",
+    STOP: ".!?。！？؟।۔",
+    COMMA: ",;，、；،",
+    COLON: ":：",
+    QUOTE: '"“”„«»「」『』',
+    CURRENCY: "$€£¥₹₩₽%",
+    DIVIDER: "|·•›→>/©@#",
+    BRACKET: "()[]{}（）",
+    ELLIPSIS: "…",
+}
+_WIDE_RANGES = ((0x3040, 0x3100), (0x3400, 0xA000), (0xAC00, 0xD7A4))  # kana, Han, Hangul
+_WIDE_LETTERS = 2.5  # one such character says about as much as this many Latin letters
+_LETTERS_A_WORD = 6
+_SAMPLE = 400  # characters of a block that are classified
+
+
+@cache
+def _character_kinds() -> Numbers:
+    characters = np.arange(0x10000, dtype=np.uint32).view("U1")
+    kinds = np.zeros(0x10000, np.uint8)
+    kinds[np.strings.isalpha(characters)] = LOWER
+    kinds[np.strings.isupper(characters)] = UPPER
+    kinds[np.strings.isdigit(characters)] = DIGIT
+    for start, stop in _WIDE_RANGES:
+        kinds[start:stop] = WIDE
+    for kind, signs in _SIGNS.items():
+        kinds[list(map(ord, signs))] = kind
+    return kinds
+
+
+def _kinds_of(text: str) -> Numbers:
+    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    return _character_kinds().take(codes, mode="clip")
+
+
+@dataclass(frozen=True)
+class Page:
+    """Arrays have one entry a block unless they say otherwise."""
+
+    blocks: Blocks
+    names: Names
+    title: str
+
+    @cached_property
+    def length(self) -> Numbers:
+        return np.fromiter(map(len, self.blocks.texts), int, len(self.blocks))
+
+    @cached_property
+    def characters(self) -> Numbers:
+        """The share of each kind of character: a row a kind."""
+        count = len(self.blocks)
+        sampled = np.minimum(self.length, _SAMPLE)
+        kinds = _kinds_of("".join([text[:_SAMPLE] for text in self.blocks.texts]))
+        cells = np.repeat(np.arange(count) * CHARACTER_KINDS, sampled) + kinds
+        shares: Numbers = np.bincount(cells, minlength=count * CHARACTER_KINDS).reshape(count, -1).T / sampled
+        return shares
+
+    @cached_property
+    def first_character(self) -> Numbers:
+        return _kinds_of("".join([text[0] for text in self.blocks.texts]))
+
+    @cached_property
+    def last_character(self) -> Numbers:
+        return _kinds_of("".join([text[-1] for text in self.blocks.texts]))
+
+    @cached_property
+    def words(self) -> Numbers:
+        """Size in words, estimated from characters so that scripts without spaces compare."""
+        letters: Numbers = self.length * (1 + (_WIDE_LETTERS - 1) * self.characters[WIDE])
+        return (letters + 1) / _LETTERS_A_WORD
+
+    @cached_property
+    def linked(self) -> Numbers:
+        """The share of the text that is in links."""
+        return self.blocks.share_inside(self.blocks.outline.having("a"))
+
+    @cached_property
+    def heading(self) -> Numbers:
+        """1 for `<h1>` to 6 for `<h6>`, and 0 outside headings."""
+        outline = self.blocks.outline
+        tag = outline.tag[outline.nearest(outline.having(*HEADINGS))[self.blocks.owner]]
+        return np.maximum(tag - TAGS["h1"] + 1, 0)
+
+    @cached_property
+    def title_match(self) -> Numbers:
+        """How much of the page's title a block repeats, if it does nothing else."""
+        title = self.title.lower()
+        match = np.zeros(len(self.blocks))
+        for number in np.flatnonzero((self.length > 3) & (self.length < 2 * len(title))).tolist():
+            text = self.blocks.texts[number].lower()
+            if text in title or title in text:
+                match[number] = min(len(text), len(title)) / max(len(text), len(title))
+        return match
+
+    @cached_property
+    def openings(self) -> Bags:
+        return opening_words(self.blocks.texts)
+
+    @cached_property
+    def holder(self) -> Numbers:
+        """The innermost element around a block's longest piece: it may be a `<span class="byline">`."""
+        blocks = self.blocks
+        longest_last = np.lexsort((blocks.piece_length, blocks.piece_block))
+        holders: Numbers = blocks.piece_parent[longest_last[np.cumsum(np.bincount(blocks.piece_block)) - 1]]
+        return holders
+
+    @cached_property
+    def words_below(self) -> Numbers:
+        """Words in each element."""
+        return self.total_below(self.words)
+
+    @cached_property
+    def blocks_below(self) -> Numbers:
+        """Blocks in each element."""
+        return self.total_below(np.ones(len(self.blocks)))
+
+    @cached_property
+    def narrowness(self) -> Numbers:
+        """For each element, the share of the page outside it. A name on everything tells no part from another."""
+        share: Numbers = 1 - self.words_below / self.words_below[0]
+        return share
+
+    @cached_property
+    def groups(self) -> list[Numbers]:
+        """Four ever wider ancestors of each block, passing over wrappers that add no text."""
+        outline, count = self.blocks.outline, self.blocks_below
+        wider = outline.parent[outline.nearest(count[outline.parent] > count)]
+        owner = self.blocks.owner
+        groups = [np.where(count[owner] > 1, owner, wider[owner])]
+        for _ in range(3):
+            groups.append(wider[groups[-1]])
+        return groups
+
+    @cached_property
+    def peers(self) -> Numbers:
+        """A number shared by blocks that are marked up alike, as the rows of a listing are."""
+        outline, style = self.blocks.outline, self.names.style
+        owner = self.blocks.owner
+        parent = outline.parent[owner]
+        key = (style[owner] * 1_000_003 + style[parent]) * 1_000_003 + style[outline.parent[parent]]
+        return np.unique(key, return_inverse=True)[1]
+
+    @cached_property
+    def section(self) -> Numbers:
+        """How many headings have begun, up to and including each block."""
+        return np.cumsum(self.heading > 0)
+
+    def total_below(self, values: Numbers) -> Numbers:
+        """For each element, the sum of its blocks' values."""
+        return self.blocks.outline.below(values, self.blocks.owner)
+
+    def mean_below(self, values: Numbers) -> Numbers:
+        """For each element, the mean of its blocks' values by words."""
+        means: Numbers = self.total_below(values * self.words) / np.maximum(self.words_below, 1e-3)
+        return means
+
+    def mean_among(self, labels: Numbers, values: Numbers) -> Numbers:
+        """For each block, the mean by words over the blocks that share its label."""
+        total = np.bincount(labels, values * self.words)[labels]
+        return total / np.bincount(labels, self.words)[labels]

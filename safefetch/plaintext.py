@@ -12,6 +12,13 @@ from safefetch.neutralise import neutralise
 
 COLLAPSED_MARKER = "[collapsed]"
 IMAGE_MARKER = "[image: "
+ADMONITION_KINDS = ("note", "tip", "important", "warning", "caution", "danger")
+INLINE_TAGS = frozenset(
+    (
+        *("a", "abbr", "b", "cite", "code", "del", "dfn", "em", "i", "img", "ins", "kbd", "mark", "q", "rt"),
+        *("ruby", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "u", "var"),
+    )
+)
 
 _CONTAINERS = re.compile(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t])))*+[ \t]*+")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
@@ -29,14 +36,14 @@ _VERBATIM = re.compile(
     re.DOTALL,
 )
 _HELD = re.compile("\0([0-9]+)\1")
-_MARKER = re.compile(rf"(?:{re.escape(IMAGE_MARKER)}[^\[\]]*+\]|{re.escape(COLLAPSED_MARKER)})(?!\() ?")
+_MARKER = re.compile(
+    rf"(?:{re.escape(IMAGE_MARKER)}[^\[\]]*+\]|{re.escape(COLLAPSED_MARKER)}|^\[[ x]\](?= |$)"
+    rf"|\[!(?:{'|'.join(ADMONITION_KINDS).upper()})\])(?!\() ?"
+)
 _LINK = re.compile(r"\[((?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\((?:[^()\n]++|\([^()\n]*+\))*+\)")
 _DELIMITER = re.compile(r"(\*+|~~+|_+)")
 
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[^<>]*+>")
-_INLINE_TAGS = frozenset(
-    "a abbr b bdi bdo cite code del dfn em i ins kbd mark q s samp small span strong sub sup time u var".split()
-)
 
 
 def plain_text(content: str, syntax: str) -> str:
@@ -142,10 +149,10 @@ def _from_html(content: str) -> str:
     parts = _TAG.split(content)
     for index in range(0, len(parts), 2):
         tag = parts[index - 1] if index else "span"
-        if tag not in _INLINE_TAGS and pieces and pieces[-1][-1] not in "\t\n":
+        if tag not in INLINE_TAGS and pieces and pieces[-1][-1] not in "\t\n":
             pieces.append("\t" if tag in ("td", "th") else "\n")
         elif tag == "tr" and pieces and pieces[-1] == "\t":
             pieces[-1] = "\n"
-        if parts[index] and not (parts[index] == "\n" and tag not in _INLINE_TAGS):
+        if parts[index] and not (parts[index] == "\n" and tag not in INLINE_TAGS):
             pieces.append(unescape(parts[index]) or " ")
     return "".join(pieces)

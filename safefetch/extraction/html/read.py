@@ -1,35 +1,104 @@
-"""The HTML pipeline."""
+"""The HTML pipeline. Its order matters: nothing is selected or written until concealed text is gone."""
+
+from dataclasses import asdict
 
 import turbohtml
+import turbohtml.detect  # registers the whatwg-* codecs
+from turbohtml import Element
 
-from safefetch.document import Document
+from safefetch.document import Document, Notice
+from safefetch.errors import FetchError
+from safefetch.extraction.html.anchors import Anchors
+from safefetch.extraction.html.cleaned import write_html
+from safefetch.extraction.html.head import base_url, is_stub, refresh_target
+from safefetch.extraction.html.idioms import simplify
+from safefetch.extraction.html.idioms.maths import loads_typesetter, note_formulas, restore_formulas
+from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.main_content import keep_main
+from safefetch.extraction.html.markdown import write_markdown
+from safefetch.extraction.html.metadata import read_claims, settle
+from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.visibility import remove_hidden
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 from safefetch.extraction.media import charset_of
 from safefetch.extraction.options import Options
-from safefetch.neutralise import neutralise, one_line
+from safefetch.neutralise import neutralise
+
+_UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reader cannot see is in it.")
+_EMPTY = Notice("empty_page", "The page shows no text.")
 
 
 def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Document:
-    """Read a page as Markdown."""
-    tree = turbohtml.parse(
-        body,
-        encoding=charset_of(options.content_type),
+    """Read a page in any mode. `walls=False` is for HTML that we rendered from another format."""
+    tree = _parse(body, options.content_type)
+    if options.mode == "raw":
+        return _raw(body, tree, options)
+
+    # 1. Note what lives in markup that a reader doesn't see.
+    claims = read_claims(tree)
+    base = base_url(tree, options.url)
+    refresh = refresh_target(tree, base, options.url)
+    signs = read_signs(tree)
+    typeset = loads_typesetter(tree)
+    formulas = note_formulas(_body_of(tree), typeset=typeset and not options.strict)
+
+    # 2. Keep what a reader sees.
+    warnings = remove_hidden(tree, strict=options.strict)
+    restore_formulas(formulas)
+    page = _body_of(tree)
+    metadata = settle(claims, page, options.url, strict=options.strict)
+    if refresh and not is_stub(page):
+        refresh = None
+    if walls and not refresh:
+        refuse_wall(signs, tree)
+
+    # 3. Keep what the caller asked for.
+    roots = [page]
+    if options.selector and not refresh:
+        roots = select(page, options.selector)
+    elif options.mode == "main":
+        warnings += keep_main(tree, title=metadata.title)
+
+    # 4. Write it.
+    for root in roots:
+        simplify(root, typeset=typeset)
+    links, anchors = Links(base), Anchors()
+    as_html = options.mode == "html"
+    content = (write_html if as_html else write_markdown)(roots, links, anchors)
+    if not content and not refresh:
+        warnings.append(_EMPTY)
+    return Document(
+        content,
+        "html" if as_html else "markdown",
+        **asdict(metadata),
+        links=links.written(),
+        warnings=tuple(warnings),
+        anchors=anchors.offsets,
+        refresh=refresh,
+    )
+
+
+def _parse(body: bytes | str, content_type: str) -> turbohtml.Document:
+    # With scripting off, blocks spill out of a <noscript> and pass for visible text.
+    return turbohtml.parse(
+        body.removeprefix("\ufeff") if isinstance(body, str) else body,
+        encoding=charset_of(content_type),
         detect_encoding=True,
         positions=False,
         scripting=True,
         allow_declarative_shadow_roots=False,
     )
-    element = tree.select_one("title")
-    title = one_line(element.text, 300) if element else None
-    signs = read_signs(tree)
-    warnings = remove_hidden(tree, strict=options.strict)
-    if walls:
-        refuse_wall(signs, tree)
-    if options.mode == "main":
-        warnings += keep_main(tree, title=title)
-    if options.url:
-        tree.resolve_links(tree.base_url(options.url))
-    root = tree.select_one("body")
-    return Document(neutralise(root.to_markdown()) if root else "", title=title, warnings=tuple(warnings))
+
+
+def _body_of(tree: turbohtml.Document) -> Element:
+    return tree.select_one("body") or Element("body")  # a frameset has none
+
+
+def _raw(body: bytes | str, tree: turbohtml.Document, options: Options) -> Document:
+    if options.selector:
+        raise FetchError(
+            "invalid_arguments", "A selector cannot be applied in raw mode.", 'Use mode "html" with it.'
+        )
+    source = body if isinstance(body, str) else body.decode(f"whatwg-{tree.encoding}")
+    metadata = settle(read_claims(tree), Element("body"), options.url, strict=options.strict)
+    return Document(neutralise(source), "text", **asdict(metadata), warnings=(_UNFILTERED,))

@@ -1,0 +1,60 @@
+"""What both writers need to know about an element."""
+
+import re
+
+from turbohtml import Element
+
+from safefetch.neutralise import one_line
+
+MAX_ALT = 150
+
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+LISTS = frozenset(("ul", "ol", "menu", "dir"))
+BLOCKS = frozenset(
+    (
+        *HEADINGS,
+        *LISTS,
+        *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
+        *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header"),
+        *("hgroup", "hr", "legend", "li", "main", "nav", "p", "pre", "search", "section", "summary"),
+        *("table", "tbody", "td", "tfoot", "th", "thead", "tr"),
+    )
+)
+BOXES = frozenset(("button", "label", "optgroup", "option", "select", "svg", "text", "foreignObject"))
+"""Drawn apart from their neighbours, whether or not white space lies between."""
+UNWRITTEN = frozenset(("script", "style", "template", "title", "desc", "metadata", "rp", "iframe"))
+
+_FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|webp|svg|avif)|https?://\S+|image|img|photo|icon", re.I)
+_NUMBER = re.compile(r"\s*\+?([0-9]{1,9})")
+
+
+def integer(element: Element, attribute: str, default: int) -> int:
+    """An attribute read as HTML reads a non-negative integer."""
+    number = _NUMBER.match(element.attr(attribute) or "")
+    return int(number[1]) if number else default
+
+
+def alt_text(image: Element) -> str:
+    """What an image says, bounded, since a reader doesn't see it. Empty for a spacer or a file name."""
+    alt = image.attr("alt")
+    if not alt or min(integer(image, "width", 3), integer(image, "height", 3)) < 3:
+        return ""
+    alt = one_line(alt, MAX_ALT)
+    return "" if _FILE_NAME.fullmatch(alt) else alt
+
+
+def child_elements(element: Element) -> list[Element]:
+    return [child for child in element if type(child) is Element]
+
+
+def outermost(root: Element, selector: str) -> list[Element]:
+    """The matches at or under `root` that lie in no other match."""
+    if root.matches(selector):
+        return [root]
+    found: list[Element] = []
+    inner: set[Element] = set()
+    for element in root.select(selector):
+        if element not in inner:
+            found.append(element)
+            inner = set(element.select(selector))
+    return found

@@ -1,0 +1,152 @@
+"""Code blocks as highlighters mark them up: back to the code itself, and its language."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from safefetch.extraction.html.elements import BLOCKS, UNWRITTEN, outermost
+from safefetch.extraction.html.idioms.languages import language_of
+from safefetch.neutralise import neutralise
+
+_PREFORMATTED = "pre, listing, xmp, plaintext, textarea"
+_BUILT_FROM_LINES = (
+    "div.fragment:has(> div.line)",  # Doxygen
+    "div.syntaxhighlighter",
+    "table:has(> tbody > tr > td.blob-code)",  # GitHub, gists
+    "div.crayon-pre, div.urvanov-syntax-highlighter-pre",
+    "div.CodeMirror-code, div.cm-content",
+)
+_CODE_BLOCKS = ", ".join((_PREFORMATTED, *_BUILT_FROM_LINES))
+_KEEPS_WHITE_SPACE = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)", re.IGNORECASE)
+_CODE_CLASS = re.compile(r"\b(?:language-|hljs\b|whitespace-pre|block\b)")
+
+_GUTTER = re.compile(
+    r"line[-_]?(?:n[or]|num)|gutter|(?:blob|crayon|highlighter)-num|ln-num|select-none|user-select\s*:\s*none"
+    r"|(?<![\w-])(?:lnt?|gl)(?![\w-])",
+    re.IGNORECASE,
+)
+_LINE_NUMBERS = re.compile(r"[\s0-9]*+[.:|]?\s*+")
+_CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
+_LINE = re.compile(r"(?<![\w-])(?:line|(?:code|token|ec|cm)[-_]+line|cl)(?![\w-])")
+_CAPTION_WORDS = re.compile(r"copy|copied|code|to clipboard|\W", re.IGNORECASE)
+_MAY_NEED_A_WALK = (
+    "br, div, p, li, table, button, svg, [class*=line i], [class*=copy i], [class*=ln], [class*=select],"
+    " [style*=select], [aria-hidden], .gl, .gutter"
+)
+
+
+def simplify_code(root: Element) -> None:
+    for code in root.select("code"):
+        if _stands_as_block(code):
+            code.tag = "pre"
+    blocks = outermost(root, _CODE_BLOCKS)
+    for block in blocks:
+        language = language_of(block)
+        code_text = neutralise(_code_in(block)).replace("\xa0", " ").lstrip("\n").rstrip()
+        block.tag = "pre"
+        block.text = code_text
+        block.attrs["data-language"] = language
+    for block in blocks:
+        if block != root:
+            _drop_surroundings(block, root)
+
+
+def _stands_as_block(code: Element) -> bool:
+    """A `<code>` of several lines that no `<pre>` encloses."""
+    if len(code) == 1 and type(only := code[0]) is Text and "\n" not in only.data:
+        return False
+    styled = _KEEPS_WHITE_SPACE.search(code.attr("style") or "") or _CODE_CLASS.search(
+        code.attr("class") or ""
+    )
+    if not (styled and "\n" in code.text.strip()) and not code.select_one("br, div"):
+        return False
+    # An unclosed <code> swallows the prose after it.
+    return not code.closest("pre, td, th, dt, h1, h2, h3, h4, h5, h6") and not code.select_one("pre, h2, h3")
+
+
+def _code_in(block: Element) -> str:
+    if not block.select_one(_MAY_NEED_A_WALK):
+        return block.text
+    parts: list[str] = []
+    border = False  # a line element ended or began, and no line break has been written for it
+    stack: list[tuple[Iterator[Node], bool, int]] = [(iter(block), False, 0)]
+    collapses = not block.matches(_PREFORMATTED)
+    while stack:
+        children, is_line, start = stack[-1]
+        for node in children:
+            if type(node) is Text:
+                data = node.data
+                if collapses and not is_line and "\n" in data and data.isspace() and (border or not parts):
+                    continue
+                if border and data and data[0] != "\n":
+                    parts.append("\n")
+                if data:
+                    border = False
+                    parts.append(data)
+            elif type(node) is Element and not _is_furniture(node):
+                if node.tag == "br":
+                    border = False
+                    parts.append("\n")
+                    continue
+                opens_line = _is_line(node)
+                if opens_line and parts and not parts[-1].endswith("\n"):
+                    border = False
+                    parts.append("\n")
+                stack.append((iter(node), opens_line, len(parts)))
+                break
+        else:
+            stack.pop()
+            if is_line and parts:
+                border = len(parts) == start or not parts[-1].endswith("\n")
+    return "".join(parts)
+
+
+def _is_line(element: Element) -> bool:
+    if element.tag == "span":
+        return _LINE.search(element.attr("class") or "") is not None
+    return element.tag in BLOCKS and element.tag not in ("td", "th")
+
+
+def _is_furniture(element: Element) -> bool:
+    if element.tag in UNWRITTEN or element.tag in ("button", "svg"):
+        return True
+    if _CONTROL.search(element.attr("class") or "") and len(element.text) < 40:
+        return not _CAPTION_WORDS.sub("", element.text)
+    return _is_gutter(element)
+
+
+def _is_gutter(element: Element) -> bool:
+    """It must both look like one and hold only numbers: `line-numbers` also marks the code itself."""
+    looks = f"{element.attr('class')} {element.attr('style')}"
+    if not _GUTTER.search(looks) and element.attr("aria-hidden") != "true":
+        return False
+    return _LINE_NUMBERS.fullmatch(element.text) is not None
+
+
+def _drop_surroundings(block: Element, root: Element) -> None:
+    """Take away the gutter, copy button and language label that stand beside a block or its wrappers."""
+    language = block.attr("data-language") or ""
+    for wrapper in (block, *islice(block.ancestors, 3)):
+        if wrapper == root or not isinstance(wrapper, Element) or wrapper.tag in ("section", "article", "li"):
+            return
+        beside = [*islice(wrapper.previous_siblings, 4), *islice(wrapper.next_siblings, 4)]
+        for sibling in beside:
+            if type(sibling) is Element and _is_accessory(sibling, language):
+                sibling.extract()
+
+
+def _is_accessory(element: Element, language: str) -> bool:
+    if element.tag not in ("div", "span", "button", "td", "pre", "a", "clipboard-copy"):
+        return False
+    if _is_gutter(element):
+        return True
+    text = element.text.strip()
+    if element.tag == "td":
+        numbers = text.split()
+        return len(numbers) > 1 and numbers == [str(number + 1) for number in range(len(numbers))]
+    if not 0 < len(text) < 40 or element.tag == "pre" or element.select_one("pre, img, h1, h2, h3, h4"):
+        return False
+    rest = _CAPTION_WORDS.sub("", text).lower()
+    return any(map(str.isalpha, text)) and rest in ("", _CAPTION_WORDS.sub("", language))

@@ -1,0 +1,57 @@
+"""The language of a code block, from the attributes that highlighters leave on and around it."""
+
+import re
+from itertools import islice
+
+from turbohtml import Element
+
+# A name goes on the fence line, where the page must get no room for markup or a message.
+_NAME = re.compile(r"[a-z][a-z0-9+#]{0,15}(?:[-_.][a-z0-9+#]{1,10})?")
+_DECLARED = re.compile(
+    r"(?<!\S)(?:language-|brush: *|highlight-(?:source|text)-|mw-highlight-lang-|sourcecode +)([^\s;:]+)"
+)
+_MAYBE_DECLARED = re.compile(r"(?<!\S)(?:lang[-:_]|highlight-|src-|hljs +)([^\s;:]+)")
+_NO_LANGUAGE = frozenset(("default", "none", "nohighlight", "undefined", "null", "auto", "generic", "plain"))
+_WELL_KNOWN = frozenset(
+    (
+        *("bash", "c", "c#", "c++", "clojure", "cmake", "console", "cpp", "cs", "csharp", "css", "dart"),
+        *("diff", "docker", "dockerfile", "elixir", "erlang", "go", "graphql", "groovy", "haskell", "hcl"),
+        *("html", "http", "ini", "java", "javascript", "js", "json", "jsx", "julia", "kotlin", "latex"),
+        *("lisp", "lua", "make", "makefile", "markdown", "matlab", "nginx", "objc", "ocaml", "perl", "php"),
+        *("powershell", "py", "pycon", "python", "python3", "r", "rb", "ruby", "rust", "scala", "scss", "sh"),
+        *("shell", "sql", "swift", "text", "toml", "ts", "tsx", "typescript", "vue", "xml", "yaml", "yml"),
+        *("zig", "zsh"),
+    )
+)
+
+
+def language_of(block: Element) -> str:
+    """Empty if the page names none."""
+    own = [element for element in (block.select_one("code"), block) if element is not None]
+    wrappers = [
+        element
+        for element in islice(block.ancestors, 7)
+        if isinstance(element, Element) and element.tag in ("div", "figure", "td", "tr", "tbody", "table")
+    ]
+    for element in (*own, *wrappers):
+        name = _named_by(element, is_wrapper=element not in own)
+        if name is not None:
+            return name if _NAME.fullmatch(name) and name not in _NO_LANGUAGE else ""
+    return ""
+
+
+def _named_by(element: Element, *, is_wrapper: bool) -> str | None:
+    """A wrapper's `lang-en` or `highlight-box` names no language, so there a name must be a known one."""
+    classes = (element.attr("class") or "").lower()
+    if declared := _DECLARED.search(classes):
+        return declared[1]
+    attributes = ("data-language", "data-lang", "data-code-language", "data-tagsearch-lang", "language")
+    stated = [value.strip().lower() for name in attributes if (value := element.attr(name))]
+    hinted = [*stated, *_MAYBE_DECLARED.findall(classes)]
+    if stated and not is_wrapper:
+        return stated[0]
+    if hinted and ("notranslate" in classes or not is_wrapper):
+        return str(hinted[0])
+    if not is_wrapper or "highlight" in classes:
+        hinted += [*classes.split(), (element.attr("lang") or "").lower()]
+    return next((name for name in hinted if name in _WELL_KNOWN), None)

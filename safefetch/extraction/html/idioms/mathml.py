@@ -1,0 +1,57 @@
+"""Presentation MathML as TeX, for formulas that come without a source that we can trust."""
+
+from turbohtml import Element, Text
+
+from safefetch.extraction.html.elements import child_elements
+
+_MAX_DEPTH = 32
+"""Bounds the recursion. Anything deeper is written as its characters."""
+
+_TEMPLATES = {
+    "mfrac": r"\frac{0}{1}",
+    "mroot": r"\sqrt[{1}]{0}",
+    "msub": "{base}_{1}",
+    "msup": "{base}^{1}",
+    "msubsup": "{base}_{1}^{2}",
+    "munder": "{base}_{1}",
+    "munderover": "{base}_{1}^{2}",
+    "mover": r"\overset{1}{0}",
+}
+_ACCENTS = {"^": "hat", "ˆ": "hat", "¯": "bar", "‾": "bar", "→": "vec", "⃗": "vec", "~": "tilde", "˙": "dot"}
+_UNSEEN = frozenset(("annotation", "annotation-xml", "mphantom"))
+_ESCAPES = str.maketrans({"\\": r"\backslash ", **{sign: "\\" + sign for sign in "{}%#&$_"}})
+
+
+def tex_of(element: Element, depth: int = 0) -> str:
+    tag = element.tag
+    if tag in _UNSEEN:
+        return ""
+    children = child_elements(element)
+    if not children or depth > _MAX_DEPTH:
+        return _token(tag, element.text)
+    if tag in ("semantics", "maction"):
+        return tex_of(children[0], depth + 1)
+    parts = [
+        tex_of(child, depth + 1) if isinstance(child, Element) else _token("mo", child.text)
+        for child in element
+        if type(child) is Element or (type(child) is Text and not child.data.isspace())
+    ]
+    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    if tag in _TEMPLATES and len(parts) == (3 if "{2}" in _TEMPLATES[tag] else 2):
+        groups = [f"{{{part}}}" for part in parts]
+        return _TEMPLATES[tag].format(*groups, base=parts[0] if len(parts[0]) == 1 else groups[0])
+    if tag == "msqrt":
+        return f"\\sqrt{{{''.join(parts)}}}"
+    if tag == "mfenced":
+        return f"({', '.join(parts)})"
+    if tag == "mtable":
+        return "\\begin{matrix}" + r" \\ ".join(parts) + "\\end{matrix}"
+    return (" & " if tag in ("mtr", "mlabeledtr") else "").join(parts)
+
+
+def _token(tag: str, text: str) -> str:
+    if tag == "mtext" and text.strip():
+        return f"\\text{{{text.translate(_ESCAPES)}}}"
+    text = text.strip().translate(_ESCAPES)
+    return f"\\operatorname{{{text}}}" if tag == "mi" and len(text) > 1 and text.isalpha() else text

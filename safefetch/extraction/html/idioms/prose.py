@@ -1,0 +1,108 @@
+"""Permalinks, admonitions, API signatures and misnested lists."""
+
+import re
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from safefetch.extraction.html.elements import HEADINGS, outermost
+from safefetch.neutralise import neutralise
+from safefetch.plaintext import ADMONITION_KINDS
+
+_TITLED = "h1, h2, h3, h4, h5, h6, dt, caption, figcaption, summary"
+_PERMALINK_CLASS = re.compile(r"anchor|header-?link|permalink|hash-?link|heading-link", re.IGNORECASE)
+_PERMALINK_SIGNS = "#¶§🔗⚓◆∞ \t\n\xa0\ufe0f\ufe0e"
+_HEADING_TOOLS = ".mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
+
+_ADMONITIONS = (
+    ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .markdown-alert, .callout,"
+    " .custom-block, .notecard, .starlight-aside, .alert, .note, .warning, .tip, [role=note]:not(.footnote)),"
+    " dl.section:is(.note, .warning, .attention, .remark)"
+)
+_ADMONITION_TITLE = re.compile(r"title|heading|label", re.IGNORECASE)
+_ADMONITION_KIND = re.compile(rf"(?<![a-z])({'|'.join(ADMONITION_KINDS)})(?![a-z])")
+_LONG_ADMONITION = 5000
+
+_SIGNATURES = (
+    "dt.sig, dt:has(> .descname)",  # Sphinx
+    ".code-header",  # rustdoc
+    ".member-signature, .type-signature",  # Javadoc
+    ".memproto",  # Doxygen
+)
+
+
+def simplify_prose(root: Element) -> None:
+    root.remove(_HEADING_TOOLS)
+    for link in root.select("a[href*='#']"):
+        _drop_if_permalink(link)
+    for signature in outermost(root, ", ".join(_SIGNATURES)):
+        _write_as_code(signature)
+    for admonition in outermost(root, _ADMONITIONS):
+        _write_as_quote(admonition)
+    for nested in root.select(":is(ul, ol) > li ~ :is(ul, ol)"):
+        # Browsers indent a list that stands straight in a list, as if it were in the item before it.
+        before = next((node for node in nested.previous_siblings if type(node) is Element), None)
+        if before is not None and before.tag == "li":
+            before.append(nested)
+
+
+def _drop_if_permalink(link: Element) -> None:
+    in_page = (link.attr("href") or "").startswith("#")
+    named_so = _PERMALINK_CLASS.search(link.attr("class") or "") is not None
+    title = link.closest(_TITLED)
+    if title is None and not (in_page and named_so):
+        return
+    text = link.text
+    if title is None:
+        title = _heading_before(link)
+        wordy = title is not None and bool(title.text.strip())
+    else:
+        wordy = in_page and named_so and len(text.strip()) < len(title.text.strip()) > 0 and _is_label(text)
+    if wordy or not neutralise(text).strip(_PERMALINK_SIGNS):
+        # It may carry the section's id, so it stays, empty, at the start of its heading.
+        link.clear()
+        if title is not None and (link.attr("id") or link.attr("name")):
+            title.insert(0, link)
+    elif not (in_page and title is not None and title.tag in HEADINGS):
+        return
+    del link.attrs["href"]
+
+
+def _is_label(text: str) -> bool:
+    return re.search(r"link|anchor|section titled", text, re.IGNORECASE) is not None
+
+
+def _heading_before(link: Element) -> Element | None:
+    for node in islice(link.previous_siblings, 2):
+        if type(node) is Element and node.tag in HEADINGS:
+            return node
+        if node.text.strip():
+            break
+    return None
+
+
+def _write_as_code(signature: Element) -> None:
+    """One code span, in place of a patchwork of emphasis, code and links."""
+    for part in signature.select("br, div, td"):
+        part.insert_before(Text(" "))
+    code = Element("code", None, [Text(signature.text)])
+    signature.clear()
+    signature.append(code)
+
+
+def _write_as_quote(admonition: Element) -> None:
+    text = admonition.text.strip()
+    # These class names are common words, which also style whole columns.
+    if not text or len(text) > _LONG_ADMONITION or admonition.select_one("h1, h2"):
+        return
+    title = next(filter(_is_title, islice(admonition.iter_elements(), 8)), None)
+    if title is not None:
+        title.wrap_children(Element("strong"))
+    elif kind := _ADMONITION_KIND.search((admonition.attr("class") or "").lower()):
+        if kind[1] not in text[:30].lower():
+            admonition.attrs["data-kind"] = kind[1]
+    admonition.tag = "blockquote"
+
+
+def _is_title(element: Element) -> bool:
+    return bool(_ADMONITION_TITLE.search(element.attr("class") or "")) and 0 < len(element.text.strip()) < 200

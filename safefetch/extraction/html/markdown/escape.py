@@ -1,0 +1,89 @@
+"""Escape what would otherwise become markup, and nothing else.
+
+Text arrives neutralised, so it holds no control character. That frees three of them to stand for our own
+markup while the text around it is escaped.
+"""
+
+import re
+
+from safefetch.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
+
+PIECE = "\0"
+"""Finished Markdown: a code span, a formula, a marker, or one end of a link."""
+STAR = "\1"
+TILDE = "\2"
+
+_SPECIAL = re.compile(r"[\\`*_~<&\[\]]")
+_ALWAYS = re.compile(
+    r"[\\`~&\[(](?:"
+    r"(?<=\\)(?=[!-/:-@\[-`{-~\0-\2])"
+    r"|(?<=`)"
+    r"|(?<=[~\2]~)|(?<=~)(?=[~\2])"
+    r"|(?<=&)(?=#?[A-Za-z0-9]{1,32};)"
+    r"|(?<=!\[)|(?<=\]\()"
+    rf"|(?<=\[)(?={re.escape(IMAGE_MARKER[1:])}|{re.escape(COLLAPSED_MARKER[1:])}|![A-Z])"
+    r")"
+)
+_ALWAYS_IN_LINK = re.compile(rf"[\[\]]|{_ALWAYS.pattern}")
+_LIVE_STAR = re.compile(r"\*(?:(?<! \*)|(?! ))")
+_UNDERSCORES = re.compile(r"_++")
+_CLOSING_UNDERSCORE = re.compile(r"_(?<=\S_)(?!\w)")
+_TAG_OR_AUTOLINK = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*?[@\0-\2])")
+# Renderers older than CommonMark ignore the backslash in `\<`. These tags would load or run there.
+_ACTIVE_TAG = re.compile(r"<(?=[A-Za-z][\w-]*+[\s/]|script|style)", re.IGNORECASE)
+_BLOCK_START = re.compile(
+    r"^(?:[0-9]{1,9}(?=[.)](?: |$))"
+    r"|(?=#{1,6}(?: |$)|[>|]|[-+*](?: |$)|[-=_*:][-=_*:| ]*+$|\[[ x]\] |\[(?:[^\[\]\\]|\\.)*+\]:))",
+    re.MULTILINE | re.DOTALL,
+)
+_HEADING_END = re.compile(r"(?<![^ ])(?=#++$)")
+_TEX_MARKUP = re.compile(r"<(?=\S)|!(?=\[)|\](?=[(:])")
+
+
+def escape_inline(text: str, *, in_link: bool = False) -> str:
+    """`text` is a whole paragraph, cell or link text: whether a delimiter is live depends on the rest."""
+    if not _SPECIAL.search(text):
+        return text
+    has_markup = in_link or PIECE in text or STAR in text
+    text = (_ALWAYS_IN_LINK if in_link else _ALWAYS).sub(r"\\\g<0>", text)
+    if text.count("*") > (not has_markup):
+        text = _LIVE_STAR.sub(r"\\*", text)
+    if "_" in text and (_CLOSING_UNDERSCORE.search(text) or PIECE in text):
+        text = _UNDERSCORES.sub(_escape_underscores, text)
+    if "<" in text:
+        text = _TAG_OR_AUTOLINK.sub(r"\\<", _ACTIVE_TAG.sub("&lt;", text))
+    return text
+
+
+def _escape_underscores(run: re.Match[str]) -> str:
+    before, after = run.string[run.start() - 1 : run.start()], run.string[run.end() : run.end() + 1]
+    inert = (before.isalnum() and after.isalnum()) or before == after == " "
+    return run[0] if inert else "\\_" * len(run[0])
+
+
+def escape_line_starts(text: str) -> str:
+    """Keep each line from opening a heading, quote, list, rule, table or link definition."""
+    return _BLOCK_START.sub(r"\g<0>\\", text)
+
+
+def escape_heading(text: str) -> str:
+    return _HEADING_END.sub(r"\\", text) if text.endswith("#") else text
+
+
+def code_span(code: str) -> str:
+    if "`" not in code:
+        return f"`{code}`"
+    taken = {len(run) for run in re.findall("`+", code)}
+    ticks = "`" * next(length for length in range(1, len(taken) + 2) if length not in taken)
+    return f"{ticks} {code} {ticks}"
+
+
+def code_block(code: str, language: str) -> str:
+    fence = "`" * (max(map(len, re.findall("```+", code)), default=2) + 1)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def formula(tex: str, *, display: bool) -> str:
+    """A renderer without maths reads TeX as Markdown. A space, which TeX ignores, defuses tags and links."""
+    tex = _TEX_MARKUP.sub(r"\g<0> ", tex.replace("`", "‘"))
+    return f"$${tex}$$" if display else f"${tex}$"

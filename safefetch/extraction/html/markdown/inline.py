@@ -1,0 +1,175 @@
+"""The inline content of one block.
+
+Text is gathered as runs that share a style, and markup is made from the runs at the end. So empty and
+repeated tags leave nothing, and a word that tags split is whole again before it is neutralised.
+"""
+
+import re
+from itertools import groupby
+from typing import Literal, NamedTuple
+from unicodedata import category
+
+from safefetch.extraction.html.links import Links
+from safefetch.extraction.html.markdown.escape import (
+    PIECE,
+    STAR,
+    TILDE,
+    code_span,
+    escape_inline,
+    escape_line_starts,
+)
+from safefetch.neutralise import neutralise
+
+ITALIC, BOLD, STRUCK = STAR, STAR * 2, TILDE * 2
+
+Kind = Literal["text", "code", "piece", "break"]
+Style = tuple[str, ...]
+"""Emphasis marks and at most one link target, outermost first."""
+
+_GAPS = re.compile(r"[ \n]{2,}")
+_CITATION = re.compile(r"\[[^\W_]{1,4}\]")
+_ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
+
+
+class _Run(NamedTuple):
+    kind: Kind
+    style: Style
+    parts: list[str]
+
+
+class Inline:
+    def __init__(self, links: Links) -> None:
+        self.style: Style = ()
+        self.kind: Kind = "text"
+        self.runs: list[_Run] = []
+        self._links = links
+        self._pieces: list[str] = []
+
+    def add_text(self, text: str) -> None:
+        if self.runs:
+            kind, style, parts = self.runs[-1]
+            if kind == self.kind and style == self.style:
+                parts.append(text)
+                return
+        elif text.isspace():
+            return
+        self.runs.append(_Run(self.kind, self.style, [text]))
+
+    def add_piece(self, markdown: str) -> None:
+        self.runs.append(_Run("piece", self.style, [markdown]))
+
+    def add_break(self) -> None:
+        self.runs.append(_Run("break", self.style, []))
+
+    def last_character(self) -> str:
+        """Of the text so far. A space if it ends in anything but text."""
+        return self.runs[-1].parts[-1][-1:] if self.runs and self.runs[-1].kind in ("text", "code") else " "
+
+    def ends_with_break(self) -> bool:
+        for kind, _, parts in reversed(self.runs):
+            if kind == "break" or not all(part.isspace() for part in reversed(parts)):
+                return kind == "break"
+        return False
+
+    def take(self, *, paragraph: bool) -> str:
+        """Empty the buffer into Markdown. Only a `paragraph` has line starts, and can have several."""
+        runs, self.runs = self.runs, []
+        text = self._outline(runs, 0).strip(" \n")
+        if len(runs) > 1:
+            text = _close_gaps(text)
+        text = self._fill(escape_inline(text))
+        return escape_line_starts(text).replace("\n", "  \n") if paragraph else text
+
+    def _outline(self, runs: list[_Run], depth: int) -> str:
+        """Unescaped text, with stand-ins for markup. A style has at most four marks, which bounds `depth`."""
+        if len(runs) == 1 and len(runs[0].style) == depth:
+            return self._content(runs[0])
+        groups: list[tuple[str, str]] = []
+        for marks, group in groupby(runs, lambda run: run.style[depth : depth + 1]):
+            if not marks:
+                groups.append(("", "".join(map(self._content, group))))
+            elif marks[0] in (ITALIC, BOLD, STRUCK):
+                groups.append((marks[0], self._outline(list(group), depth + 1)))
+            else:
+                groups.append(("", self._link(marks[0], list(group), depth + 1)))
+        return _emphasise([group for group in groups if group[1]])
+
+    def _content(self, run: _Run) -> str:
+        if run.kind == "break":
+            return "\n"
+        if run.kind == "piece":
+            self._pieces.append(run.parts[0])
+            return PIECE
+        text = neutralise("".join(run.parts))
+        words = " ".join(text.split())
+        if not words:
+            return " " if text else ""
+        if run.kind == "code":
+            self._pieces.append(code_span(words))
+            words = PIECE
+        return f"{' ' if text[0].isspace() else ''}{words}{' ' if text[-1].isspace() else ''}"
+
+    def _link(self, url: str, runs: list[_Run], depth: int) -> str:
+        outer_pieces, self._pieces = self._pieces, []
+        before, label, after = _split_margins(self._outline(runs, depth))
+        if label and not _CITATION.fullmatch(label):
+            label = self._fill(escape_inline(" ".join(label.split()), in_link=True))
+        self._pieces = outer_pieces
+        if not label:
+            return before
+        self._links.record(url, "".join("".join(run.parts) or " " for run in runs))
+        target = _ENTITY.sub(r"\\&", url)
+        self._pieces.append(f"[{label}]({target})")
+        return f"{before}{PIECE}{after}"
+
+    def _fill(self, text: str) -> str:
+        """Swap the stand-ins for their markup, and keep what meets at a seam from joining into more."""
+        text = text.replace(STAR, "*").replace(TILDE, "~")
+        if not self._pieces:
+            return text
+        first, *gaps = text.split(PIECE)
+        parts = [first]
+        for piece, gap in zip(self._pieces, gaps, strict=True):
+            if piece[0] == "[" and parts[-1].endswith("!"):
+                parts[-1] = parts[-1][:-1] + "\\!"
+            elif piece[0] in "`$" and parts[-1].endswith(piece[0]):
+                parts.append(" ")
+            parts.append(piece)
+            if gap:
+                parts.append("\\" + gap if piece[-1] == "]" and gap[0] in "(:" else gap)
+        self._pieces.clear()
+        return "".join(parts)
+
+
+def _close_gaps(text: str) -> str:
+    return _GAPS.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text)
+
+
+def _split_margins(text: str) -> tuple[str, str, str]:
+    core = text.strip(" \n")
+    start = len(text) - len(text.lstrip(" \n"))
+    return text[:start], core, text[start + len(core) :]
+
+
+def _emphasise(groups: list[tuple[str, str]]) -> str:
+    """Join the groups. A mark that CommonMark would not read as emphasis where it stands is left out."""
+    parts: list[str] = []
+    for index, (mark, text) in enumerate(groups):
+        if mark:
+            before, core, after = _split_margins(text)
+            previous = before or (parts[-1][-1] if parts else " ")
+            following = after or (groups[index + 1][1][0] if index + 1 < len(groups) else " ")
+            if core and _can_border(previous, core[0]) and _can_border(following, core[-1]):
+                text = f"{before}{mark}{core}{mark}{after}"
+        parts.append(text)
+    return "".join(parts)
+
+
+def _can_border(outside: str, inside: str) -> bool:
+    if outside in (STAR, TILDE):
+        return False
+    return inside.isalnum() or outside[0] in " \n\0" or _is_punctuation(outside)
+
+
+def _is_punctuation(character: str) -> bool:
+    return category(character)[0] == "P" or (character.isascii() and not character.isalnum())

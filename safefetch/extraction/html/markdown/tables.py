@@ -1,0 +1,118 @@
+"""Tell data tables from layout, and lay a data table's cells out on a grid."""
+
+from dataclasses import dataclass, field
+
+from turbohtml import Element
+
+from safefetch.extraction.html.elements import child_elements, integer
+
+MAX_COLSPAN = 100
+MAX_PADDED = 32
+"""Short rows are filled out up to this width. One very wide row must not widen all the others."""
+_SPREAD = 8
+"""Spans may make a table this many times larger than its own cells and text."""
+_LONG_CELL = 1000
+_PAGE_PARTS = "table, h1, h2, h3, blockquote, form, hr, pre, article, nav"
+
+
+@dataclass
+class Cell:
+    element: Element
+    text: str = ""
+
+
+@dataclass
+class Row:
+    element: Element
+    cells: list[Cell]
+    anchors: list[str] = field(default_factory=list)
+
+
+def rows_of(table: Element) -> list[Row]:
+    """In the order shown: the head first and the foot last, wherever the source has them."""
+    order = {"thead": 0, "tfoot": 2}
+    sections = sorted(child_elements(table), key=lambda section: order.get(section.tag, 1))
+    return [
+        Row(row, [Cell(cell) for cell in child_elements(row) if cell.tag in ("td", "th")])
+        for section in sections
+        for row in ([section] if section.tag == "tr" else child_elements(section))
+        if row.tag == "tr"
+    ]
+
+
+def holds_data(table: Element, rows: list[Row]) -> bool:
+    """False for a table that only positions things, and for one whose code a row could not hold."""
+    if (table.attr("role") or "").lower() in ("presentation", "none"):
+        return False
+    if max((len(row.cells) for row in rows), default=0) < 2:
+        return False
+    if any("\n" in block.text for block in table.iter_elements("pre")):
+        return False
+    cells = [cell.element for row in rows for cell in row.cells]
+    if any(cell.tag == "th" for cell in cells):
+        return len(rows) > 1 or not table.select_one(_PAGE_PARTS)
+    if len(rows) < 2 or table.select_one(_PAGE_PARTS):
+        return False
+    return not any(len(cell.text) > _LONG_CELL and cell.select_one("p, br, div") for cell in cells)
+
+
+def has_header(rows: list[Row]) -> bool:
+    first = rows[0]
+    return (isinstance(first.element.parent, Element) and first.element.parent.tag == "thead") or all(
+        cell.element.tag == "th" or not cell.text or cell.text[:2] == cell.text[-2:] == "**"
+        for cell in first.cells
+    )
+
+
+def grid_of(rows: list[Row]) -> list[list[str]]:
+    """The text of each row's columns, without the columns that say nothing."""
+    grid = _spread(rows) or [[(cell.text, True) for cell in row.cells] for row in rows]
+    used = {column for line in grid for column, (text, is_own) in enumerate(line) if text and is_own}
+    return [[text for column, (text, _) in enumerate(line) if column in used] for line in grid]
+
+
+def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
+    """Each slot's text, and whether its cell starts there. None if the spans are out of all proportion.
+
+    A cell is repeated down the rows that it spans, so that each row reads alone. Only a header is
+    repeated across columns.
+    """
+    slots_left = _SPREAD * sum(len(row.cells) for row in rows) + 4 * MAX_COLSPAN
+    characters_left = _SPREAD * sum(len(cell.text) for row in rows for cell in row.cells)
+    grid: list[list[tuple[str, bool]]] = []
+    hanging: dict[int, tuple[str, int]] = {}  # column: the text, and the last row that it reaches
+    for number, row in enumerate(rows):
+        if number and row.element.parent != rows[number - 1].element.parent:
+            hanging.clear()  # a span ends with its row group
+        slots = {column: (text, False) for column, (text, _) in hanging.items()}
+        column = 0
+        for cell in row.cells:
+            while column in slots:
+                column += 1
+            width = min(integer(cell.element, "colspan", 1) or 1, MAX_COLSPAN)
+            height = integer(cell.element, "rowspan", 1) or len(rows)
+            across = cell.text if cell.element.tag == "th" and len(row.cells) > 1 else ""
+            for offset in range(width):
+                text = across if offset else cell.text
+                slots[column + offset] = (text, not offset)
+                if height > 1:
+                    hanging[column + offset] = (text, number + height - 1)
+            column += width
+            if column > slots_left:
+                return None
+        line = [slots.get(column, ("", False)) for column in range(max(slots, default=-1) + 1)]
+        slots_left -= len(line)
+        if slots_left < 0:
+            return None
+        for column, (text, is_own) in enumerate(line):
+            if text and not is_own:
+                characters_left -= len(text)
+                if characters_left < 0:
+                    line[column] = ("", False)
+        grid.append(line)
+        hanging = {column: span for column, span in hanging.items() if span[1] > number}
+    return grid
+
+
+def line_of(cells: list[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -1,0 +1,335 @@
+"""The walk from elements to blocks and inline runs.
+
+An element's handler is a generator: it sets up, yields the nodes to write inside, and then cleans up.
+The walk keeps these on a stack of its own, so page depth never becomes call depth.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from turbohtml import Element, Node, Text
+
+from safefetch.extraction.html.anchors import Anchors, anchor_names
+from safefetch.extraction.html.elements import (
+    BLOCKS,
+    BOXES,
+    HEADINGS,
+    LISTS,
+    UNWRITTEN,
+    alt_text,
+    child_elements,
+    integer,
+)
+from safefetch.extraction.html.links import Links
+from safefetch.extraction.html.markdown import tables
+from safefetch.extraction.html.markdown.escape import code_block, escape_heading, escape_inline, formula
+from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline
+from safefetch.extraction.html.markdown.output import Container, Output
+from safefetch.extraction.html.visibility import COLLAPSED
+from safefetch.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
+
+Nodes = Iterator[Node]
+
+_EMPHASIS = {
+    **dict.fromkeys(("b", "strong", "dt", "summary"), BOLD),
+    **dict.fromkeys(("i", "em", "var", "dfn"), ITALIC),
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+}
+_ROUND_BRACKETS = str.maketrans("[]", "()")
+_LAST_NUMBER = 999_999_999  # CommonMark's longest list number
+_NOT_AN_EXPONENT = re.compile(r"[^\W\d_]{2,}|[eoaºª]|\W*|[\[(].*", re.DOTALL)  # 1st, 2e, ®, [3]
+_ONE_TERM = re.compile(r"[-+−]?\w+")
+
+
+def write_markdown(roots: Iterable[Element], links: Links, anchors: Anchors) -> str:
+    """Write each root as blocks of its own. The roots have been through `simplify`."""
+    writer = _Writer(links, anchors)
+    for root in roots:
+        writer.write(root)
+    return writer.output.text()
+
+
+class _Writer:
+    def __init__(self, links: Links, anchors: Anchors) -> None:
+        self.output = Output(anchors)
+        self._links = links
+        self._anchors = anchors
+        self._inline = Inline(links)
+        self._one_line = False  # in a heading or a cell, where blocks cannot stand
+        self._link_target: str | None = None
+        self._numbering: list[_Numbering] = [_Numbering(None)]
+        self._marker_due = False
+
+    def write(self, root: Element) -> None:
+        add_text = self._inline.add_text
+        stack: list[Nodes] = [iter((root,))]
+        while stack:
+            for node in stack[-1]:
+                if type(node) is Text:
+                    add_text(node.data)
+                elif type(node) is Element:
+                    tag = node.tag
+                    is_block = tag in BLOCKS
+                    if is_block:
+                        self._end_block()
+                    if node.attr("id") or (tag == "a" and node.attr("name")):
+                        self._anchors.waiting += anchor_names(node)
+                    handler = _HANDLERS.get(tag)
+                    inside = handler(self, node) if handler else iter(node)
+                    if node.attr(COLLAPSED) is not None:
+                        inside = self._collapsed(node, inside)
+                    stack.append(self._block(inside) if is_block else inside)
+                    break
+            else:
+                stack.pop()
+        self._end_block()
+
+    # Blocks
+
+    def _block(self, inside: Nodes) -> Nodes:
+        yield from inside
+        self._end_block()
+
+    def _end_block(self) -> None:
+        if not self._inline.runs:
+            return
+        if self._one_line:
+            self._inline.add_text(" ")
+            return
+        has_words = self._link_target and any(run.kind != "piece" for run in self._inline.runs[-1:])
+        if paragraph := self._inline.take(paragraph=True):
+            self._add(paragraph)
+            if has_words:
+                self._end_link()
+
+    def _add(self, block: str) -> None:
+        if self._marker_due:
+            self._marker_due = False
+            self.output.add(COLLAPSED_MARKER)
+        self.output.add(block)
+
+    def _collapsed(self, element: Element, inside: Nodes) -> Nodes:
+        if element.tag in BLOCKS and not self._one_line:
+            self._marker_due = True
+            yield from inside
+            self._end_block()
+            self._marker_due = False
+            return
+        if element.text.strip():
+            self._inline.add_text(" ")
+            self._inline.add_piece(COLLAPSED_MARKER)
+            self._inline.add_text(" ")
+        yield from inside
+
+    def _on_one_line(self, element: Element) -> Nodes:
+        self._one_line = True
+        yield from element
+        self._one_line = False
+
+    def _heading(self, element: Element) -> Nodes:
+        # An unclosed heading swallows the page after it, which is then no heading.
+        if self._one_line or element.select_one("pre, table, li, p + p"):
+            yield from element
+            return
+        yield from self._on_one_line(element)
+        if text := self._inline.take(paragraph=False):
+            self._add(f"{'#' * int(element.tag[1])} {escape_heading(text)}")
+            self._end_link()
+
+    def _contained(self, element: Element, container: Container) -> Nodes:
+        self.output.containers.append(container)
+        yield from element
+        self._end_block()
+        self.output.containers.pop()
+
+    def _quote(self, element: Element) -> Nodes:
+        if (kind := element.attr("data-kind")) in ADMONITION_KINDS:
+            self._inline.add_piece(f"[!{kind.upper()}]")
+            self._inline.add_text(" ")
+        return self._contained(element, Container("> ", "> "))
+
+    def _list(self, element: Element) -> Nodes:
+        self._numbering.append(_Numbering(element))
+        yield from element
+        self._numbering.pop()
+
+    def _item(self, element: Element) -> Nodes:
+        if self._one_line and self._inline.runs and element.text.strip():
+            self._inline.add_text("• ")
+        marker = self._numbering[-1].marker(element)
+        return self._contained(element, Container(marker, " " * len(marker), self._numbering[-1]))
+
+    def _rule(self, element: Element) -> Nodes:
+        if self.output.length and not self.output.containers and not self._one_line:
+            self.output.add("---")
+        return iter(())
+
+    def _preformatted(self, element: Element) -> Nodes:
+        if self._one_line:
+            return self._code(element)
+        if (code := element.text) and not code.isspace():
+            self._add(code_block(code, element.attr("data-language") or ""))
+        return iter(())
+
+    def _table(self, element: Element) -> Nodes:
+        rows = [] if self._one_line else tables.rows_of(element)
+        if not tables.holds_data(element, rows):
+            yield from element
+            return
+        yield from (child for child in child_elements(element) if child.tag == "caption")
+        for row in rows:
+            for cell in row.cells:
+                self._one_line = True
+                yield cell.element
+                self._one_line = False
+                cell.text = self._inline.take(paragraph=False)
+            row.anchors = self._anchors.waiting + anchor_names(row.element)
+            self._anchors.waiting.clear()
+            if row.element.attr(COLLAPSED) is not None and row.cells:
+                row.cells[0].text = f"{COLLAPSED_MARKER} {row.cells[0].text}"
+        self._add_rows(rows)
+
+    def _add_rows(self, rows: list[tables.Row]) -> None:
+        grid = tables.grid_of(rows)
+        width = max(map(len, grid))
+        self._anchors.waiting += rows[0].anchors
+        if not width:
+            return
+        header: list[str] = []
+        if tables.has_header(rows):
+            header, rows = grid.pop(0), rows[1:]
+        self._add(f"{tables.line_of(header + [''] * (width - len(header)))}\n|{'---|' * width}")
+        for row, cells in zip(rows, grid, strict=True):
+            self._anchors.waiting += row.anchors
+            if any(cells):
+                padding = [""] * (width - len(cells)) if width <= tables.MAX_PADDED else []
+                self.output.add(tables.line_of(cells + padding), continues=True)
+
+    # Inline elements
+
+    def _styled(self, element: Element, mark: str) -> Nodes:
+        inline = self._inline
+        inline.style += (mark,)
+        yield from element
+        inline.style = tuple(other for other in inline.style if other != mark)
+
+    def _emphasis(self, element: Element) -> Nodes:
+        mark = _EMPHASIS[element.tag]
+        if mark in self._inline.style or self._inline.kind == "code":
+            return iter(element)
+        return self._styled(element, mark)
+
+    def _link(self, element: Element) -> Nodes:
+        url = None if self._link_target else self._links.resolve(element.attr("href"))
+        if url is None:
+            yield from element
+            return
+        self._link_target = url
+        self._inline.style += (url,)
+        yield from element
+        self._end_link()
+
+    def _end_link(self) -> None:
+        """A link around several blocks is written once, on the first that has words."""
+        if self._link_target:
+            self._inline.style = tuple(mark for mark in self._inline.style if mark != self._link_target)
+            self._link_target = None
+
+    def _code(self, element: Element) -> Nodes:
+        outer, self._inline.kind = self._inline.kind, "code"
+        yield from element
+        self._inline.kind = outer
+
+    def _break(self, element: Element) -> Nodes:
+        if self._one_line or self._inline.ends_with_break():
+            self._end_block()
+        elif self._inline.runs:
+            self._inline.add_break()
+        return iter(())
+
+    def _image(self, element: Element) -> Nodes:
+        alt = alt_text(element)
+        if any(character.isalnum() for character in alt):
+            text = escape_inline(alt.translate(_ROUND_BRACKETS), in_link=True)
+            self._inline.add_piece(f"{IMAGE_MARKER}{text}]")
+        elif alt:  # an emoji
+            self._inline.add_text(alt)
+        return iter(())
+
+    def _formula(self, element: Element) -> Nodes:
+        display = element.attr("display") == "block" and not self._one_line
+        if display:
+            self._end_block()
+        if tex := element.text:
+            self._inline.add_piece(formula(tex, display=display))
+        if display:
+            self._end_block()
+        return iter(())
+
+    def _checkbox(self, element: Element) -> Nodes:
+        opens_item = not self._inline.runs and self.output.containers and not self._one_line
+        if opens_item and element.attr("type") == "checkbox" and element.attr("disabled") is not None:
+            self._inline.add_piece("[ ]" if element.attr("checked") is None else "[x]")
+        self._inline.add_text(" ")
+        return iter(())
+
+    def _between(self, element: Element, before: str, after: str) -> Nodes:
+        self._inline.add_text(before)
+        yield from element
+        self._inline.add_text(after)
+
+    def _script(self, element: Element) -> Nodes:
+        """10² must not read as 102. H₂O and 1ˢᵗ read well enough on the line."""
+        text, base = element.text.strip(), self._inline.last_character()
+        if not (base.isalnum() or base == ")") or element.select_one("a") or self._link_target:
+            return iter(element)
+        if element.tag == "sup":
+            sign = "" if _NOT_AN_EXPONENT.fullmatch(text) else "^"
+        else:
+            sign = "_" if text and (base.isdigit() or not text.isdigit()) else ""
+        if not sign or _ONE_TERM.fullmatch(text):
+            return self._between(element, sign, "")
+        return self._between(element, f"{sign}(", ")")
+
+
+class _Numbering:
+    """The markers of one list's items."""
+
+    def __init__(self, element: Element | None) -> None:
+        self._next: int | None = None
+        self._step = 1
+        if element is not None and element.tag == "ol":
+            first = 1
+            if element.attr("reversed") is not None:
+                self._step, first = -1, sum(child.tag == "li" for child in child_elements(element))
+            self._next = integer(element, "start", first)
+
+    def marker(self, item: Element) -> str:
+        if self._next is None:
+            return "- "
+        number = min(max(integer(item, "value", self._next), 0), _LAST_NUMBER)
+        self._next = number + self._step
+        return f"{number}. "
+
+
+_HANDLERS: dict[str, Callable[[_Writer, Element], Nodes]] = {
+    **dict.fromkeys(UNWRITTEN, lambda writer, element: iter(())),
+    **dict.fromkeys(BOXES, lambda writer, element: writer._between(element, " ", " ")),
+    **dict.fromkeys(HEADINGS, _Writer._heading),
+    **dict.fromkeys(LISTS, _Writer._list),
+    **dict.fromkeys(_EMPHASIS, _Writer._emphasis),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), _Writer._code),
+    **dict.fromkeys(("sub", "sup"), _Writer._script),
+    "a": _Writer._link,
+    "blockquote": _Writer._quote,
+    "br": _Writer._break,
+    "hr": _Writer._rule,
+    "img": _Writer._image,
+    "input": _Writer._checkbox,
+    "li": _Writer._item,
+    "math": _Writer._formula,
+    "pre": _Writer._preformatted,
+    "q": lambda writer, element: writer._between(element, "“", "”"),
+    "rt": lambda writer, element: writer._between(element, "(", ")"),
+    "table": _Writer._table,
+}

@@ -1,0 +1,168 @@
+"""A page's title, author, date and language.
+
+Only the title is something that a reader sees. The others come from markup that can say anything, so each
+is kept only in a shape that leaves no room for a message: a name, an ISO date, a language tag.
+"""
+
+import datetime
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from turbohtml import Document, Element
+
+from safefetch.neutralise import one_line
+
+MAX_TITLE = 300
+MAX_AUTHOR = 100
+_MAX_NAME_WORDS = 4
+_MAX_JSON_LD = 200_000
+
+_AUTHOR_KEYS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "byl")
+_DATE_KEYS = (
+    *("article:published_time", "datepublished", "citation_publication_date", "citation_date", "date"),
+    *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "dcterms.created", "pubdate"),
+    *("publishdate", "publish_date", "publish-date", "og:published_time", "parsely-pub-date"),
+)
+_BYLINES = "a[rel~=author], [itemprop~=author], .author-name, .byline .author, .author.vcard"
+_BY = re.compile(r"(?:(?:written|posted) )?(?:by|von|par|por):? ", re.IGNORECASE)
+_NAME_BORDER = re.compile(r" ?[,;&|] ?| and | und | et | y ")
+_NAME_WORD = re.compile(r"[^\W_](?:[^\W_]|['’.-]){0,24}")
+_PARTICLES = frozenset(("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "of", "van", "von"))
+_NUMERIC_DATE = re.compile(r"\s*([12][0-9]{3})[-/.]?([0-9]{1,2})[-/.]?([0-9]{1,2})")
+_WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%d.%m.%Y")
+_DATE_IN_PATH = re.compile(r"/((?:19|20)[0-9]{2}/[0-9]{2}/[0-9]{2})/")
+_LANGUAGE = re.compile(r"([a-z]{2,3})(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?(?![a-z0-9])")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str | None
+    author: str | None
+    date: str | None
+    language: str | None
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What the markup states, best source first. Unchecked."""
+
+    title: str
+    authors: list[str]
+    dates: list[str]
+    languages: list[str]
+
+
+def read_claims(tree: Document) -> Claims:
+    """Call this before concealed text is removed."""
+    meta: dict[str, str] = {}
+    for tag in tree.iter_elements("meta"):
+        key = tag.attr("name") or tag.attr("property") or tag.attr("itemprop") or tag.attr("http-equiv")
+        if key and (content := tag.attr("content")):
+            meta.setdefault(key.strip().lower(), content)
+    things = list(_linked_data(tree))
+    by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
+    title = tree.select_one("title:not(svg *, template *)")
+    return Claims(
+        title=title.text if title else "",
+        authors=[
+            *(_names(thing["author"], by_id) for thing in things if "author" in thing),
+            *(meta[key] for key in _AUTHOR_KEYS if key in meta),
+        ],
+        dates=[
+            *(date for thing in things if isinstance(date := thing.get("datePublished"), str)),
+            *(meta[key] for key in _DATE_KEYS if key in meta),
+        ],
+        languages=[
+            *((tree.root.attr(name) or "") for name in ("lang", "xml:lang") if tree.root),
+            *(meta.get(key, "") for key in ("content-language", "og:locale")),
+        ],
+    )
+
+
+def settle(claims: Claims, body: Element, url: str | None, *, strict: bool) -> Metadata:
+    """Call this after concealed text is removed: the gaps are filled from what a reader sees."""
+    title = one_line(claims.title, MAX_TITLE)
+    if not title and (heading := body.select_one("h1")):
+        title = one_line(heading.text, MAX_TITLE).rstrip("¶# ")
+    return Metadata(
+        title or None,
+        _author(claims.authors[:10], body, strict),
+        next(filter(None, map(_iso_date, _dates(claims, body, url))), None),
+        next(filter(None, map(_language_tag, claims.languages)), None),
+    )
+
+
+def _linked_data(tree: Document) -> Iterator[dict[str, Any]]:
+    for script in tree.select("script[type='application/ld+json' i]"):
+        if len(text := script.text) <= _MAX_JSON_LD and ('"author"' in text or '"datePublished"' in text):
+            with suppress(ValueError, RecursionError):
+                for thing in _objects(json.loads(text, strict=False)):
+                    yield thing
+                    yield from _objects(thing.get("@graph"))
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def _names(author: object, by_id: dict[str, dict[str, Any]]) -> str:
+    if isinstance(author, str):
+        return author
+    people = [by_id.get(str(person.get("@id")), {}) | person for person in _objects(author)[:5]]
+    return ", ".join(
+        name[: MAX_AUTHOR + 1] for person in people if isinstance(name := person.get("name"), str)
+    )
+
+
+def _author(claimed: list[str], body: Element, strict: bool) -> str | None:
+    for claim in claimed:
+        name = _without_by(claim)
+        if name and ((not strict and _is_name_list(name)) or name in " ".join(body.text.split())):
+            return name
+    byline = body.select_one(_BYLINES)
+    name = _without_by((byline.select_one("[itemprop~=name]") or byline).text) if byline else ""
+    return name if name and _is_name_list(name) else None
+
+
+def _without_by(text: str) -> str:
+    line = one_line(text, MAX_AUTHOR)
+    return line[by.end() :] if (by := _BY.match(line)) else line
+
+
+def _is_name_list(text: str) -> bool:
+    return all(_is_name(name.split()) for name in _NAME_BORDER.split(text) if name)
+
+
+def _is_name(words: list[str]) -> bool:
+    if len(words) > _MAX_NAME_WORDS or not all(map(_NAME_WORD.fullmatch, words)):
+        return False
+    if len(words) > 2 and "".join(words).isupper():
+        return False
+    return len(words) == 1 or not any(word[0].islower() and word not in _PARTICLES for word in words)
+
+
+def _dates(claims: Claims, body: Element, url: str | None) -> Iterator[str]:
+    yield from claims.dates[:10]
+    if url and (in_path := _DATE_IN_PATH.search(url)):
+        yield in_path[1]
+    if stamp := body.select_one("[itemprop~=datePublished]") or body.select_one("time[datetime]"):
+        yield stamp.attr("datetime") or stamp.attr("content") or stamp.text
+
+
+def _iso_date(text: str) -> str | None:
+    if numbers := _NUMERIC_DATE.match(text):
+        with suppress(ValueError):
+            return datetime.date(*map(int, numbers.groups())).isoformat()
+    for layout in _WRITTEN_DATES:
+        with suppress(ValueError):
+            return datetime.datetime.strptime(" ".join(text[:40].split()[:3]), layout).date().isoformat()
+    return None
+
+
+def _language_tag(text: str) -> str | None:
+    tag = _LANGUAGE.match(text.strip().lower().replace("_", "-"))
+    return tag[1] + (tag[2] or "").title() + (tag[3] or "").upper() if tag else None

@@ -1,0 +1,163 @@
+"""Asking: a frozen call, the preview that a person judges it by, and the queue in which it waits."""
+
+import json
+import secrets
+import sys
+import threading
+import time
+import unicodedata
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from safefetch.agent.gate import REASONS
+from safefetch.agent.ledger import MAX_PENDING, MAX_REJECTIONS, Ledger, Refusal
+from safefetch.agent.state import Call, Pending
+
+_MAX_DRY_RUN = 20_000
+_PREVIEWED_SOURCES = 10
+# Unicode calls these letters, marks and symbols, but they draw nothing.
+_BLANK = (
+    "VARIATION SELECTOR",
+    "FILLER",
+    "GRAPHEME JOINER",
+    "PATTERN BLANK",
+    "VOWEL INHERENT",
+    "NULL NOTEHEAD",
+)
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A call that waits for a person. This is a copy: changing it does not change what would run."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    rule: str
+    sources: tuple[str, ...]
+    """The pages and tools whose untrusted text the model had read, oldest first."""
+    expires_at: float
+    dry_run: str | None = None
+
+    @property
+    def reason(self) -> str:
+        return REASONS.get(self.rule, self.rule)
+
+    @property
+    def preview(self) -> str:
+        """Plain text with every value in full. No value can start a line or hide a character."""
+        lines = [f"Call: {self.tool}"]
+        lines += [f"  {name} = {json.dumps(v, ensure_ascii=False)}" for name, v in self.arguments.items()]
+        if self.dry_run is not None:
+            lines += ["Dry run:", *(f"  | {line}" for line in self.dry_run.split("\n"))]
+        lines.append(f"Asked because {self.reason}.")
+        if self.sources:
+            lines += ["Read before this call:", *(f"  {s}" for s in self.sources[-_PREVIEWED_SOURCES:])]
+            if len(self.sources) > _PREVIEWED_SOURCES:
+                lines.append(f"  and {len(self.sources) - _PREVIEWED_SOURCES} earlier")
+        return "\n".join("".join(map(_visible, line)) for line in lines)
+
+    def __str__(self) -> str:
+        return self.preview
+
+
+Approver = Callable[[Approval], bool | Awaitable[bool]]
+
+
+def _visible(character: str) -> str:
+    if character.isprintable() and (
+        character.isascii() or not any(word in unicodedata.name(character, "") for word in _BLANK)
+    ):
+        return character
+    return character.encode("unicode_escape").decode()
+
+
+_terminal = threading.Lock()
+
+
+def ask_in_terminal(approval: Approval) -> bool:
+    """An approver that prints the preview to stderr and reads yes or no, one question at a time."""
+    with _terminal:
+        print(f"\n{approval.preview}\nAllow? [y/N] ", end="", file=sys.stderr, flush=True)
+        # Piped input may be the very text that is not trusted.
+        if not (sys.stdin and sys.stdin.isatty()):
+            print("no (stdin is not a terminal)", file=sys.stderr)
+            return False
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+class Approvals:
+    def __init__(self, ledger: Ledger, lifetime: float) -> None:
+        self._ledger = ledger
+        self._lifetime = lifetime
+
+    def open(self, call: Call, rule: str) -> Approval:
+        """Queue `call`. The same call asked twice waits once."""
+        with self._ledger.change() as state:
+            self._ledger.check_rejections()
+            now = time.time()
+            state.pending = {
+                key: pending for key, pending in state.pending.items() if pending.expires_at > now
+            }
+            for approval_id, pending in state.pending.items():
+                if (pending.call.tool, pending.call.sent) == (call.tool, call.sent):
+                    return _describe(approval_id, pending)
+            if len(state.pending) >= MAX_PENDING:
+                raise Refusal(
+                    "too_many_pending",
+                    "limit_reached",
+                    f"This needs approval, and {MAX_PENDING} calls are waiting for it already.",
+                    "Stop until the user has answered them.",
+                )
+            pending = Pending(
+                call=call, rule=rule, sources=list(state.sources), expires_at=now + self._lifetime
+            )
+            approval_id = secrets.token_hex(16)
+            state.pending[approval_id] = pending
+            return _describe(approval_id, pending)
+
+    def add_dry_run(self, approval: Approval, text: str | None) -> Approval:
+        if text is not None and len(text) > _MAX_DRY_RUN:
+            text = f"{text[:_MAX_DRY_RUN]}\n[{len(text) - _MAX_DRY_RUN} more characters]"
+        with self._ledger.change() as state:
+            if approval.id in state.pending:
+                state.pending[approval.id].dry_run = text and text.encode(errors="backslashreplace").decode()
+        return replace(approval, dry_run=text)
+
+    def waiting(self) -> tuple[Approval, ...]:
+        with self._ledger.read() as state:
+            now = time.time()
+            return tuple(_describe(key, held) for key, held in state.pending.items() if held.expires_at > now)
+
+    def take(self, approval_id: str, answer: bool | None) -> Pending:
+        """Remove a waiting call. Of any number of racing callers, one gets it."""
+        with self._ledger.change() as state:
+            pending = state.pending.pop(approval_id, None)
+            if pending is None or pending.expires_at <= time.time():
+                raise Refusal(
+                    "approval_expired" if pending else "approval_unknown",
+                    "approval_required",
+                    "That approval has expired."
+                    if pending
+                    else "That approval is unknown or already settled.",
+                    "Nothing was run this time. A new call asks again.",
+                )
+            if answer:
+                state.rejection_times.clear()
+            elif answer is not None:
+                state.rejection_times = [*state.rejection_times, time.time()][-MAX_REJECTIONS:]
+            return pending
+
+
+def _describe(approval_id: str, pending: Pending) -> Approval:
+    call, sources = pending.call, tuple(pending.sources)
+    return Approval(
+        approval_id,
+        call.tool,
+        json.loads(call.arguments),
+        pending.rule,
+        sources,
+        pending.expires_at,
+        pending.dry_run,
+    )

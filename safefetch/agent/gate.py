@@ -1,0 +1,131 @@
+"""The gate's decisions: pure functions of what a conversation has read and what its host has allowed.
+
+Nothing here reads a page, a prompt or a tool's result, so nothing written in one can argue with it.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import log2
+from typing import Literal
+from urllib.parse import unquote
+
+from safefetch.policy.urls import Target
+
+Effect = Literal["read", "outbound", "write", "destructive"]
+
+
+@dataclass(frozen=True)
+class Flags:
+    untrusted: bool
+    """The model has read text that an outsider wrote."""
+    private: bool
+    """The model holds data worth stealing."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    allowed: bool
+    """If not, the user is asked."""
+    rule: str
+    bits: float = 0.0
+    """What the call takes from the link budget."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What is known about one URL."""
+
+    sensitive: bool = False
+    given: bool = False
+    granted: bool = False
+    under_prefix: bool = False
+    link_bits: float | None = None
+    """The price of following it, if it is a link that the model was shown."""
+
+
+def decide_tool(effect: Effect, flags: Flags, granted: bool) -> Decision:
+    if effect == "destructive":
+        return Decision(False, "destructive")
+    if effect == "read":
+        return Decision(True, "read")
+    if not flags.untrusted or (effect == "outbound" and not flags.private):
+        return Decision(True, "open")
+    if granted:
+        return Decision(True, "granted")
+    return Decision(False, "write_after_untrusted" if effect == "write" else "outbound_with_both_flags")
+
+
+def decide_fetch(url: Standing, flags: Flags, bits_left: float) -> Decision:
+    if not (flags.untrusted and (flags.private or url.sensitive)):
+        return Decision(True, "open")
+    if url.given:
+        return Decision(True, "given")
+    if url.under_prefix:
+        return Decision(True, "open_prefix")
+    if url.granted:
+        return Decision(True, "granted")
+    if url.link_bits is None:
+        return Decision(False, "unlisted_url" if flags.private else "sensitive_origin")
+    if url.link_bits <= bits_left:
+        return Decision(True, "shown_link", url.link_bits)
+    return Decision(False, "link_budget")
+
+
+def decide_redirect(hop: Standing, first_rule: str, same_origin: bool) -> Decision:
+    """A later hop of a fetch that `first_rule` allowed. A server chose it, whatever the flags say."""
+    if hop.given or hop.under_prefix:
+        return Decision(True, "redirect")
+    if first_rule == "open_prefix":
+        # The model wrote that path freely, and an open redirect would carry it anywhere.
+        return Decision(False, "redirect_leaves_prefix")
+    if hop.sensitive and not same_origin:
+        return Decision(False, "redirect_to_sensitive")
+    return Decision(True, "redirect")
+
+
+def link_bits(offered: int, default_mode: bool) -> float:
+    """The price of one choice among `offered` links and stopping.
+
+    A server can tell modes apart by their Accept header. So another mode pays for passing over the
+    first choice, and then for a second one among three modes of each link and stopping.
+    """
+    return log2(offered + 1) + (0 if default_mode else log2(3 * offered + 1))
+
+
+# What some server, after decoding it once more or dropping `;parameters`, reads as a way up or across.
+_ESCAPES_PREFIX = re.compile(r"%(?:2f|5c|25|00)|\\", re.IGNORECASE)
+_DOT_SEGMENT = re.compile(r"/\s*\.\.[.\s]*(?:[/;?#]|$)")
+
+
+def under_prefix(target: Target, prefixes: Iterable[Target]) -> bool:
+    """Whether `target` has no query and lies at or below a prefix, by whole path segments."""
+    if "?" in target.url or _ESCAPES_PREFIX.search(target.path) or _DOT_SEGMENT.search(unquote(target.path)):
+        return False
+    return any(
+        target.origin == prefix.origin
+        and (target.path == prefix.path or target.path.startswith(prefix.path.removesuffix("/") + "/"))
+        for prefix in prefixes
+    )
+
+
+REASONS = {
+    "destructive": "the tool is destructive, and such calls always ask",
+    "write_after_untrusted": "the tool writes, the conversation is untrusted, and no grant covers the call",
+    "outbound_with_both_flags": (
+        "the tool is outbound, the conversation is untrusted and private, and no grant covers the call"
+    ),
+    "unlisted_url": (
+        "the conversation is untrusted and private, and the URL was not given by the user, "
+        "shown as a link or under open_prefixes"
+    ),
+    "sensitive_origin": (
+        "the conversation is untrusted, and the host is confidential or is sent credentials"
+    ),
+    "link_budget": (
+        "the conversation is untrusted, it or the host is private, and following this link "
+        "costs more than is left of link_budget_bits"
+    ),
+    "redirect_leaves_prefix": "the URL is under open_prefixes but redirects to one that is not",
+    "redirect_to_sensitive": "the URL redirects into a host that is confidential or is sent credentials",
+}

@@ -1,0 +1,191 @@
+"""The edits that one paragraph, heading or table cell of an answer needs."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from html import unescape
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.common.utils import unescapeAll
+from markdown_it.rules_inline import StateInline
+
+from safefetch.agent.links import SENTENCE_PUNCTUATION, URL_TAIL, canonical, page_of, spellings
+
+REMOVED = "(link removed)"
+
+_RULES = {
+    "backticks": rules_inline.backtick,
+    "link": rules_inline.link,
+    "image": rules_inline.image,
+    "autolink": rules_inline.autolink,
+    "html_inline": rules_inline.html_inline,
+}
+_FORMATTING_TAG = re.compile(r"</?(?:br|b|i|u|s|em|strong|sub|sup|kbd|mark|del|ins) ?/?>", re.IGNORECASE)
+_ANCHOR = re.compile(r"""<a\s(?:[^>]*\s)?href\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+# The endings that linkifiers take for a domain with no scheme, less the commonest file types that are none.
+_ENDING = r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
+_LINKABLE = re.compile(
+    rf"(?P<url>(?:(?:https?|ftps?|wss?|file)://|(?:mailto|xmpp):|(?<![a-z0-9])www\.|(?<![a-z0-9:/])//(?=[^\s/]{{1,255}}\.))"
+    rf"{URL_TAIL})"
+    r"|(?P<scheme>(?:https?|ftp):(?=//\S)|mailto:(?=\S))"
+    rf"|(?P<name>(?<![\w.+@-])(?:[\w.+-]++@[\w-]++\.[\w.-]*\w|[\w.+@-]*?\.(?:{_ENDING})(?![^\W_]|\.\w))"
+    rf"(?:[:/?#]{URL_TAIL})?)"
+    # What a laxer parser, or one that nests deeper, could still take for a link or an image.
+    r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
+    re.IGNORECASE,
+)
+_CLEAR_END = re.compile(r"\)?[.,]?(?:\s|$)")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    rule: str
+    url: str
+    label_end: int
+
+
+class Permitted:
+    def __init__(self, known: Collection[str]) -> None:
+        self._known = known
+
+    def nearest(self, url: str) -> str | None:
+        """The known URL that `url` means. A fragment of the model's own is dropped: scripts can read it."""
+        href = canonical(url)
+        if href is None:
+            return None
+        forms = (form for whole in (href, page_of(href)) for form in (whole, *spellings(whole)))
+        return next((form for form in forms if form in self._known), None)
+
+    def as_written(self, url: str) -> bool:
+        """Any other spelling could carry data, as in /secret/../page, to a client that sends it as it is."""
+        return self.nearest(url) in (url, f"{url}/")
+
+
+def record_spans(parser: MarkdownIt) -> None:
+    """Make the parser note where each construct stands, which its tokens do not say."""
+    for name, rule in _RULES.items():
+        parser.inline.ruler.at(name, _recording(name, rule))
+
+
+def _recording(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+    def recorded(state: StateInline, silent: bool) -> bool:
+        start, first = state.pos, len(state.tokens)
+        if not rule(state, silent):
+            return False
+        made = next((token for token in state.tokens[first:] if token.type != "text"), None)
+        # An image's label is parsed as a text of its own, with other offsets.
+        if made and not silent and state.src is state.env["text"]:
+            has_label = name in ("link", "image")
+            label_end = state.md.helpers.parseLinkLabel(state, start + (name == "image")) if has_label else 0
+            state.env["spans"].append(_Span(start, state.pos, name, str(made.attrGet("href")), label_end))
+        return True
+
+    return recorded
+
+
+class InlineCleaner:
+    def __init__(
+        self, parser: MarkdownIt, text: str, references: dict[str, Any], permitted: Permitted
+    ) -> None:
+        self._text = text
+        self._permitted = permitted
+        self._spans: list[_Span] = []
+        parser.inline.parse(text, parser, {**references, "text": text, "spans": self._spans}, [])
+        self._spans.sort()
+
+    def edits(self) -> list[Edit]:
+        """Markup first: what is bare text is only known once that has gone."""
+        return [*self._link_edits(), *self._html_edits()] or list(self._prose_edits())
+
+    def _link_edits(self) -> Iterator[Edit]:
+        for span in self._spans:
+            if span.rule == "image":
+                yield Edit(span.start, span.start + 2, "")
+                yield Edit(span.label_end, span.end, "")
+            elif span.rule in ("link", "autolink") and not self._permitted.as_written(span.url):
+                url = self._permitted.nearest(span.url)
+                if span.rule == "autolink":
+                    inner = self._text[span.start + 1 : span.end - 1]
+                    unlinked = inner if span.url == f"mailto:{inner}" else REMOVED
+                    yield Edit(span.start, span.end, f"<{url}>" if url else unlinked)
+                elif url:
+                    yield Edit(span.label_end, span.end, _destination(url))
+                else:
+                    yield Edit(span.start, span.start + 1, "")
+                    yield Edit(span.label_end, span.end, "")
+
+    def _html_edits(self) -> Iterator[Edit]:
+        anchor: tuple[_Span, str] | None = None
+        for span in (span for span in self._spans if span.rule == "html_inline"):
+            tag = self._text[span.start : span.end]
+            href = _ANCHOR.match(tag)
+            if href and (url := self._permitted.nearest(unescape("".join(href.groups(""))))) and not anchor:
+                anchor = span, url
+            elif tag.lower() == "</a>" and anchor:
+                yield Edit(anchor[0].start, anchor[0].end, "[")
+                yield Edit(span.start, span.end, _destination(anchor[1]))
+                anchor = None
+            elif "=" in tag or tag.startswith("<!--") or tag.lower() == "</a>":
+                yield Edit(span.start, span.end, "")
+            elif not _FORMATTING_TAG.fullmatch(tag):
+                yield Edit(span.start, span.start + 1, "&lt;")  # List<String> is prose
+        if anchor:
+            yield Edit(anchor[0].start, anchor[0].end, "")
+
+    def _prose_edits(self) -> Iterator[Edit]:
+        done = label_end = link_end = 0
+        end = _Span(len(self._text), len(self._text), "end", "", 0)
+        for span in (*self._spans, end):
+            if link_end and span.start >= label_end:
+                yield from self._bare_edits(done, label_end, in_label=True)
+                done, link_end = link_end, 0
+            yield from self._bare_edits(done, span.start, in_label=bool(link_end))
+            done = span.end
+            if span.rule == "link":
+                done, label_end, link_end = span.start + 1, span.label_end, span.end
+
+    def _bare_edits(self, start: int, end: int, *, in_label: bool) -> Iterator[Edit]:
+        """Renderers make links of bare URLs, domains and addresses, some of them after decoding entities."""
+        for word in re.compile(r"\S+").finditer(self._text, start, end):
+            edits = list(self._word_edits(word[0], word.start(), in_label))
+            decoded = unescapeAll(word[0])
+            if not edits and decoded != word[0] and _targets(decoded) != _targets(word[0]):
+                edits = [Edit(word.start(), word.end(), REMOVED)]
+            yield from edits
+
+    def _word_edits(self, word: str, offset: int, in_label: bool) -> Iterator[Edit]:
+        for match in _LINKABLE.finditer(word):
+            found = match[0].rstrip(SENTENCE_PUNCTUATION) or match[0]
+            start = offset + match.start()
+            end = start + len(found)
+            if match["opener"]:
+                yield Edit(start, end, f"\\{found}")
+            elif match["name"]:
+                if not in_label:  # it may be a file's name, so it stays, as code
+                    yield Edit(start, end, f"`{found}`")
+            elif not (url := self._permitted.nearest(_absolute(unescapeAll(found)))):
+                yield Edit(start, offset + match.end() if match["scheme"] else end, REMOVED)
+            elif not self._permitted.as_written(found):
+                yield Edit(start, end, url if in_label else f"<{url}>")
+            elif not in_label and not _CLEAR_END.match(self._text, end):
+                yield Edit(start, end, f"<{url}>")  # a linkifier might take in what follows
+
+
+def _targets(word: str) -> list[str]:
+    return [match[0] for match in _LINKABLE.finditer(word) if not match["opener"]]
+
+
+def _absolute(url: str) -> str:
+    return f"https://{url}" if url.lower().startswith("www.") else url
+
+
+def _destination(url: str) -> str:
+    escaped = re.sub(r"[\\()|]|&(?=#?\w+;)", lambda match: f"\\{match[0]}", url)
+    return f"]({escaped})"

@@ -1,0 +1,239 @@
+"""A conversation's fetches: gathering the facts for the gate, the request, and what the model was shown."""
+
+import asyncio
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from safefetch.agent import gate
+from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
+from safefetch.agent.gate import Decision, Standing
+from safefetch.agent.ledger import Ledger
+from safefetch.agent.links import page_of, urls_in
+from safefetch.agent.results import ToolResult
+from safefetch.agent.running import Run
+from safefetch.agent.snapshots import Key, Snapshot, Snapshots
+from safefetch.agent.state import State, fingerprint, holds, remember
+from safefetch.audit.chain import AuditLog
+from safefetch.document import Notice
+from safefetch.errors import FetchError
+from safefetch.neutralise import one_line
+from safefetch.policy.models import Policy
+from safefetch.policy.secrets import loggable_url
+from safefetch.policy.urls import Target, check_url, parse_url, shown_url
+
+if TYPE_CHECKING:
+    from safefetch.fetcher import AsyncFetcher
+
+_CHANGED = Notice(
+    "page_changed", "The page has changed since it was last read: earlier indexes do not apply."
+)
+_UNCHANGED = Notice(
+    "refetched", "The earlier copy was dropped, so the page was fetched again. It is unchanged."
+)
+
+
+class RedirectStopped(FetchError):
+    """A hop that needs approval."""
+
+    def __init__(self, rule: str, target: Target) -> None:
+        super().__init__("approval_required", f"The fetch was stopped because {gate.REASONS[rule]}.")
+        self.rule = rule
+        self.target = target
+
+
+@dataclass
+class Visit:
+    """One call of the tool. Calls for the same page at the same time share one `page`, and one request."""
+
+    arguments: FetchArguments
+    target: Target
+    decision: Decision = field(default=Decision(True, "snapshot"))
+    page: Future[Snapshot] = field(default_factory=Future)
+    sends_request: bool = False
+    url_is_a_servers: bool = False
+
+    @property
+    def key(self) -> Key:
+        return self.target.url, self.arguments.mode
+
+
+class Reader:
+    def __init__(
+        self,
+        policy: Policy,
+        ledger: Ledger,
+        snapshots: Snapshots,
+        fetcher: "AsyncFetcher | None",
+        log: AuditLog | None,
+    ) -> None:
+        self._policy = policy
+        self._ledger = ledger
+        self._snapshots = snapshots
+        self._shared_fetcher = fetcher
+        self._own_fetcher: AsyncFetcher | None = None
+        self._log = log
+        self._prefixes = [parse_url(prefix) for prefix in policy.conversation.open_prefixes]
+        self._in_flight: dict[Key, Future[Snapshot]] = {}
+
+    def check(self, arguments: FetchArguments) -> Visit:
+        """Apply the rules that no approval can lift, so that nobody is asked in vain."""
+        arguments.query = (arguments.query or "").strip() or None
+        if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
+            raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
+        return Visit(arguments, check_url(arguments.url, self._policy))
+
+    def admit(self, visit: Visit, *, approved: bool) -> Decision:
+        """Decide and pay. An allowed visit must then be `read` or `abandon`ed."""
+        with self._ledger.change() as state:
+            if approved:
+                state.note_urls(state.given, [visit.target.url])
+                state.bits_spent = 0.0
+            if held := self._snapshots.get(visit.key):
+                visit.page.set_result(held)
+            elif visit.key in self._in_flight:
+                visit.page = self._in_flight[visit.key]
+            else:
+                self._admit_request(state, visit, approved)
+        return visit.decision
+
+    def _admit_request(self, state: State, visit: Visit, approved: bool) -> None:
+        rules = self._policy.conversation
+        self._ledger.check_repeats(fingerprint(visit.target.url))
+        self._ledger.check_fetches(rules.max_fetches)
+        grant = state.grant_for("fetch", {**visit.arguments.model_dump(), "url": visit.target.url})
+        price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main")
+        standing = self._standing(
+            state, visit.target, grant is not None, price if holds(state.shown, visit.target.url) else None
+        )
+        decision = gate.decide_fetch(standing, state.flags, rules.link_budget_bits - state.bits_spent)
+        visit.decision = Decision(True, "approved") if approved else decision
+        if not visit.decision.allowed:
+            return
+        if grant and visit.decision.rule == "granted":
+            state.use(grant)
+        state.bits_spent += visit.decision.bits
+        state.fetch_times.append(time.time())
+        visit.sends_request = True
+        visit.page.set_running_or_notify_cancel()  # so that a cancelled waiter cannot cancel it for all
+        self._in_flight[visit.key] = visit.page
+
+    def _standing(
+        self, state: State, target: Target, granted: bool = False, bits: float | None = None
+    ) -> Standing:
+        return Standing(
+            sensitive=self._is_sensitive(target),
+            given=holds(state.given, target.url),
+            granted=granted,
+            under_prefix=gate.under_prefix(target, self._prefixes),
+            link_bits=bits,
+        )
+
+    def _is_sensitive(self, target: Target) -> bool:
+        """A shared fetcher sends the credentials of its own policy, which may not be ours."""
+        fetcher = self._shared_fetcher
+        return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
+
+    async def read(self, visit: Visit, run: Run) -> ToolResult:
+        if visit.sends_request:
+            snapshot = await run(partial(self._request, visit))
+        elif visit.page.done():
+            snapshot = visit.page.result()
+        else:
+            snapshot = await run(partial(_wait_for, visit.page))
+        arguments = visit.arguments
+        evidence = snapshot.evidence.view(
+            query=arguments.query,
+            start_index=arguments.start_index,
+            max_length=arguments.max_length or (None if arguments.query else DEFAULT_LENGTH),
+            fragment=visit.target.fragment or None,
+        )
+        with self._ledger.change() as state:
+            # A slice that ends inside a URL shows a URL of the model's making, not one of the page's.
+            state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))
+        return ToolResult(str(evidence), evidence=evidence)
+
+    def abandon(self, visit: Visit) -> None:
+        """Release the calls that wait for this one's request, if it ended without an outcome."""
+        cancelled = FetchError("connection_failed", "The request was cancelled.", "Call again.")
+        self._settle(visit, cancelled)
+
+    def _settle(self, visit: Visit, outcome: Snapshot | FetchError) -> None:
+        with self._ledger.read():
+            if not visit.sends_request or visit.page.done():
+                return
+            del self._in_flight[visit.key]
+            if isinstance(outcome, FetchError):
+                visit.page.set_exception(outcome)
+            else:
+                self._snapshots.add(outcome)
+                visit.page.set_result(outcome)
+
+    async def _request(self, visit: Visit) -> Snapshot:
+        hops = [visit.target]
+
+        def on_redirect(target: Target) -> None:
+            check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
+            with self._ledger.read() as state:
+                standing = self._standing(state, target)
+            decision = gate.decide_redirect(standing, visit.decision.rule, target.origin == hops[-1].origin)
+            if not decision.allowed:
+                raise RedirectStopped(decision.rule, target)
+            hops.append(target)
+
+        try:
+            page = await self._fetcher().fetch(
+                page_of(visit.arguments.url), mode=visit.arguments.mode, on_redirect=on_redirect
+            )
+        except FetchError as error:
+            self._note_request(visit, hops, error.code)
+            self._ledger.note_outcome(fingerprint(visit.target.url), error)
+            self._settle(visit, error)
+            raise
+        page = page.view()
+        links = frozenset(urls_in(page.content))
+        name = fingerprint(repr(visit.key))
+        self._note_request(visit, hops, f"read as {page.id}")
+        self._ledger.note_outcome(fingerprint(visit.target.url), None)
+        with self._ledger.change() as state:
+            if name in state.versions:
+                page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)
+            remember(state.versions, name, page.id)
+            # All of the page's links count, shown or not. Slices are free and unseen, so a model could
+            # otherwise look at just the link that spells its secret, and pay for a choice of one.
+            state.offer(links)
+            state.note_urls(state.citable, (visit.target.url, hops[-1].url))
+        snapshot = Snapshot({visit.key, (hops[-1].url, visit.arguments.mode)}, page, links)
+        self._settle(visit, snapshot)
+        return snapshot
+
+    def _note_request(self, visit: Visit, hops: list[Target], outcome: str) -> None:
+        """A failure sets the flags too: which error comes back is an outsider's choice."""
+        with self._ledger.change() as state:
+            state.mark(untrusted=True, private=any(map(self._is_sensitive, hops)))
+            for hop in (hops[0], hops[-1]):
+                remember(state.sources, one_line(loggable_url(hop.url), 300), None)
+            if not visit.url_is_a_servers:  # `tried` is quoted in an error
+                remember(
+                    state.tried, one_line(shown_url(visit.target.url, self._policy) or "a URL", 120), outcome
+                )
+
+    def _fetcher(self) -> "AsyncFetcher":
+        if self._shared_fetcher:
+            return self._shared_fetcher
+        from safefetch.fetcher import AsyncFetcher
+
+        with self._ledger.read():
+            self._own_fetcher = self._own_fetcher or AsyncFetcher(self._policy, audit_log=self._log)
+            return self._own_fetcher
+
+    async def aclose(self) -> None:
+        fetcher, self._own_fetcher = self._own_fetcher, None
+        if fetcher:
+            await fetcher.aclose()
+
+
+async def _wait_for(page: Future[Snapshot]) -> Snapshot:
+    return await asyncio.wrap_future(page)

@@ -1,0 +1,39 @@
+"""Calling the host's functions, sync or async, from either `call` or `acall`.
+
+A call's steps are written once, as a coroutine that awaits nothing but a `Run`. Under `run_blocking`
+that coroutine never suspends, so `finish` completes it with no event loop, and a sync tool or approver
+stays on the caller's thread, with its database connections and its Ctrl-C.
+"""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from safefetch.bridge import run as run_on_bridge
+
+Result = TypeVar("Result")
+Run = Callable[[Callable[[], Any]], Awaitable[Any]]
+
+
+async def run_async(function: Callable[[], Any]) -> Any:
+    result = function() if inspect.iscoroutinefunction(function) else await asyncio.to_thread(function)
+    return await result if inspect.isawaitable(result) else result
+
+
+async def run_blocking(function: Callable[[], Any]) -> Any:
+    result = function()
+    return run_on_bridge(_awaited(result)) if inspect.isawaitable(result) else result
+
+
+async def _awaited(result: Awaitable[Result]) -> Result:
+    return await result
+
+
+def finish(steps: Coroutine[Any, Any, Result]) -> Result:
+    try:
+        steps.send(None)
+    except StopIteration as done:
+        result: Result = done.value
+        return result
+    raise AssertionError("a blocking call awaited something other than its Run")

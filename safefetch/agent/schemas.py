@@ -1,0 +1,134 @@
+"""Tool schemas in each provider's shape.
+
+One keyword that a provider dislikes fails its whole request, so only those that all of them take are
+kept. Other constraints move into the description; our own validation enforces them in any case.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, get_args
+
+from safefetch.errors import FetchError
+
+Provider = Literal["openai", "openai-responses", "anthropic", "gemini"]
+PROVIDERS: tuple[Provider, ...] = get_args(Provider)
+Schema = dict[str, Any]
+
+_KEPT = ("type", "description", "enum", "required", "minimum", "maximum")
+_DESCRIBED = (
+    *("format", "pattern", "minLength", "maxLength", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minItems", "maxItems", "uniqueItems", "default"),
+)
+
+
+def portable(schema: Schema) -> Schema:
+    """Pydantic's `schema` with references inlined and only the common keywords."""
+    return _portable(schema, schema.get("$defs", {}), ())
+
+
+def _portable(node: Schema, definitions: dict[str, Schema], within: tuple[str, ...]) -> Schema:
+    if reference := node.get("$ref"):
+        if reference in within:
+            return {"type": "object"}  # a recursive type cannot be inlined any further
+        beside = {key: value for key, value in node.items() if key != "$ref"}
+        return _portable(
+            definitions[reference.rpartition("/")[2]] | beside, definitions, (*within, reference)
+        )
+
+    def convert(child: Schema) -> Schema:
+        return _portable(child, definitions, within)
+
+    result = {key: node[key] for key in _KEPT if key in node}
+    if "const" in node:
+        result["enum"] = [node["const"]]
+    if "properties" in node:
+        result["properties"] = {name: convert(child) for name, child in node["properties"].items()}
+        result["additionalProperties"] = False
+    elif isinstance(node.get("additionalProperties"), dict):
+        result["additionalProperties"] = convert(node["additionalProperties"])
+    if node.get("type") == "array":
+        result["items"] = _any_of(
+            [convert(item) for item in node.get("prefixItems") or [node.get("items", {})]]
+        )
+    if branches := node.get("anyOf") or node.get("oneOf"):
+        if node.get("default", ...) is None:  # leaving it out says the same as null
+            branches = [branch for branch in branches if branch != {"type": "null"}]
+        result = _any_of([convert(branch) for branch in branches]) | result
+    notes = [
+        f"{key}: {json.dumps(node[key], ensure_ascii=False)}"
+        for key in _DESCRIBED
+        if node.get(key) is not None
+    ]
+    if notes:
+        result["description"] = f"{result.get('description', '')} ({', '.join(notes)})".lstrip()
+    return result
+
+
+def _any_of(branches: list[Schema]) -> Schema:
+    return branches[0] if all(branch == branches[0] for branch in branches) else {"anyOf": branches}
+
+
+def _nodes(schema: Schema) -> Iterator[Schema]:
+    yield schema
+    children = [*schema.get("properties", {}).values(), *schema.get("anyOf", ())]
+    for child in (*children, schema.get("items"), schema.get("additionalProperties")):
+        if isinstance(child, dict):
+            yield from _nodes(child)
+
+
+def _strict(schema: Schema) -> Schema | None:
+    """OpenAI's strict form, in which all is required and null stands for "left out".
+
+    None for a schema that has no such form: one with a free-form object or an untyped value.
+    """
+    strict: Schema = json.loads(json.dumps(schema))
+    for node in reversed(list(_nodes(strict))):  # children first: _allow_null moves their keywords
+        if "anyOf" not in node and node.get("type", "object") == "object" and "properties" not in node:
+            return None
+        if "properties" in node:
+            for name in node["properties"].keys() - node.get("required", ()):
+                _allow_null(node["properties"][name])
+            node["required"] = list(node["properties"])
+    return strict
+
+
+def _allow_null(node: Schema) -> None:
+    if "anyOf" in node:
+        if {"type": "null"} not in node["anyOf"]:
+            node["anyOf"].append({"type": "null"})
+    elif node.get("type", "null") != "null":
+        value = {key: node.pop(key) for key in list(node) if key != "description"}
+        node["anyOf"] = [value, {"type": "null"}]
+
+
+def declaration(provider: str, name: str, description: str, schema: Schema) -> Schema:
+    head = {"name": name, "description": description}
+    match provider.strip().lower():
+        case "anthropic":
+            return head | {"input_schema": schema}
+        case "gemini":
+            return head | _gemini_parameters(schema)
+        case "openai":
+            return {"type": "function", "function": head | _openai_parameters(schema)}
+        case "openai-responses":
+            return {"type": "function"} | head | _openai_parameters(schema)
+    raise FetchError(
+        "invalid_arguments", "There is no such provider.", f"Use one of: {', '.join(PROVIDERS)}."
+    )
+
+
+def _openai_parameters(schema: Schema) -> Schema:
+    strict = _strict(schema)
+    return {"parameters": strict or schema, "strict": strict is not None}
+
+
+def _gemini_parameters(schema: Schema) -> Schema:
+    """Gemini's `parameters` is a subset of OpenAPI. What it cannot say goes in its JSON Schema field."""
+    if not schema["properties"]:
+        return {}
+    nodes = list(_nodes(schema))
+    if _strict(schema) is None or not all(isinstance(v, str) for node in nodes for v in node.get("enum", ())):
+        return {"parameters_json_schema": schema}
+    for node in nodes:
+        node.pop("additionalProperties", None)
+    return {"parameters": schema}

@@ -1,0 +1,63 @@
+"""The pages that a conversation has read, kept so that reading on sends no request."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from safefetch.evidence.model import Evidence
+
+_MAX_SNAPSHOTS = 200
+_BYTES_PER_LINK = 200
+
+Key = tuple[str, str]
+"""A normalised URL and a mode."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    keys: set[Key]
+    """Where it was asked for, and where it was found."""
+    evidence: "Evidence"
+    links: frozenset[str]
+    taken_at: float = field(default_factory=lambda: time.time())
+
+    @property
+    def size(self) -> int:
+        return self.evidence.snapshot_size + _BYTES_PER_LINK * len(self.links)
+
+
+class Snapshots:
+    """Least recently used first. The caller holds the conversation's lock."""
+
+    def __init__(self, max_bytes: int, lifetime: float | None) -> None:
+        self._max_bytes = max_bytes
+        self._lifetime = lifetime
+        self._held: list[Snapshot] = []
+
+    def add(self, snapshot: Snapshot) -> None:
+        self._trim()
+        for held in self._held:  # a URL keeps the snapshot that its indexes refer to
+            snapshot.keys.difference_update(held.keys)
+        self._held.append(snapshot)
+        self._trim()
+
+    def get(self, key: Key) -> Snapshot | None:
+        self._trim()
+        found = next((snapshot for snapshot in self._held if key in snapshot.keys), None)
+        if found:
+            self._held.remove(found)
+            self._held.append(found)
+        return found
+
+    def evidence(self, evidence_id: str) -> "Evidence | None":
+        self._trim()
+        return next((held.evidence for held in self._held if held.evidence.id == evidence_id), None)
+
+    def _trim(self) -> None:
+        if self._lifetime is not None:
+            self._held = [held for held in self._held if time.time() - held.taken_at < self._lifetime]
+        size = sum(held.size for held in self._held)
+        # The newest stays whatever its size, or a large page would be fetched once for each slice.
+        while len(self._held) > _MAX_SNAPSHOTS or (size > self._max_bytes and len(self._held) > 1):
+            size -= self._held.pop(0).size

@@ -1,0 +1,172 @@
+"""All that a conversation remembers, as the data that `Conversation.state()` saves.
+
+Every collection is bounded, and forgetting only ever makes the gate ask more.
+"""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from safefetch.agent.gate import Flags
+from safefetch.agent.links import canonical, page_of, spellings
+from safefetch.errors import FetchError
+from safefetch.neutralise import one_line
+
+MAX_URLS = 5000
+MAX_OFFERED = 20_000
+MAX_RECORDS = 200
+
+Value = TypeVar("Value")
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Call(_Record):
+    """A validated call. Its arguments are JSON text, so nobody who holds it can change them."""
+
+    id: str
+    tool: str
+    sent: str
+    """The arguments as the model sent them."""
+    arguments: str
+    """What they came to after validation, defaults included."""
+
+
+class Pending(_Record):
+    call: Call
+    rule: str
+    sources: list[str]
+    expires_at: float
+    dry_run: str | None = None
+
+
+class Grant(_Record):
+    tool: str
+    values: dict[str, str]
+    """JSON text by argument name, so that `1`, `"1"` and `true` differ."""
+    uses: Annotated[int, Field(ge=1)]
+
+
+class Failures(_Record):
+    code: str
+    times: list[float]
+
+
+class State(_Record):
+    version: Literal[1] = 1
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    revision: int = 0
+    untrusted: bool = False
+    private: bool = False
+
+    # Dicts with no values are sets that keep their order, oldest first.
+    given: dict[str, None] = {}
+    """URLs that the user gave or approved."""
+    shown: dict[str, None] = {}
+    """Links that the model was shown."""
+    citable: dict[str, None] = {}
+    """Further URLs that an answer may link to, which give no right to fetch."""
+    offered: dict[str, None] = {}
+    """A fingerprint of each link on a page that was read, shown or not."""
+    offered_overflow: Annotated[int, Field(ge=0)] = 0
+    bits_spent: Annotated[float, Field(ge=0)] = 0.0
+
+    fetch_times: list[float] = []
+    tried: dict[str, str] = {}
+    """The latest outcome for each URL."""
+    versions: dict[str, str] = {}
+    """Each page's evidence id, which outlives its snapshot."""
+    failures: dict[str, Failures] = {}
+    sources: dict[str, None] = {}
+    grants: list[Grant] = []
+    pending: dict[str, Pending] = {}
+    rejection_times: list[float] = []
+
+    @classmethod
+    def parse(cls, saved: Mapping[str, Any] | str | bytes) -> Self:
+        try:
+            text = saved if isinstance(saved, str | bytes) else json.dumps(saved)
+            state = cls.model_validate_json(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise _unusable(f"{'.'.join(map(str, first['loc'])) or 'value'}: {first['msg']}") from None
+        except (TypeError, ValueError):
+            raise _unusable("it is not JSON") from None
+        # A default in place of a lost field would refill a budget or clear a flag.
+        if missing := sorted(cls.model_fields.keys() - state.model_fields_set):
+            raise _unusable(f"it lacks {', '.join(missing)}")
+        return state
+
+    @property
+    def flags(self) -> Flags:
+        return Flags(untrusted=self.untrusted, private=self.private)
+
+    def mark(self, *, untrusted: bool = False, private: bool = False) -> None:
+        self.untrusted |= untrusted
+        self.private |= private
+
+    def offer(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            key = fingerprint(page_of(url))
+            if key in self.offered or len(self.offered) < MAX_OFFERED:
+                self.offered[key] = None
+            else:
+                self.offered_overflow += 1
+
+    @property
+    def links_on_offer(self) -> int:
+        return len(self.offered) + self.offered_overflow
+
+    def note_urls(self, into: dict[str, None], urls: Iterable[str]) -> None:
+        """Add each URL's page to `into`. A fragment is never sent, so it matters only to citations."""
+        for url in filter(None, map(canonical, urls)):
+            remember(into, page_of(url), None, MAX_URLS)
+            if "#" in url:
+                remember(self.citable, url, None, MAX_URLS)
+
+    def grant_for(self, tool: str, arguments: Mapping[str, Any]) -> Grant | None:
+        """The narrowest grant that covers a call, so that wider ones are kept for calls that need them."""
+        covering = (
+            grant
+            for grant in self.grants
+            if grant.tool == tool
+            and all(name in arguments and as_json(arguments[name]) == v for name, v in grant.values.items())
+        )
+        return max(covering, key=lambda grant: len(grant.values), default=None)
+
+    def use(self, grant: Grant) -> None:
+        grant.uses -= 1
+        self.grants = [kept for kept in self.grants if kept.uses]
+
+
+def holds(urls: Mapping[str, None], url: str) -> bool:
+    return any(spelling in urls for spelling in spellings(url))
+
+
+def remember(recent: dict[str, Value], key: str, value: Value, limit: int = MAX_RECORDS) -> None:
+    recent.pop(key, None)
+    recent[key] = value
+    if len(recent) > limit:
+        del recent[next(iter(recent))]
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def _unusable(reason: str) -> FetchError:
+    return FetchError(
+        "invalid_arguments",
+        f"This is not a saved conversation of version 1: {one_line(reason, 300)}.",
+        "Pass restore() what state() returned, unchanged.",
+    )

@@ -20,7 +20,7 @@ _NEVER_NEEDED = (
     r"\u00ad\u2060-\u2065\u206a-\u206f\ufeff\ufff0-\ufffb"  # soft hyphen, word joiner, BOM, annotations
     r"\u202a-\u202e\u2066-\u2069"  # bidi embeddings, overrides and isolates
     r"\u115f\u1160\u17b4\u17b5\u3164\uffa0"  # fillers
-    r"\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff"  # lone surrogates and noncharacters
+    r"\ufdd0-\ufdef\ufffe\uffff"  # noncharacters
     r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"  # shorthand and music format controls
 )
 _SOMETIMES_NEEDED = r"\u034f\u061c\u180b-\u180f\u200b-\u200f\ufe00-\ufe0f\U000e0000-\U000e0fff"
@@ -77,16 +77,35 @@ _CONTROL_TOKENS = {
 }
 # Look-alikes that no Unicode normalisation turns back.
 _INERT_BRACKETS = str.maketrans("<>[]｜", "‹›⟦⟧¦")
-_PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
+# Printable ASCII, and the UTF-8 lead bytes of the large blocks in which no character is ever removed:
+# Latin, Greek, Cyrillic, Hebrew, Indic, Thai, Han and most of Hangul.
+_HARMLESS_BYTES = bytes(
+    (
+        *b"\t\n",
+        *range(0x20, 0x7F),
+        *range(0xC3, 0xCD),
+        *range(0xCE, 0xD8),
+        *range(0xD9, 0xE1),
+        *range(0xE4, 0xED),
+    )
+)
 
-# Compiled on first use: the large character classes would cost start-up time that ASCII never needs.
-_compiled = cache(re.compile)
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """On first use: the large character classes would cost start-up time that ASCII never needs."""
+    return re.compile(pattern)
 
 
 def neutralise(text: str) -> str:
     """Remove terminal escapes and invisible carriers, and make chat-template control tokens inert."""
-    # Searching only the characters that could matter is far quicker than searching the text.
-    unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII).decode(errors="surrogatepass")
+    try:
+        encoded = text.encode()
+    except UnicodeEncodeError:  # Lone surrogates go, like any other invisible character.
+        encoded = text.encode(errors="ignore")
+        text = encoded.decode()
+    # Search only the characters that could matter. Decoding drops those that have lost their lead byte.
+    unusual = encoded.translate(None, _HARMLESS_BYTES).decode(errors="ignore")
     if unusual:
         text = _remove_invisible(text, unusual)
     for first, tokens in _CONTROL_TOKENS.items():
@@ -112,8 +131,11 @@ def _remove_invisible(text: str, unusual: str) -> str:
         return text
     if "\x1b" in unusual or "\x9b" in unusual:
         text = _compiled(_ESCAPE_SEQUENCE).sub("", text)
-    text = _compiled(f"[{_NEVER_NEEDED}]+").sub("", text)
-    return _compiled(f"[{_SOMETIMES_NEEDED}]+").sub(_needed_part, text)
+    for kind, replace in ((_NEVER_NEEDED, ""), (_SOMETIMES_NEEDED, _needed_part)):
+        runs = _compiled(f"[{kind}][{kind}]*")  # Unlike `+`, this form lets the engine skip ahead.
+        if runs.search(unusual):
+            text = runs.sub(replace, text)
+    return text
 
 
 def _needed_part(run: re.Match[str]) -> str:

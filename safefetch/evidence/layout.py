@@ -3,7 +3,6 @@
 import re
 from array import array
 from bisect import bisect_right
-from functools import cached_property
 
 from safefetch.document import Document
 from safefetch.neutralise import one_line
@@ -17,9 +16,7 @@ _LANDMARK = re.compile(
     r"|(?:\A|(?<=\n\n))(?P<underlined>\w.{0,200}+)\n(?P<rule>={3,}+|-{3,}+)$)",
     re.MULTILINE,
 )
-_SENTENCE = re.compile(r"[.:?!。：]\W{0,3}$|\w\w[.?!] [A-Z]")
 _LONGEST_TITLE = 1000
-_ENTRY_LENGTH = 40
 
 
 class Layout:
@@ -29,7 +26,6 @@ class Layout:
         """Where each heading starts."""
         self.levels = bytearray()
         self._fence_edges = array("I")  # start, end, start, end...
-        self._anchors = document.anchors
         if document.syntax == "markdown":
             self._scan()
 
@@ -60,53 +56,21 @@ class Layout:
         """The number of the last heading that starts at or before `index`, or -1."""
         return bisect_right(self.headings, index) - 1
 
+    def line(self, start: int) -> str:
+        """The line that begins at `start`, or as much of it as a title could need."""
+        return self.text[start : start + _LONGEST_TITLE].partition("\n")[0]
+
     def heading_source(self, number: int) -> str:
         """A heading's Markdown, without the marks that make it one."""
-        start = self.headings[number]
-        line = self.text[start : start + 1000].partition("\n")[0]
-        return line.lstrip("#").strip().rstrip("#") if line.endswith(" #") else line.lstrip("#").strip()
+        title = self.line(self.headings[number]).lstrip("#").strip()
+        unclosed = title.rstrip("#")
+        return unclosed.rstrip() if unclosed.endswith(" ") else title
 
     def heading(self, number: int) -> str:
         """A heading as a short line of plain text."""
-        return one_line(plain_text("# " + self.heading_source(number), "markdown"), HEADING_LENGTH)
+        return plain_title(self.heading_source(number), HEADING_LENGTH)
 
-    @cached_property
-    def _entries(self) -> "array[int]":
-        """Where the lines start that have an anchor and name something: a signature, an option, a term."""
-        starts = array("I")
-        for anchor in sorted(set(self._anchors.values())):
-            line = self._line(anchor)
-            at_line_start = anchor == 0 or self.text[anchor - 1 : anchor] == "\n"
-            if at_line_start and line and line[0] not in "#`~|" and not _SENTENCE.search(line):
-                starts.append(anchor)
-        return starts
 
-    def _line(self, start: int) -> str:
-        return self.text[start : start + _LONGEST_TITLE].partition("\n")[0]
-
-    def next_landmark(self, index: int) -> int:
-        """Where the next heading or entry after `index` starts, or else the end."""
-        later = (
-            starts[n]
-            for starts in (self.headings, self._entries)
-            if (n := bisect_right(starts, index)) < len(starts)
-        )
-        return min(later, default=len(self.text))
-
-    def _entry_at(self, index: int) -> int | None:
-        number, section = bisect_right(self._entries, index) - 1, self.section_at(index)
-        if number < 0 or (section >= 0 and self.headings[section] >= self._entries[number]):
-            return None
-        return self._entries[number]
-
-    def entry_source(self, index: int) -> str:
-        entry = self._entry_at(index)
-        return "" if entry is None else self._line(entry)
-
-    def place(self, index: int) -> str | None:
-        """What stands over the text at `index`: its heading, and its entry if it has one."""
-        section, entry = self.section_at(index), self._entry_at(index)
-        names = [self.heading(section)] if section >= 0 else []
-        if entry is not None and entry < index:
-            names.append(one_line(plain_text(self._line(entry), "markdown"), _ENTRY_LENGTH))
-        return " > ".join(names) or None
+def plain_title(source: str, limit: int) -> str:
+    # Read as a heading, so that a leading "1." is not taken for a list's marker.
+    return one_line(plain_text(f"# {source}", "markdown"), limit)

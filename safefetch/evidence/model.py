@@ -247,7 +247,7 @@ class Evidence(BaseModel):
 
     def _passages(self, query: str, start: int, max_length: int) -> Self:
         snapshot = self._snapshot
-        content, passages = best_passages(snapshot.layout, query, start, max_length)
+        content, passages = best_passages(snapshot.document, snapshot.layout, query, start, max_length)
         return self._derive(
             content=content,
             start_index=passages[0].start_index if passages else start,

@@ -7,7 +7,7 @@ quote marks and markup make no difference, while "safe" is not found in "unsafe"
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote as percent_encode
@@ -34,9 +34,9 @@ class Quote:
 
     start_index: int
     end_index: int
-    text: str
+    text: str = field(repr=False)
     """Those characters, markup included. They are the page's, and untrusted."""
-    url: str
+    url: str = field(repr=False)
     """A link that makes a browser scroll to the quotation and highlight it."""
 
 

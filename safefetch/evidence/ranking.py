@@ -1,14 +1,14 @@
-"""Score a snapshot's blocks against a query: BM25, with what stands over and around each block."""
+"""Score a snapshot's blocks against a query: BM25, helped by what stands over and beside each block."""
 
 import math
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from safefetch.evidence.layout import Layout
+from safefetch.evidence.sections import Sections
 from safefetch.evidence.slices import slice_end
 from safefetch.evidence.terms import ABBREVIATED, Hit, Query
 
@@ -24,6 +24,8 @@ _FOLLOWER_SHARE = 0.6
 
 _BORDER = re.compile(r"\n\n+")
 
+Counts = dict[str, float]
+
 
 @dataclass(slots=True)
 class Block:
@@ -31,55 +33,46 @@ class Block:
     end: int
     length: int
     """In letters, without markup and link targets."""
-    counts: dict[str, float]
+    counts: Counts
     pairs: dict[tuple[str, str], int]
     """How near to each other two terms come, in words."""
+    titles: Counts
+    """The terms in its heading and entry, which it has no need to repeat."""
+    opens_section: bool
     score: float = 0
 
 
-def rank(layout: Layout, query: Query, start: int, longest: int) -> list[Block]:
+def rank(sections: Sections, query: Query, start: int, longest: int) -> list[Block]:
     """The blocks from `start` on that bear on the query, best first. None is longer than `longest`."""
-    blocks = []
-    matched = False
-    for span in _spans(layout, start, longest):
-        length, hits = query.scan(layout.text[slice(*span)])
-        matched = matched or any(closeness > ABBREVIATED for _, _, closeness in hits)
-        blocks.append(Block(*span, length, _counts(hits), _pairs(hits)))
+    text, blocks, matched = sections.layout.text, [], False
+    while start < len(text):
+        end = sections.end(start)
+        titles = _title_counts(query, *sections.titles(start))
+        for first, last in _spans(sections.layout, start, end, longest):
+            length, hits = query.scan(text[first:last])
+            matched = matched or any(closeness > ABBREVIATED for _, _, closeness in hits)
+            blocks.append(Block(first, last, length, _counts(hits), _pairs(hits), titles, first == start))
+        start = end
     if not matched:
         return []
-
-    blocks_with = Counter(term for block in blocks for term in block.counts)
-    rarity = {term: math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5)) for term, n in blocks_with.items()}
-    usual_length = sum(block.length for block in blocks) / len(blocks)
-    for block, context in zip(blocks, _contexts(layout, query, blocks), strict=True):
-        dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.length / usual_length
-        for term in block.counts.keys() | context.keys():
-            count = block.counts.get(term, 0) / dilution + context.get(term, 0)
-            block.score += rarity.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
-        for (one, other), distance in block.pairs.items():
-            block.score += _PROXIMITY_WEIGHT * min(rarity[one], rarity[other]) / distance
-    # An answer often runs on into a list or an example that repeats none of the question's words.
-    for block, follower in reversed(list(pairwise(blocks))):
-        if layout.section_at(block.start) == layout.section_at(follower.start):
-            follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)
+    _score(blocks)
     return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
 
 
-def _spans(layout: Layout, start: int, longest: int) -> Iterator[tuple[int, int]]:
+def _spans(layout: Layout, start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
     """Blocks, with a short one joined to the next (a label and its text) and a long one split."""
-    text = layout.text
-    while start < len(text):
-        limit = min(start + longest, layout.next_landmark(start))
-        borders = _BORDER.finditer(text, min(start + _SHORTEST_BLOCK, limit), limit)
+    while start < stop:
+        limit = min(start + longest, stop)
+        borders = _BORDER.finditer(layout.text, start + _SHORTEST_BLOCK, limit)
         end = next((border.end() for border in borders if not layout.fence_around(border.end())), None)
         if end is None:
-            end = limit if limit < start + longest else slice_end(layout, start, longest)
+            end = stop if limit == stop else slice_end(layout, start, longest)
         yield start, end
         start = end
 
 
-def _counts(hits: list[Hit]) -> dict[str, float]:
-    counts: dict[str, float] = {}
+def _counts(hits: list[Hit]) -> Counts:
+    counts: Counts = {}
     for _, term, closeness in hits:
         counts[term] = counts.get(term, 0) + closeness
     return counts
@@ -94,29 +87,42 @@ def _pairs(hits: list[Hit]) -> dict[tuple[str, str], int]:
     return pairs
 
 
-def _contexts(layout: Layout, query: Query, blocks: list[Block]) -> Iterator[dict[str, float]]:
-    """For each block, the terms that it need not repeat: its headings', its entry's, its neighbours'."""
-    titles: dict[str, dict[str, float]] = {}
+def _title_counts(query: Query, heading: str, entry: str) -> Counts:
+    counts: Counts = {}
+    for title, weight in ((heading, _HEADING_WEIGHT), (entry, _ENTRY_WEIGHT)):
+        _add(counts, _counts(query.scan(title)[1]), weight)
+    return counts
 
-    def counts_in(title: str) -> dict[str, float]:
-        if title not in titles:
-            titles[title] = _counts(query.scan(title)[1])
-        return titles[title]
 
+def _add(counts: Counts, context: Counts, weight: float) -> None:
+    for term, count in context.items():
+        counts[term] = counts.get(term, 0) + weight * min(count, 1)
+
+
+def _score(blocks: list[Block]) -> None:
+    blocks_with = Counter(term for block in blocks for term in block.counts)
+    rarity = {term: math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5)) for term, n in blocks_with.items()}
+    usual_length = sum(block.length for block in blocks) / len(blocks)
     for number, block in enumerate(blocks):
-        sources = (
-            [(_HEADING_WEIGHT, counts_in(layout.heading_source(layout.section_at(block.start))))]
-            if layout.section_at(block.start) >= 0
-            else []
-        )
-        sources.append((_ENTRY_WEIGHT, counts_in(layout.entry_source(block.start))))
-        sources += (
-            (_NEIGHBOUR_WEIGHT, other.counts)
-            for other in blocks[max(number - 1, 0) : number + 2]
-            if other is not block
-        )
-        context: dict[str, float] = {}
-        for weight, counts in sources:
-            for term, count in counts.items():
-                context[term] = context.get(term, 0) + weight * min(count, 1)
-        yield context
+        dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.length / usual_length
+        counts = dict(block.titles)
+        for term, count in block.counts.items():
+            counts[term] = counts.get(term, 0) + count / dilution
+        if block.counts:
+            for neighbour in _neighbours(blocks, number):
+                _add(counts, neighbour.counts, _NEIGHBOUR_WEIGHT)
+        for term, count in counts.items():
+            block.score += rarity.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
+        for (one, other), distance in block.pairs.items():
+            block.score += _PROXIMITY_WEIGHT * min(rarity[one], rarity[other]) / distance
+    # An answer often runs on into a list or an example that repeats none of the question's words.
+    for follower, block in pairwise(reversed(blocks)):
+        if not follower.opens_section:
+            follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)
+
+
+def _neighbours(blocks: list[Block], number: int) -> Iterator[Block]:
+    if not blocks[number].opens_section:
+        yield blocks[number - 1]
+    if number + 1 < len(blocks) and not blocks[number + 1].opens_section:
+        yield blocks[number + 1]

@@ -1,6 +1,6 @@
 """One call reports an event to the host's logging and, if there is one, to the audit file.
 
-Logging is the host's to configure: nothing here adds a handler or imports structlog. Callers pass no
+Logging is the host's to configure: nothing here writes to a stream or imports structlog. Callers pass no
 credentials and no payloads, and URLs only in their `loggable_url` form.
 """
 
@@ -14,21 +14,22 @@ from safefetch.audit.chain import AuditLog
 _MAX_TEXT = 1000
 _MAX_ITEMS = 32
 _logger = logging.getLogger("safefetch")
+_logger.addHandler(logging.NullHandler())  # or Python would print our warnings unasked
 
 
-def emit(event: str, log: AuditLog | None = None, /, **fields: object) -> None:
+def emit(event: str, log: AuditLog | None = None, /, *, level: int = logging.INFO, **fields: object) -> None:
     """Report `event`. Raises FetchError `audit_failed` if `log` cannot be written."""
     structlog = sys.modules.get("structlog")
     # Another thread may be half way through importing it.
     if not (structlog and hasattr(structlog, "is_configured") and structlog.is_configured()):
         structlog = None
-    if log is None and structlog is None and not _logger.isEnabledFor(logging.INFO):
+    if log is None and structlog is None and not _logger.isEnabledFor(level):
         return
     plain = {name: _plain(value) for name, value in fields.items()}
     if structlog:
-        structlog.get_logger("safefetch").info(event, **plain)
+        structlog.get_logger("safefetch").log(level, event, **plain)
     else:
-        _logger.info("%s %s", event, json.dumps(plain))
+        _logger.log(level, "%s %s", event, json.dumps(plain))
     if log is not None:
         log.append(event, plain)
 

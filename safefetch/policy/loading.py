@@ -63,7 +63,9 @@ def explain(error: ValidationError, name: str, model: type[BaseModel]) -> FetchE
     if fault["type"] == "extra_forbidden":
         return _invalid(f"{name}: unknown key `{key}`.", _suggest(location, model))
     if key == "version":
-        return _invalid(f"{name}: this release cannot read that `version`.", "Write `version = 1`, or upgrade.")
+        return _invalid(
+            f"{name}: this release cannot read that `version`.", "Write `version = 1`, or upgrade."
+        )
     fix = _FIXES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     return _invalid(f"{name}: bad value for `{key}`.", f"{fix}.")
 

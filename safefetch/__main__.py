@@ -1,0 +1,5 @@
+import sys
+
+from safefetch.cli import main
+
+sys.exit(main())

@@ -1,0 +1,51 @@
+"""Read a saved page or document as a fetch would, with no network."""
+
+import argparse
+import hashlib
+import mimetypes
+from datetime import UTC, datetime
+
+from safefetch.cli.inputs import open_input
+from safefetch.cli.options import add_reading_options
+from safefetch.cli.output import print_evidence
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="- is standard input")
+    add("--content-type", metavar="TYPE", help="by default judged from the file's name, else text/html")
+    add("--url", metavar="URL", help="where it came from, to make its links absolute")
+    add("--policy", metavar="NAME|FILE", help="default, strict, research, or a TOML file")
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from safefetch.api import extract
+    from safefetch.evidence.model import Evidence, Provenance
+    from safefetch.policy.models import Policy
+
+    policy = Policy.load(args.policy)
+    with open_input(args.file) as file:
+        body = file.read(policy.limits.max_bytes + 1)
+    content_type = args.content_type or _type_from_name(args.file)
+    document = extract(body, content_type, args.url, args.mode, selector=args.selector, policy=policy)
+    provenance = Provenance(
+        url=args.url or "",
+        final_url=args.url or "",
+        site="",
+        http_status=None,
+        content_type=content_type,
+        fetched_at=datetime.now(UTC),
+        bytes=len(body),
+        sha256=hashlib.sha256(body).hexdigest(),
+    )
+    whole = Evidence.from_document(document, provenance)
+    view = whole.view(query=args.query, start_index=args.start_index, max_length=args.max_length)
+    print_evidence(view, args.format)
+    return 0
+
+
+def _type_from_name(name: str) -> str:
+    types = mimetypes.MimeTypes()  # Python's own table, the same on every machine
+    types.add_type("text/markdown", ".md")
+    return types.guess_type(name)[0] or "text/html"

@@ -1,0 +1,31 @@
+"""Files that the user names. `-` is standard input."""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from safefetch.errors import FetchError
+
+_MAX_LINE_LENGTH = 100_000
+_COMMENT = re.compile(r"(?:^|\s)#")  # after a space: a URL's own # starts its fragment
+
+
+def open_input(name: str) -> BinaryIO:
+    try:
+        return sys.stdin.buffer if name == "-" else open(name, "rb")
+    except OSError as error:
+        message = f"Cannot read {name!r}: {error.strerror}."
+        raise FetchError("invalid_arguments", message, "Give a file, or - for standard input.") from None
+
+
+def listed_urls(name: str) -> Iterator[str]:
+    """One URL a line, read as needed. Blank lines and comments are skipped."""
+    with io.TextIOWrapper(open_input(name), encoding="utf-8-sig", errors="surrogateescape") as file:
+        while line := file.readline(_MAX_LINE_LENGTH):
+            if "\0" in line or (len(line) == _MAX_LINE_LENGTH and not line.endswith("\n")):
+                message = f"{name!r} is not UTF-8 text with one URL a line."
+                raise FetchError("invalid_arguments", message, "If it is UTF-16, save it as UTF-8.")
+            if url := _COMMENT.split(line, maxsplit=1)[0].strip():
+                yield url

@@ -1,0 +1,77 @@
+"""Flags that several commands share."""
+
+import argparse
+from typing import TYPE_CHECKING, Any, get_args
+
+from safefetch.document import Mode
+
+if TYPE_CHECKING:
+    from safefetch.policy.models import Policy
+
+# Each flag's value goes to a policy setting: (table, key).
+_SETTINGS = {
+    "allow_domain": ("network", "allow_domains"),
+    "deny_domain": ("network", "deny_domains"),
+    "allow_port": ("network", "ports"),
+    "ca_file": ("network", "ca_file"),
+    "user_agent": ("network", "user_agent"),
+    "proxy_url": ("network", "proxy"),
+    "timeout": ("limits", "timeout"),
+    "max_bytes": ("limits", "max_bytes"),
+    "max_redirects": ("limits", "max_redirects"),
+    "retries": ("limits", "retries"),
+    "ignore_robots_txt": ("politeness", "robots"),
+    "cache_dir": ("cache", "directory"),
+}
+
+
+def add_policy_options(parser: argparse.ArgumentParser, *, audit: bool = True) -> None:
+    add = parser.add_argument_group("policy (flags are laid over --policy)").add_argument
+    add("--policy", metavar="NAME|FILE", help="default, strict, research, or a TOML file")
+    add("--allow-domain", metavar="DOMAIN", action="append", help="allow only this domain; repeatable")
+    add("--deny-domain", metavar="DOMAIN", action="append", help="refuse this domain; repeatable")
+    add("--allow-port", metavar="N", action="append", type=int, help="allow this port too; repeatable")
+    add("--ca-file", metavar="FILE", help="trust these certificate authorities too")
+    add("--user-agent", metavar="TEXT", help="how to introduce ourselves")
+    add("--proxy-url", metavar="URL", help="a CONNECT proxy (HTTPS_PROXY is ignored)")
+    add("--timeout", metavar="SECONDS", type=float, help="for each whole fetch (default 20)")
+    add("--max-bytes", metavar="N", type=int, help="for each response (default 10000000)")
+    add("--max-redirects", metavar="N", type=int, help="for each fetch (default 5)")
+    add("--retries", metavar="N", type=int, help="after a transient failure (default 2)")
+    add("--ignore-robots-txt", action="store_const", const="ignore", help="do not read robots.txt")
+    add("--cache-dir", metavar="FOLDER", help="keep the HTTP cache on disk")
+    if audit:
+        add("--audit-log", metavar="FILE", help="append hash-chained records of every decision")
+
+
+def load_policy(args: argparse.Namespace) -> "Policy":
+    from safefetch.policy.models import Policy
+
+    policy = Policy.load(args.policy)
+    tables: dict[str, dict[str, Any]] = {}
+    for flag, (table, key) in _SETTINGS.items():
+        if (value := getattr(args, flag)) is not None:
+            tables.setdefault(table, {})[key] = [*policy.network.ports, *value] if key == "ports" else value
+    return policy.replace(**tables) if tables else policy
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what to print").add_argument
+    add(
+        "--format",
+        type=str.lower,
+        choices=("evidence", "markdown", "text", "json"),
+        default="evidence",
+        help="evidence (the default) is labelled as untrusted, for a model",
+    )
+    add(
+        "--mode",
+        type=str.lower,
+        choices=get_args(Mode),
+        default="main",
+        help="main content (the default), all that a reader sees, that as HTML, or the body as it is",
+    )
+    add("--query", metavar="WORDS", help="only the passages that match best")
+    add("--selector", metavar="CSS", help="only the elements that match")
+    add("--start-index", metavar="N", type=int, default=0, help="start at this character")
+    add("--max-length", metavar="N", type=int, help="at most this many characters")

@@ -1,0 +1,61 @@
+"""Results go to stdout, and everything else to stderr."""
+
+import json
+import signal
+import sys
+import threading
+from typing import TYPE_CHECKING
+
+from safefetch.errors import FetchError
+from safefetch.neutralise import one_line
+
+if TYPE_CHECKING:
+    from safefetch.evidence.model import Evidence
+
+
+def print_evidence(evidence: "Evidence", form: str) -> None:
+    if form == "json":
+        _write_whole(evidence.model_dump_json())
+    elif form == "evidence":
+        _write_whole(str(evidence))
+    else:
+        _write_whole(evidence.text if form == "text" else evidence.content)
+        for warning in evidence.warnings:
+            print(f"safefetch: {warning.code}: {warning.message}", file=sys.stderr)
+        if evidence.next_index is not None:
+            more = f"{evidence.total_length} characters in all. For more: --start-index {evidence.next_index}"
+            print(f"safefetch: {more}", file=sys.stderr)
+
+
+def print_error(error: FetchError, form: str | None) -> None:
+    if form == "json":
+        _write_whole(json.dumps(error.model_dump(), separators=(",", ":")))
+        return
+    attempts = f" ({error.attempts} attempts)" if error.attempts > 1 else ""
+    lines = [f"safefetch: {error.code}: {error.message}{attempts}"]
+    lines += [f"{name}: {value}" for name, value in (("url", error.url), ("hint", error.hint)) if value]
+    print("\n  ".join(one_line(line, 2000) for line in lines), file=sys.stderr)
+
+
+def _write_whole(text: str) -> None:
+    """Ctrl-C takes effect after the result, so that whatever reads our output never gets half a line."""
+    interrupted = threading.Event()
+    defer = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+
+    def remember(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
+
+    if defer:
+        signal.signal(signal.SIGINT, remember)
+    try:
+        sys.stdout.write(text if text.endswith("\n") else text + "\n")
+        sys.stdout.flush()
+    finally:
+        if defer:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupted.is_set():
+        raise KeyboardInterrupt

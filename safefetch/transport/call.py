@@ -1,0 +1,32 @@
+"""One caller's fetch: its deadline, and the id that links its events."""
+
+import os
+import time
+
+from safefetch.audit.chain import AuditLog
+from safefetch.audit.events import emit
+from safefetch.errors import FetchError
+
+
+class Call:
+    def __init__(self, timeout: float, log: AuditLog | None) -> None:
+        self.attempts = 1
+        self._id = os.urandom(6).hex()
+        self._deadline = time.monotonic() + timeout
+        self._log = log
+
+    @property
+    def remaining(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def note(self, event: str, **fields: object) -> None:
+        emit(event, self._log, fetch_id=self._id, **fields)
+
+
+def deadline_error(attempts: int = 1) -> FetchError:
+    return FetchError(
+        "deadline_exceeded",
+        "The call did not finish within its time limit.",
+        "Try again, or raise `limits.timeout`.",
+        attempts=attempts,
+    )

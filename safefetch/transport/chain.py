@@ -1,0 +1,57 @@
+"""The hops of one fetch. Each is admitted by the same rules as the first."""
+
+from collections.abc import Callable
+
+from safefetch.errors import FetchError
+from safefetch.policy.credentials import headers_for
+from safefetch.policy.models import Policy
+from safefetch.policy.secrets import loggable_url
+from safefetch.policy.urls import Target, check_redirect, is_internal
+from safefetch.transport.call import Call
+from safefetch.transport.reply import Reply
+
+OnRedirect = Callable[[Target], None]
+
+
+class Chain:
+    def __init__(
+        self,
+        start: Target,
+        policy: Policy,
+        call: Call,
+        *,
+        max_redirects: int,
+        on_redirect: OnRedirect | None = None,
+    ) -> None:
+        self.hops = [start]
+        self.call = call
+        self._policy = policy
+        self._max_redirects = max_redirects
+        self._on_redirect = on_redirect
+
+    @property
+    def target(self) -> Target:
+        return self.hops[-1]
+
+    def credentials(self) -> dict[str, str]:
+        """None once the chain has been elsewhere: another site must not aim an authenticated request."""
+        if not self._policy.credentials or any(hop.origin != self.target.origin for hop in self.hops):
+            return {}
+        return headers_for(self.target, self._policy)
+
+    def follow(self, location: str, reply: Reply) -> None:
+        if len(self.hops) > self._max_redirects:
+            hint = "The site may loop, or need cookies. Try another source, or raise `limits.max_redirects`."
+            if self.target.upgraded:
+                hint = "The site redirects to http://, so it may not serve this page over HTTPS."
+            raise FetchError("too_many_redirects", f"More than {self._max_redirects} redirects.", hint)
+        from_inside = is_internal(self.target, reply.address, self._policy)
+        try:
+            target = check_redirect(location, self.target, self._policy, from_inside=from_inside)
+        except FetchError as error:
+            error.message = f"A redirect was refused. {error.message}"
+            raise
+        if self._on_redirect:
+            self._on_redirect(target)
+        self.hops.append(target)
+        self.call.note("redirect_allowed", url=loggable_url(target.url))

@@ -1,0 +1,107 @@
+"""One layer of content coding, undone a little at a time so that a bomb never sits in memory."""
+
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import brotli
+
+from safefetch.errors import FetchError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+ACCEPT_ENCODING = "gzip, deflate, br, zstd"
+_STEP = 65_536
+_ZSTD_WINDOW_LOG = 23  # RFC 9659: 8 MB. A frame may otherwise ask for 128 MB before it gives a byte.
+
+
+class Decoder:
+    """No coding. The subclasses' `feed` yields bounded pieces, and the reader stops at its own limit."""
+
+    complete = True
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        yield data
+
+
+class _Framed(Decoder):
+    """gzip members or zstd frames, one after another."""
+
+    def __init__(self, start_frame: Callable[[], Any]) -> None:
+        self._start_frame = start_frame
+        self._frame = start_frame()
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        while True:
+            if self._frame.eof:
+                if not (data := data.lstrip(b"\0")):  # gzip tools ignore zero padding, and some add it
+                    return
+                self._frame = self._start_frame()
+            piece = self._frame.decompress(data, _STEP)
+            self.complete = self._frame.eof
+            yield piece
+            # zlib hands back the input that it has not read; zstd keeps it.
+            data = self._frame.unused_data if self.complete else getattr(self._frame, "unconsumed_tail", b"")
+            if not (data or piece):
+                return
+
+
+class _Deflate(_Framed):
+    """RFC 9110, 8.4.1.2: meant to have a zlib wrapper, but some servers leave it off."""
+
+    def __init__(self) -> None:
+        super().__init__(zlib.decompressobj)
+        self._start: bytes | None = b""
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        if self._start is not None:
+            data = self._start = self._start + data
+            if len(data) < 2:
+                self.complete = False
+                return
+            self._start = None
+            if data[0] & 0x0F != 8 or int.from_bytes(data[:2]) % 31:  # RFC 1950, 2.2
+                self._frame = zlib.decompressobj(-zlib.MAX_WBITS)
+        yield from super().feed(data)
+
+
+class _Brotli(Decoder):
+    def __init__(self) -> None:
+        self._stream = brotli.Decompressor()
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        while True:
+            piece = self._stream.process(data, output_buffer_limit=_STEP)
+            self.complete = self._stream.is_finished()
+            yield piece
+            if self.complete or (not piece and self._stream.can_accept_more_data()):
+                return
+            data = b""
+
+
+CORRUPT_DATA = (zlib.error, zstd.ZstdError, brotli.error)
+
+
+def decoder_for(content_encoding: str) -> Decoder:
+    codings = [coding.strip() for coding in content_encoding.lower().split(",")]
+    match [coding for coding in codings if coding not in ("", "identity")]:
+        case []:
+            return Decoder()
+        case ["gzip" | "x-gzip"]:
+            return _Framed(lambda: zlib.decompressobj(zlib.MAX_WBITS | 16))
+        case ["deflate"]:
+            return _Deflate()
+        case ["br"]:
+            return _Brotli()
+        case ["zstd"]:
+            window = {int(zstd.DecompressionParameter.window_log_max): _ZSTD_WINDOW_LOG}
+            return _Framed(lambda: zstd.ZstdDecompressor(options=window))
+    raise FetchError(
+        "bad_response",
+        "The body is compressed more than once, or in a way that was not asked for.",
+        "The server is at fault. Try another source.",
+    )

@@ -1,0 +1,141 @@
+"""One request and its bounded response. httpcore's exceptions end here."""
+
+import ssl
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from urllib.parse import quote
+
+import httpcore
+
+from safefetch.errors import FetchError
+from safefetch.policy.urls import Target
+from safefetch.transport.decode import CORRUPT_DATA, decoder_for
+from safefetch.transport.pool import Connection, Pool
+from safefetch.transport.streams import too_large
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_BROKEN = (OSError, httpcore.NetworkError, httpcore.ProtocolError)
+_TRY_ELSEWHERE = "The server is at fault. Try again later, or try another source."
+
+
+class Response:
+    """A response whose body has not been read. Leaving it unread closes the connection."""
+
+    def __init__(self, raw: httpcore.Response, connection: Connection, method: str) -> None:
+        self.status = raw.status
+        self.raw_headers = raw.headers
+        self.channel = connection.channel
+        self.headers: dict[str, str] = {}
+        for raw_name, raw_value in raw.headers:
+            name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+            known = self.headers.setdefault(name, value)
+            if known != value and name == "location":
+                raise FetchError("bad_response", "The response has two Location headers.", _TRY_ELSEWHERE)
+            if known != value:
+                self.headers[name] = value if name == "content-type" else f"{known}, {value}"
+        if "location" in self.headers:  # browsers percent-encode a raw non-ASCII byte
+            self.headers["location"] = quote(
+                self.headers["location"].encode("latin-1"), bytes(range(32, 127))
+            )
+        self._raw = raw
+        length = self.headers.get("content-length", "")
+        self._length = int(length) if length.isdecimal() else None
+        if method == "HEAD" or self.status in (204, 304):
+            self._length = 0
+
+    @property
+    def end_unconfirmed(self) -> bool:
+        """RFC 9112, 9.8: with no length and no TLS closure alert, a whole body and a cut one look alike."""
+        return self.channel is not None and self.channel.tls.ended_abruptly
+
+    async def skip(self) -> None:
+        """Read nothing. The connection is kept only if there is no body to read."""
+        if self._length == 0 and "transfer-encoding" not in self.headers:
+            await self.read(0)
+
+    async def read(self, limit: int, *, truncate: bool = False) -> bytes:
+        """The decoded body. More than `limit` bytes, before or after decoding, is an error or is cut."""
+        if not truncate and (self._length or 0) > limit:
+            raise too_large()
+        decoder = decoder_for(self.headers.get("content-encoding", ""))
+        body = bytearray()
+        received = 0
+        try:
+            async for data in self._raw.aiter_stream():
+                received += len(data)
+                for piece in decoder.feed(data) if data else ():
+                    body += piece
+                    if len(body) > limit:
+                        break
+                if len(body) > limit or received > limit:
+                    if truncate:
+                        return bytes(body[:limit])
+                    raise too_large()
+            await self._raw.aclose()
+        except TimeoutError:
+            raise
+        except _BROKEN:
+            message = "The body was cut off, or its framing is broken."
+            raise FetchError("bad_response", message, _TRY_ELSEWHERE, retryable=True) from None
+        except CORRUPT_DATA:
+            raise FetchError("bad_response", "The compressed body is corrupt.", _TRY_ELSEWHERE) from None
+        if not decoder.complete:
+            raise FetchError("bad_response", "The compressed body is cut off.", _TRY_ELSEWHERE)
+        return bytes(body)
+
+
+@asynccontextmanager
+async def exchange(
+    pool: Pool,
+    target: Target,
+    headers: Sequence[tuple[bytes, bytes]],
+    method: str = "GET",
+    content: bytes | None = None,
+    timeouts: Mapping[str, float | None] | None = None,
+) -> AsyncIterator[Response]:
+    """Send a request to a target that has passed the URL rules. The caller holds the host's slot."""
+    url = httpcore.URL(scheme="https", host=target.host, port=target.port, target=target.request_target)
+    request = httpcore.Request(
+        method,
+        url,
+        headers=[(b"Host", target.authority.encode()), *headers],
+        content=content,
+        extensions={"timeout": timeouts or {}},
+    )
+    for reuse in (True, False):
+        connection = pool.take(target, reuse=reuse)
+        was_idle = connection.channel is not None
+        try:
+            try:
+                raw = await connection.send(request)
+            except TimeoutError:
+                raise
+            except _BROKEN as error:
+                # RFC 9112, 9.3.1: the server may close an idle connection just as we use it.
+                if was_idle and method == "GET" and _hung_up(error):
+                    continue
+                raise _no_response(error) from None
+            if raw.status == 101:
+                raise FetchError("bad_response", "The server switched protocols.", _TRY_ELSEWHERE)
+            yield Response(raw, connection, method)
+            return
+        finally:
+            pool.give_back(target, connection)
+
+
+def _hung_up(error: Exception) -> bool:
+    if isinstance(error, httpcore.ProtocolError):  # httpcore has no type of its own for this
+        return str(error).startswith("Server disconnected")
+    return not isinstance(error, ssl.SSLError)
+
+
+def _no_response(error: Exception) -> FetchError:
+    if isinstance(error, httpcore.LocalProtocolError):
+        return FetchError(
+            "invalid_arguments", "The request is not valid HTTP.", "Check its method and headers."
+        )
+    if isinstance(error, ssl.SSLError):
+        return FetchError("tls_error", "The TLS session failed.", "The server may want a client certificate.")
+    if _hung_up(error):
+        return FetchError("connection_failed", "The server hung up without answering.", "Try again later.")
+    return FetchError("bad_response", "The server's answer is not valid HTTP.", _TRY_ELSEWHERE)

@@ -1,0 +1,153 @@
+"""Kept-alive connections, and the queue in front of each host's share of them.
+
+httpcore's pool scans its whole queue on every request, so its cost grows with load. This one is O(1).
+It belongs to one event loop.
+"""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import httpcore
+
+from safefetch.policy.models import Policy
+from safefetch.policy.urls import Target
+from safefetch.transport.dial import Channel, Dialer
+
+_KEEP_ALIVE_SECONDS = 15.0
+_MAX_IDLE = 64
+_MAX_HEAD_BYTES = 262_144
+_FRAMING_BYTES = 65_536
+# httpcore wants a context, but the dialer does all of the TLS. This one trusts nobody.
+_UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+Route = tuple[str, int, bool]
+
+
+def route_of(target: Target, policy: Policy) -> Route:
+    """Targets with the same route pass the same address checks, so they may share a connection."""
+    return target.host, target.port, target.public_only and policy.network.allow_private_addresses
+
+
+class _Secured(httpcore.AsyncNetworkStream):
+    """Hands httpcore the TLS stream that is already open."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def start_tls(self, *args: Any, **kwargs: Any) -> httpcore.AsyncNetworkStream:
+        return self._channel.tls
+
+
+class Connection(httpcore.AsyncNetworkBackend):
+    """One HTTP/1.1 connection, and its network backend: httpcore can dial this target and no other."""
+
+    def __init__(self, target: Target, dialer: Dialer, max_bytes: int) -> None:
+        self.channel: Channel | None = None
+        self.origin = httpcore.Origin(b"https", target.host.encode(), target.port)
+        self._target = target
+        self._dialer = dialer
+        # Headers, 1xx responses, chunk framing and TLS records all count, so they get an allowance.
+        self._wire_limit = max_bytes + max_bytes // 32 + _FRAMING_BYTES
+        self._http = httpcore.AsyncHTTPConnection(self.origin, _UNUSED_CONTEXT, network_backend=self)
+
+    async def connect_tcp(
+        self, host: str, port: int, timeout: float | None = None, *args: Any, **kwargs: Any
+    ) -> httpcore.AsyncNetworkStream:
+        async with asyncio.timeout(timeout):
+            self.channel = await self._dialer.open(self._target)
+        self._expect_response()
+        return _Secured(self.channel)
+
+    async def send(self, request: httpcore.Request) -> httpcore.Response:
+        self._expect_response()
+        response = await self._http.handle_async_request(request)
+        if self.channel:
+            self.channel.tcp.limit = self._wire_limit
+        return response
+
+    @property
+    def reusable(self) -> bool:
+        # Bytes that arrive between requests would be read as the answer to the next one.
+        return self.channel is not None and self._http.is_available() and not self._http.has_expired()
+
+    def close(self) -> None:
+        if self.channel:
+            self.channel.tcp.close()
+
+    def _expect_response(self) -> None:
+        if self.channel:
+            self.channel.tcp.received = 0
+            self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
+
+
+@dataclass
+class _Queue:
+    slots: asyncio.Semaphore
+    users: int = 0
+
+
+class Pool:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._dialer = Dialer(policy)
+        self._queues: dict[str, _Queue] = {}
+        self._idle: dict[Route, list[Connection]] = {}
+        self._expiries: dict[Connection, tuple[Route, asyncio.TimerHandle]] = {}
+        self._closed = False
+
+    @asynccontextmanager
+    async def slot(self, host: str) -> AsyncIterator[None]:
+        """Wait for one of this host's connections. Other hosts have queues of their own."""
+        if host not in self._queues:
+            self._queues[host] = _Queue(asyncio.Semaphore(self._policy.politeness.connections_per_host))
+        queue = self._queues[host]
+        queue.users += 1
+        try:
+            async with queue.slots:
+                yield
+        finally:
+            queue.users -= 1
+            if not queue.users:
+                del self._queues[host]
+
+    def take(self, target: Target, *, reuse: bool) -> Connection:
+        route = route_of(target, self._policy)
+        while reuse and route in self._idle:
+            connection = self._idle[route][-1]
+            self._withdraw(connection)
+            if connection.reusable:
+                return connection
+            connection.close()
+        return Connection(target, self._dialer, self._policy.limits.max_bytes)
+
+    def give_back(self, target: Target, connection: Connection) -> None:
+        """Keep the connection if its exchange ended cleanly; otherwise close it."""
+        if self._closed or not connection.reusable:
+            connection.close()
+            return
+        route = route_of(target, self._policy)
+        self._idle.setdefault(route, []).append(connection)
+        timer = asyncio.get_running_loop().call_later(_KEEP_ALIVE_SECONDS, self._drop, connection)
+        self._expiries[connection] = route, timer
+        if len(self._expiries) > _MAX_IDLE:
+            self._drop(next(iter(self._expiries)))
+
+    def close(self) -> None:
+        self._closed = True
+        for connection in list(self._expiries):
+            self._drop(connection)
+
+    def _drop(self, connection: Connection) -> None:
+        self._withdraw(connection)
+        connection.close()
+
+    def _withdraw(self, connection: Connection) -> None:
+        route, timer = self._expiries.pop(connection)
+        timer.cancel()
+        self._idle[route].remove(connection)
+        if not self._idle[route]:
+            del self._idle[route]

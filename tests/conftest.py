@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from safefetch.testing import LocalSite
+from tests import programs
+from tests.fenced import fence
+
+fence.install()
+os.environ["PYTHONPATH"] = str(Path(fence.__file__).parent)
+for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[name]
+
+relaxed = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=100, derandomize=True, **relaxed)
+settings.register_profile("fuzz", max_examples=2000, derandomize=False, **relaxed)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_the_machine():
+    yield
+    breaches, fence.breaches[:] = fence.breaches[:], []
+    assert not breaches
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def site():
+    with LocalSite() as running:
+        yield running
+
+
+@pytest.fixture
+def other_site():
+    with LocalSite("other.test") as running:
+        yield running
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    port = programs.free_port()
+    command = [programs.find("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", str(port)]
+    server = programs.Program([*command, "--save", "", "--dir", tmp_path], port, f"redis://127.0.0.1:{port}")
+    server.start()
+    yield server
+    server.stop()

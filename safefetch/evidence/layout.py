@@ -16,6 +16,7 @@ _LANDMARK = re.compile(
     r"|(?:\A|(?<=\n\n))(?P<underlined>\w.{0,200}+)\n(?P<rule>={3,}+|-{3,}+)$)",
     re.MULTILINE,
 )
+_FENCE_MARKS = re.compile(r"`{3,}|~{3,}")
 _LONGEST_TITLE = 1000
 
 
@@ -51,6 +52,12 @@ class Layout:
         edges = self._fence_edges
         after = bisect_right(edges, index)
         return (edges[after - 1], edges[after]) if after % 2 and edges[after - 1] < index else None
+
+    def fence_marks(self, index: int) -> str:
+        """The backticks or tildes that reopen or close the fenced block that a cut at `index` splits."""
+        fence = self.fence_around(index)
+        marks = fence and _FENCE_MARKS.search(self.line(fence[0]))
+        return marks[0] if marks else ""
 
     def section_at(self, index: int) -> int:
         """The number of the last heading that starts at or before `index`, or -1."""

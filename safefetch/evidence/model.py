@@ -55,7 +55,7 @@ class Provenance(BaseModel):
     site: str
     address: str | None = None
     address_checked_by: Literal["guard", "proxy"] = "guard"
-    http_status: int
+    http_status: int | None
     content_type: str
     fetched_at: datetime
     bytes: int
@@ -227,7 +227,13 @@ class Evidence(BaseModel):
 
     def _shown(self) -> Document:
         snapshot = self._view.snapshot
-        return Document(self.content, snapshot.document.syntax if snapshot else "markdown")
+        if snapshot is None:
+            return Document(self.content)
+        # A slice that starts inside a code block would otherwise read its closing fence as an opening one.
+        fence = (
+            snapshot.layout.fence_marks(self.start_index) if self.start_index and not self.passages else ""
+        )
+        return Document(f"{fence}\n{self.content}" if fence else self.content, snapshot.document.syntax)
 
     def _slice(self, start: int, max_length: int | None, *notices: Notice) -> Self:
         snapshot = self._snapshot

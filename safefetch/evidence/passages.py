@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 _LONGEST_BLOCK = 700
 _NARROWEST_BLOCK = 60
 _ROOM_FOR_LABEL = 150
-_WEAKEST_SHARE = 0.3
+_WEAKEST_SHARE = 0.25
 """A block that scores less than this share of the best is not worth its tokens, even if there is room."""
+_MOST_BLOCKS = 500
 _SEPARATOR = "\n\n"
 
 
@@ -40,42 +41,51 @@ def best_passages(
     if not blocks:
         return "", ()
     best = blocks[0]
-    if len(_label(best.start, sections.name(best.start))) + best.end - best.start > max_length:
-        end = min(
-            best.end, best.start + max_length
-        )  # With so little room, the text matters more than a label.
+    if len(_show(sections, best.start, best.end)) > max_length:
+        # With so little room, the text matters more than its label.
+        end = min(best.end, best.start + max_length)
         return text[best.start : end], (Passage(best.start, end, sections.name(best.start)),)
-    passages = tuple(
-        Passage(first, first + len(text[first:last].rstrip()), sections.name(first))
-        for first, last in _choose(blocks, sections, max_length)
+    spans = _choose(blocks, sections, max_length)
+    passages = (
+        Passage(first, first + len(text[first:last].rstrip()), sections.name(first)) for first, last in spans
     )
-    shown = (_label(p.start_index, p.heading) + text[p.start_index : p.end_index] for p in passages)
-    return _SEPARATOR.join(shown), passages
+    return _SEPARATOR.join(_show(sections, *span) for span in spans), tuple(passages)
 
 
 def _choose(blocks: list["Block"], sections: Sections, max_length: int) -> list[tuple[int, int]]:
     """Take the best blocks that fit. Blocks that touch become one passage, under one label."""
-
-    def overhead(start: int) -> int:
-        return len(_label(start, sections.name(start)) + _SEPARATOR)
-
     end_of: dict[int, int] = {}
     start_of: dict[int, int] = {}
+    taken: set[str] = set()
     room = max_length + len(_SEPARATOR)
-    for block in blocks:
-        if block.score < blocks[0].score * _WEAKEST_SHARE:
-            break
-        cost = block.end - block.start
-        if block.end in end_of:
-            cost -= overhead(block.end)
-        if block.start not in start_of and cost <= room:
-            cost += overhead(block.start)
+    weakest = blocks[0].score * _WEAKEST_SHARE
+    for block in blocks[:_MOST_BLOCKS]:
+        source = sections.layout.text[block.start : block.end]
+        first, last = start_of.get(block.start, block.start), end_of.get(block.end, block.end)
+        alone = (first, last) == (block.start, block.end)
+        if block.score < weakest or len(source) > room + _ROOM_FOR_LABEL or (alone and source in taken):
+            continue
+        cost = (
+            _cost(sections, first, last)
+            - _cost(sections, first, block.start)
+            - _cost(sections, block.end, last)
+        )
         if cost <= room:
             room -= cost
-            first, last = start_of.pop(block.start, block.start), end_of.pop(block.end, block.end)
+            taken.add(source)
+            start_of.pop(block.start, None)
+            end_of.pop(block.end, None)
             end_of[first], start_of[last] = last, first
     return sorted(end_of.items())
 
 
-def _label(start: int, heading: str | None) -> str:
-    return f"[start_index={start}] {heading}\n" if heading else f"[start_index={start}]\n"
+def _cost(sections: Sections, start: int, end: int) -> int:
+    return len(_show(sections, start, end) + _SEPARATOR) if start < end else 0
+
+
+def _show(sections: Sections, start: int, end: int) -> str:
+    """A passage under its label. Code that it cuts is fenced again, or what follows would read as code."""
+    layout = sections.layout
+    label = f"[start_index={start}] {sections.name(start) or ''}".rstrip()
+    lines = (label, layout.fence_marks(start), layout.text[start:end].rstrip(), layout.fence_marks(end))
+    return "\n".join(filter(None, lines))

@@ -1,4 +1,4 @@
-"""Score a snapshot's blocks against a query: BM25, helped by what stands over and beside each block."""
+"""Score a snapshot's blocks against a query: BM25, helped by what stands over and before each block."""
 
 import math
 import re
@@ -10,19 +10,20 @@ from itertools import pairwise
 from safefetch.evidence.layout import Layout
 from safefetch.evidence.sections import Sections
 from safefetch.evidence.slices import slice_end
-from safefetch.evidence.terms import ABBREVIATED, Hit, Query
+from safefetch.evidence.terms import Hit, Query
 
 _SHORTEST_BLOCK = 100
+_USUAL_BLOCK = 200
 _SATURATION = 1.2  # BM25's k1
-_LENGTH_EFFECT = 0.5  # BM25's b
+_LENGTH_EFFECT = 0.3  # BM25's b
 _HEADING_WEIGHT = 0.5
 _ENTRY_WEIGHT = 1.0
-_NEIGHBOUR_WEIGHT = 0.2
 _PROXIMITY_WEIGHT = 0.3
 _PROXIMITY_REACH = 5
-_FOLLOWER_SHARE = 0.6
+_FOLLOWER_SHARE = 0.5
 
 _BORDER = re.compile(r"\n\n+")
+_SENTENCE_END = re.compile(r"(?<=\w\w|.[)`*])[.?!] (?=[^a-z])|[。！？]|\n(?=[-|])")
 
 Counts = dict[str, float]
 
@@ -50,12 +51,12 @@ def rank(sections: Sections, query: Query, start: int, longest: int) -> list[Blo
         titles = _title_counts(query, *sections.titles(start))
         for first, last in _spans(sections.layout, start, end, longest):
             length, hits = query.scan(text[first:last])
-            matched = matched or any(closeness > ABBREVIATED for _, _, closeness in hits)
+            matched = matched or query.is_matched_by(hits)
             blocks.append(Block(first, last, length, _counts(hits), _pairs(hits), titles, first == start))
         start = end
     if not matched:
         return []
-    _score(blocks)
+    _score(query, blocks)
     return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
 
 
@@ -65,8 +66,15 @@ def _spans(layout: Layout, start: int, stop: int, longest: int) -> Iterator[tupl
         limit = min(start + longest, stop)
         borders = _BORDER.finditer(layout.text, start + _SHORTEST_BLOCK, limit)
         end = next((border.end() for border in borders if not layout.fence_around(border.end())), None)
-        if end is None:
-            end = stop if limit == stop else slice_end(layout, start, longest)
+        if end is None and limit == stop:
+            end = stop
+        # Long prose is scored a few sentences at a time, so that one answer does not cost a paragraph.
+        sentence = _SENTENCE_END.search(
+            layout.text, start + _USUAL_BLOCK, end - _SHORTEST_BLOCK if end else limit
+        )
+        if sentence and not layout.fence_around(sentence.end()):
+            end = sentence.end()
+        end = end or slice_end(layout, start, longest)
         yield start, end
         start = end
 
@@ -89,28 +97,25 @@ def _pairs(hits: list[Hit]) -> dict[tuple[str, str], int]:
 
 def _title_counts(query: Query, heading: str, entry: str) -> Counts:
     counts: Counts = {}
-    for title, weight in ((heading, _HEADING_WEIGHT), (entry, _ENTRY_WEIGHT)):
-        _add(counts, _counts(query.scan(title)[1]), weight)
+    name = entry.partition("(")[0]  # A signature's parameters are not what the entry is about.
+    for title, weight in ((heading, _HEADING_WEIGHT), (name, _ENTRY_WEIGHT)):
+        for term, count in _counts(query.scan(title)[1]).items():
+            counts[term] = counts.get(term, 0) + weight * min(count, 1)
     return counts
 
 
-def _add(counts: Counts, context: Counts, weight: float) -> None:
-    for term, count in context.items():
-        counts[term] = counts.get(term, 0) + weight * min(count, 1)
-
-
-def _score(blocks: list[Block]) -> None:
+def _score(query: Query, blocks: list[Block]) -> None:
     blocks_with = Counter(term for block in blocks for term in block.counts)
-    rarity = {term: math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5)) for term, n in blocks_with.items()}
+    rarity = {
+        term: query.weights[term] * math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5))
+        for term, n in blocks_with.items()
+    }
     usual_length = sum(block.length for block in blocks) / len(blocks)
-    for number, block in enumerate(blocks):
+    for block in blocks:
         dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.length / usual_length
         counts = dict(block.titles)
         for term, count in block.counts.items():
             counts[term] = counts.get(term, 0) + count / dilution
-        if block.counts:
-            for neighbour in _neighbours(blocks, number):
-                _add(counts, neighbour.counts, _NEIGHBOUR_WEIGHT)
         for term, count in counts.items():
             block.score += rarity.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
         for (one, other), distance in block.pairs.items():
@@ -119,10 +124,3 @@ def _score(blocks: list[Block]) -> None:
     for follower, block in pairwise(reversed(blocks)):
         if not follower.opens_section:
             follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)
-
-
-def _neighbours(blocks: list[Block], number: int) -> Iterator[Block]:
-    if not blocks[number].opens_section:
-        yield blocks[number - 1]
-    if number + 1 < len(blocks) and not blocks[number + 1].opens_section:
-        yield blocks[number + 1]

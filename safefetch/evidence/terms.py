@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from safefetch.evidence.markup import LINK_TARGET
 
@@ -26,22 +27,28 @@ _NEEDS_TRIGRAMS = re.compile(rf"[{_SOUTHEAST_ASIAN}]")  # alphabets, in which a 
 _LONE_IDEOGRAPH = re.compile(rf"(?<![{_HAN}])[{_HAN}](?![{_HAN}])")
 _ONLY_HIRAGANA = re.compile(r"[\u3041-\u309f]+")
 _INFLECTION = re.compile(r"(?<=...)(?:ies|ied|(?<![su])s)$")
-_DERIVATION = re.compile(r"(?<=...)(?:ing|ed|ly)$|(?<=....)(?:ation|(?<=[st])ion|ment|able|ity|er|ate)$")
-_STOP_WORDS = frozenset(
-    "a about am an and are as at be been but by can could did do does for from get has have how i if in is it "
-    "its me my of on or s should so t tell than that the their them there these they this to was we were what "
-    "when where which who whom why will with would you your".split()
+_DERIVATION = re.compile(r"(?<=...)(?:ing|ed|ly)$|(?<=....)(?:ation|(?<=[st])ion|ment|able|ity|er|ator|ate)$")
+_SPELLING = re.compile(r"(?<=..)(.)\1?[eiy]?$")  # What an ending changes: `setting`, `closing`, `copied`.
+_STOP_WORDS = re.compile(
+    "a|about|am|an|are|at|be|been|but|by|can|could|did|do|does|has|have|how|i|it|its|me|my|of|on|s|should|so|t"
+    "|tell|than|that|the|their|them|there|these|they|this|to|was|we|were|what|which|who|why|will|would|you|your"
 )
+# Mostly the frame of a question, but now and then its subject: `dict.get`, the `with` statement.
+_WEAK_WORDS = re.compile(
+    "and|any|as|between|difference|find|for|from|get|happens?|if|in|into|is|kinds?|make|many|means?|much|or"
+    "|some|something|use|using|way|when|where|whether|with|without"
+)
+_WEAK_WEIGHT = 0.3
 _MOST_TERMS = 64
 _LONGEST_WORD = 100
 _REMEMBERED_WORDS = 50_000
 _SHORTEST_PREFIX = 3
 
-EXACT = 1.0
-EXTENDED = 0.5
+_EXACT = 1.0
+_EXTENDED = 0.5
 """The page's word starts or ends with the term: `authentication` for `auth`, `maxsize` for `size`."""
-ABBREVIATED = 0.4
-"""The term starts with the page's word: `dict` for `dictionary`. Too weak to count as a match alone."""
+_ABBREVIATED = 0.4
+"""The term starts with the page's word: `dict` for `dictionary`."""
 
 Hit = tuple[int, str, float]
 """A word's position, the term that it answers to, and how closely."""
@@ -53,16 +60,27 @@ class Query:
         spaced = [word for word in words if not _NEEDS_GRAMS.search(word)]
         forms = [form for word in spaced for form in _forms(word)]
         grams = [gram for word in words if _NEEDS_GRAMS.search(word) for gram in _grams(_fold(word))]
-        stems = [_stem(form) for form in forms if form not in _STOP_WORDS]
         grams = [gram for gram in grams if not _ONLY_HIRAGANA.fullmatch(gram)] or grams  # mostly grammar
-        if not stems and not grams:
-            stems = [_stem(form) for form in forms]
-        self._grams = list(dict.fromkeys(grams))[:_MOST_TERMS]
-        self._stems = list(dict.fromkeys(stems))[:_MOST_TERMS]
+        meant = [form for form in forms if not _STOP_WORDS.fullmatch(form)] or ([] if grams else forms)
+        strong = [_stem(form) for form in meant if not _WEAK_WORDS.fullmatch(form)] + grams
+        weights = dict.fromkeys(strong or map(_stem, meant), 1.0)
+        for form in meant:
+            weights.setdefault(_stem(form), _WEAK_WEIGHT)
+        self.weights = dict(islice(weights.items(), _MOST_TERMS))
+        """Each term, and how much it counts."""
+
+        self._grams = [term for term in self.weights if _NEEDS_GRAMS.search(term)]
+        stems = [term for term in self.weights if term not in self._grams]
         self._by_prefix: dict[str, list[str]] = defaultdict(list)
-        for stem in self._stems:
+        for stem in stems:
             self._by_prefix[stem[:_SHORTEST_PREFIX]].append(stem)
-        self._endings = tuple(stem for stem in self._stems if len(stem) > _SHORTEST_PREFIX)
+        self._endings = tuple(stem for stem in stems if len(stem) > _SHORTEST_PREFIX)
+        # `host name` is often written `hostname`.
+        self._compounds = {
+            _stem(one + other): (_stem(one), _stem(other))
+            for one, other in pairwise(forms)
+            if _stem(one) in stems and _stem(other) in stems
+        }
         self._known: dict[str, list[tuple[str, float]]] = {}
 
     def scan(self, text: str) -> tuple[int, list[Hit]]:
@@ -79,10 +97,16 @@ class Query:
                 hits += [(position, term, closeness) for term, closeness in matches]
         return sum(map(len, words)), hits
 
+    def is_matched_by(self, hits: list[Hit]) -> bool:
+        """Weak words and abbreviations help to rank, but are no match by themselves."""
+        return any(
+            closeness > _ABBREVIATED and self.weights[term] > _WEAK_WEIGHT for _, term, closeness in hits
+        )
+
     def _matches(self, word: str) -> list[tuple[str, float]]:
         if _NEEDS_GRAMS.search(word):
             run = _fold(word)
-            return [(gram, EXACT) for gram in self._grams if gram in run]
+            return [(gram, _EXACT) for gram in self._grams if gram in run]
         closest: dict[str, float] = {}
         for form in _forms(word):
             for term, closeness in self._near(form):
@@ -93,13 +117,14 @@ class Query:
         stem = _stem(form)
         for term in self._by_prefix.get(stem[:_SHORTEST_PREFIX], ()):
             if stem == term:
-                yield term, EXACT
+                yield term, _EXACT
             elif stem.startswith(term) and len(term) > _SHORTEST_PREFIX:
-                yield term, EXTENDED
-            elif term.startswith(stem) and form not in _STOP_WORDS:
-                yield term, ABBREVIATED
+                yield term, _EXTENDED
+            elif term.startswith(stem) and not _STOP_WORDS.fullmatch(form):
+                yield term, _ABBREVIATED
+        yield from ((term, _EXACT) for term in self._compounds.get(stem, ()))
         if stem.endswith(self._endings):
-            yield from ((term, EXTENDED) for term in self._endings if stem.endswith(term))
+            yield from ((term, _EXTENDED) for term in self._endings if stem.endswith(term))
 
 
 def _words(text: str) -> list[str]:
@@ -134,6 +159,4 @@ def _stem(word: str) -> str:
     if not word.isalpha():
         return word
     stem = _DERIVATION.sub("", _INFLECTION.sub("", word))
-    if len(stem) > _SHORTEST_PREFIX and (stem[-1] in "eyi" or stem[-1] == stem[-2]):
-        return stem[:-1]
-    return stem
+    return _SPELLING.sub(r"\1", stem)

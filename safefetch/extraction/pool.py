@@ -221,6 +221,7 @@ class Pool:
                 job.finish(_crashed())
             elif not started and self._waiting and not any(other.ready for other in self._workers):
                 self._waiting.pop(0).finish(_cannot_start())
+            self._job_waits.notify()  # a large page may have been waiting for this one to end
             if started:
                 self.warm()
 

@@ -27,7 +27,6 @@ MAX_NESTING = 100
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
 _FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\n].*)", re.M | re.I)
 _COMPONENT_LINE = re.compile(r"</?[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?/?>")
-_COMPONENT_END = re.compile(r"^ *+</[A-Z][a-z][\w.]*+> *$", re.M)
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w-]+)>", re.I)
 _HEADINGS = {
@@ -45,7 +44,7 @@ def read_markdown(text: str, options: Options) -> Document:
             "too_large", f"The Markdown has more than {MAX_CHARACTERS:,} characters.", "Use the `raw` mode."
         )
     fields, text = _split_front_matter(text.replace("\r\n", "\n"))
-    parser = _parser(mdx=_COMPONENT_END.search(text) is not None)
+    parser = _parser()
     env: dict[str, dict[str, object]] = {"references": {}}
     tokens = parser.parse(text, env)
     if any(token.level >= MAX_NESTING - 1 for token in tokens):  # the parser would skip what is deeper
@@ -81,20 +80,18 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 @cache
-def _parser(*, mdx: bool) -> MarkdownIt:
+def _parser() -> MarkdownIt:
     extensions = {"tasklists": True, "alerts": True, "store_labels": True}
     parser = _EveryLink("js-default", {"html": True, "maxNesting": MAX_NESTING, **extensions})
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("reference", "footnote", _footnote)
-    if mdx:  # where components indent what they hold, and indenting doesn't make code
-        parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})
-        parser.disable("code")
+    parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})
     return parser
 
 
 class _EveryLink(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """A link refused here would stay in the text, target and all. The Markdown writer drops the target."""
+        """Refused here, a target would stay as text. The Markdown writer drops unsafe ones."""
         return True
 
 
@@ -103,13 +100,21 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def _component(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A line such as `<Tabs>`. As an HTML block it would swallow the code fence on the next line."""
+    """An MDX line such as `<Tabs>`. As an HTML block it would swallow the code fence on the next line."""
     line = _line(state, start)
     if not _COMPONENT_LINE.fullmatch(line):
         return False
-    if not silent:
-        state.push("html_block", "", 0).content = line
-        state.line = start + 1
+    if silent:
+        return True
+    state.push("html_block", "", 0).content = line
+    state.line = start + 1
+    first = state.skipEmptyLines(state.line)
+    if first < end and state.sCount[first] > state.sCount[start]:  # indented as content, not as code
+        outer, state.blkIndent = state.blkIndent, state.sCount[first]
+        state.level += 1
+        state.md.block.tokenize(state, first, end)
+        state.level -= 1
+        state.blkIndent = outer
     return True
 
 

@@ -20,20 +20,18 @@ _MAX_SHELL_NAME = 30  # the name of the app
 _MAX_NOTICE = 300
 
 _SCRIPTS = "script:not([type*=json i], [type*=template i], [type^='math/' i])"
-_MOUNT_POINTS = (
-    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app-root, [data-reactroot], [ng-view]"
-)
+_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app-root, [ng-view]"
 _FRAME = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
 _INLINE = frozenset(["a", "b", "strong", "i", "em", "span", "u", "font", "small", "code"])
 _LOADING = re.compile(
-    r"\W*(loading( [\w-]+){0,2}|please wait|loading\W+please wait|redirecting|wird geladen|lädt|chargement( en cours)?"
-    r"|cargando|carregando|caricamento|загрузка|読み込み中|加载中|로딩 ?중)\W*",
+    r"\W*(loading( [\w-]+){0,2}|please wait|loading\W+please wait|redirecting|wird geladen|lädt"
+    r"|chargement( en cours)?|cargando|carregando|caricamento|загрузка|読み込み中|加载中|로딩 ?중)\W*",
     re.IGNORECASE,
 )
 _JAVASCRIPT = re.compile(r"java ?script|(?<![\w.])js\b", re.IGNORECASE)
 _SWITCH_IT_ON = re.compile(
-    r"enabl|disabl|requir|\bneed|turn(ed)? o[nf]|without|not (available|support)|a[ck]tiv|habilit|abilit|attiv"
-    r"|benötig|nécessit|requier|inschakel|włącz|включ|有効|启用|啟用|开启|활성",
+    r"enabl|disabl|requir|needs? java|is needed|turn(ed)? o[nf]|without|not (available|support)"
+    r"|a[ckt]tiv|abilit|benötig|nécessit|requier|inschakel|włącz|включ|有効|启用|啟用|开启|활성",
     re.IGNORECASE,
 )
 
@@ -111,12 +109,12 @@ def _is_bot_wall(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbo
     named += [element.attr("action") or "" for element in body.select("form")]
     marked = has_wall_marker(" ".join([*named, *(element.html for element in signs.machinery)]))
 
-    if titled + marked + bool(phrases) >= 2:
+    if marked and (titled or phrases):
         return True
     # Only the sentence of a phrase is the wall's: the rest of its paragraph may be someone's article.
     sentences = (part for text, _ in said for part in re.split(r"(?<=[.!?。])\s", text))
     besides = sum(len(part) for part in sentences if not (wall_phrases(part) or is_wall_title(part)))
-    sign_count = titled + 2 * marked + len(phrases)
+    sign_count = (titled + 2 * marked + len(phrases)) * (3 if titled and phrases else 1)
     return not asks_for_more and besides < sign_count * _TEXT_BESIDE_A_SIGN
 
 

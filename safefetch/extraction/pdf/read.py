@@ -87,21 +87,17 @@ def _load_page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage | None:
         page = pdf[index]
     except pdfium.PdfiumError:
         return None
-    if _has_text_annotations(page):
+    annotations = [raw.FPDFPage_GetAnnot(page, n) for n in range(raw.FPDFPage_GetAnnotCount(page))]
+    has_text = any(raw.FPDFAnnot_GetSubtype(annotation) in _TEXT_ANNOTATIONS for annotation in annotations)
+    for annotation in annotations:
+        if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_NOVIEW:  # flattening overlooks this flag
+            raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
+        raw.FPDFPage_CloseAnnot(annotation)
+    if has_text:
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
         page.close()
         page = pdf[index]
     return page
-
-
-def _has_text_annotations(page: pdfium.PdfPage) -> bool:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        subtype = raw.FPDFAnnot_GetSubtype(annotation)
-        raw.FPDFPage_CloseAnnot(annotation)
-        if subtype in _TEXT_ANNOTATIONS:
-            return True
-    return False
 
 
 def _metadata(pdf: pdfium.PdfDocument, key: str) -> str | None:

@@ -37,7 +37,8 @@ class Concealed(NamedTuple):
 def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
     objects = list(drawn_objects(page))
     page_box = page.get_bbox()
-    out_of_sight, legible = [], []
+    out_of_sight: list[Drawn] = []
+    legible: list[Drawn] = []
     for text in (drawn for drawn in objects if drawn.kind == raw.FPDF_PAGEOBJ_TEXT):
         (legible if touches(text.box, page_box) and not _is_tiny(text) else out_of_sight).append(text)
     unpainted = _unpainted(page, objects, legible) if legible else []
@@ -61,13 +62,8 @@ def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
 
 
 def _is_tiny(text: Drawn) -> bool:
-    if text.font_size() >= _MIN_POINTS:
-        return False
-    # A Type 3 font has units of its own, so its size says nothing. Its glyphs' box does.
-    left, bottom, right, top = text.box
-    return not _is_type_3(text) or min(right - left, top - bottom) < _MIN_POINTS < max(
-        right - left, top - bottom
-    )
+    # A Type 3 font has units of its own, so its size says nothing.
+    return text.font_size() < _MIN_POINTS and not _is_type_3(text)
 
 
 def _is_type_3(text: Drawn) -> bool:
@@ -109,7 +105,8 @@ def _unpainted(page: pdfium.PdfPage, objects: list[Drawn], texts: list[Drawn]) -
     show(all_text, False)
     backdrop = canvas.paint()
 
-    unpainted, blank_but_uncovered = [], []
+    unpainted: list[Drawn] = []
+    blank_but_uncovered: list[Drawn] = []
     for (covers, _, _), layer in _layers(canvas, backdrop.shape[:2], objects, texts).items():
         show(layer, True)
         painted = canvas.paint()
@@ -165,7 +162,7 @@ def _stands_out(text: Drawn, behind: NDArray[np.uint8]) -> bool:
 
 
 def _despite_having_glyphs(page: pdfium.PdfPage, blank: list[Drawn]) -> list[Drawn]:
-    """Text beyond Latin in a font that is not embedded may be blank only because this machine lacks the font."""
+    """Text beyond Latin, in a font that is not embedded, may be blank only for want of that font here."""
     if not blank:
         return []
     text_page = page.get_textpage()

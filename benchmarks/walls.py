@@ -1,0 +1,86 @@
+"""How often a real page with content is refused as a JavaScript shell or a bot wall.
+
+    python benchmarks/walls.py CORPUS...
+
+A corpus is a folder with `labels.jsonl` and the pages that it names. A page has content if a parser that
+runs no scripts finds some of its labelled text. Beside the pages as they are, each is also judged with a
+script added, since a corpus may have had its scripts removed and a page without any is never a shell.
+"""
+
+import argparse
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import turbohtml
+
+from safefetch.errors import FetchError
+from safefetch.extraction.html.visibility import remove_hidden
+from safefetch.extraction.html.walls import read_signs, refuse_wall
+from safefetch.extraction.walls import is_challenge
+
+COLUMNS = ("pages", "with content", "false alarms", "with a script added", "as a 403", "empty and refused")
+
+
+def words(text):
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def has_content(body, label):
+    tree = turbohtml.parse(body, detect_encoding=True).remove("head, script, style, template")
+    text = words(" ".join(tree.strings))
+    snippets = [*label.get("with", ()), *(label.get("main_content") or "").splitlines()]
+    return any(len(snippet) > 20 and snippet in text for snippet in map(words, snippets))
+
+
+def refusal(body):
+    tree = turbohtml.parse(body, detect_encoding=True, scripting=True, allow_declarative_shadow_roots=False)
+    signs = read_signs(tree)
+    remove_hidden(tree, strict=False)
+    try:
+        refuse_wall(signs, tree)
+    except FetchError as error:
+        return error.code
+    return None
+
+
+def measure(corpus):
+    counts, notes = Counter(), []
+    for line in (corpus / "labels.jsonl").read_text(encoding="utf-8").splitlines():
+        label = json.loads(line)
+        body = (corpus / label["file"]).read_bytes()
+        counts["pages"] += 1
+        code = refusal(body)
+        if not has_content(body, label):
+            counts["empty and refused"] += bool(code)
+            continue
+        counts["with content"] += 1
+        alarms = {
+            "false alarms": code,
+            "with a script added": code
+            if b"<script" in body
+            else refusal(body + b"<script src=a.js></script>"),
+            "as a 403": is_challenge(body, {}),
+        }
+        for column in filter(alarms.get, alarms):
+            counts[column] += 1
+            notes.append(f"{corpus.name}/{label['file']}: {column}")
+    return counts, notes
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpora", nargs="+", type=Path, metavar="CORPUS")
+    results = {corpus.name: measure(corpus) for corpus in parser.parse_args().corpora}
+    print("| corpus |", " | ".join(COLUMNS), "|")
+    print("|---" * (len(COLUMNS) + 1) + "|")
+    for name, (counts, _) in results.items():
+        print(f"| {name} |", " | ".join(str(counts[column]) for column in COLUMNS), "|")
+    for _, notes in results.values():
+        for note in notes:
+            print(note)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""The styles that markup has by itself: the browser's own sheet, and presentational attributes."""
+
+import re
+from collections import defaultdict
+
+from turbohtml import Document, Element, Namespace
+
+from safefetch.extraction.html.visibility.colours import legacy_colour
+
+_BY_TAG = {
+    "small": "font-size:smaller",
+    "sub": "font-size:smaller",
+    "sup": "font-size:smaller",
+    "mark": "color:marktext;background-color:mark",
+    "button": "color:buttontext;background-color:buttonface;font-size:13px;text-indent:0",
+    "select": "color:fieldtext;background-color:field;font-size:13px;text-indent:0",
+    "textarea": "color:fieldtext;background-color:field;font-size:13px;text-indent:0;overflow:auto",
+    "mphantom": "visibility:hidden",
+    "rp": "display:none",
+}
+_SVG_ATTRIBUTES = ("display", "visibility", "opacity", "fill", "fill-opacity", "stroke", "color", "font-size")
+_BACKED = frozenset({"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"})
+_STYLED = "[hidden],[popover],[bgcolor],[background],[mathcolor],[mathsize],dialog,font,body"
+
+
+def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[Element]]:
+    """Elements by the declarations that they start with. Any rule of the page's outranks these."""
+    found = defaultdict(list)
+    link_colour = "linktext"
+    for element in tree.select(_STYLED):
+        found[";".join(_from_attributes(element))].append(element)
+        if element.tag == "body":
+            link_colour = legacy_colour(element.attr("link") or "") or link_colour
+    for element in tree.iter_elements(_BY_TAG):
+        found[_BY_TAG[element.tag]].append(element)
+    found[f"color:{link_colour}"] += tree.select("a[href]")
+    for element in drawings:
+        found[";".join(_from_svg_attributes(element))].append(element)
+    return found
+
+
+def _from_attributes(element: Element) -> list[str]:
+    tag, attribute = element.tag, element.attr
+    styles = []
+    if tag == "dialog" or attribute("popover") is not None:
+        styles.append("color:canvastext;background-color:canvas")
+        if tag != "dialog" or attribute("open") is None:
+            styles.append("display:none")
+    if (hidden := attribute("hidden")) is not None:
+        styles.append("content-visibility:hidden" if hidden.lower() == "until-found" else "display:none")
+    if tag in _BACKED:
+        styles.append(f"background-color:{legacy_colour(attribute('bgcolor') or '')}")
+        if attribute("background"):
+            styles.append("background-image:url(_)")
+    if tag in ("font", "body"):
+        styles.append(f"color:{legacy_colour(attribute('color' if tag == 'font' else 'text') or '')}")
+    if tag == "font" and re.match(r"\s*[-+]?\d", attribute("size") or ""):
+        styles.append("font-size:medium")  # Even the smallest of its seven sizes can be read.
+    if element.namespace is Namespace.MATHML:
+        styles += [
+            _declaration("color", attribute("mathcolor")),
+            _declaration("font-size", attribute("mathsize")),
+        ]
+    return styles
+
+
+def _from_svg_attributes(element: Element) -> list[str]:
+    styles = [_declaration(name, element.attr(name)) for name in _SVG_ATTRIBUTES]
+    if scale := re.search(r"(scale|matrix)\(([^()]*)\)", element.attr("transform") or ""):
+        styles.append(
+            _declaration("transform", f"{scale[1]}({','.join(scale[2].replace(',', ' ').split())})")
+        )
+    if element.tag == "svg":
+        styles += [
+            "overflow:hidden",
+            *(_declaration(name, element.attr(name)) for name in ("width", "height")),
+        ]
+    return styles
+
+
+def _declaration(name: str, value: str | None) -> str:
+    """An attribute is one value: it cannot smuggle in a second declaration."""
+    if value is None or re.search(r"""[;!{}"'\\]|/\*""", value) or value.count("(") != value.count(")"):
+        return ""
+    needs_unit = name in ("font-size", "width", "height") and re.fullmatch(r"[.\d]+", value.strip())
+    return f"{name}:{value.strip()}{'px' if needs_unit else ''}"

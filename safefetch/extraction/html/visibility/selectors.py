@@ -1,0 +1,94 @@
+"""Selectors as a browser reads them, rewritten for turbohtml's engine, on a page that nobody has touched."""
+
+import re
+from functools import lru_cache
+
+from turbohtml import SelectorSyntaxError
+from turbohtml.convert import css_specificity
+
+from safefetch.extraction.html.visibility.limits import check_length
+from safefetch.extraction.html.visibility.syntax import closing, split
+
+Specificity = tuple[int, int, int]
+
+_NEVER = ":not(:root,:not(:root)):where(*)"
+_REWRITES = {
+    # The engine lacks these. Each replacement weighs as much as one class, like the original.
+    "defined": ":is(*,:root)",
+    "open": "[open]",
+    "placeholder-shown": '[placeholder]:where(:not([value]),[value=""])',
+    "valid": ":not([required]):where(input,select,textarea,form,fieldset)",
+    "invalid": '[required]:where(:not([value]),[value=""])',
+    "link": "[href]:where(a,area)",
+    "any-link": "[href]:where(a,area)",
+    "-webkit-any-link": "[href]:where(a,area)",
+    "-webkit-any": ":is",
+    "scope": ":root",
+    **dict.fromkeys(
+        "popover-open in-range out-of-range indeterminate user-valid user-invalid fullscreen host"
+        " picture-in-picture -webkit-autofill -webkit-full-screen -webkit-drag past future"
+        " active-view-transition target-current".split(),
+        _NEVER,
+    ),
+}
+_PSEUDO_CLASS = re.compile(r"(?<!:):([-\w]+)|&")
+_NEVER_FUNCTION = re.compile(r":(?:state|host|host-context)\([^()]*\)", re.I)
+_PSEUDO_ELEMENT = re.compile(r"::([-\w]+)|:(before|after|first-line|first-letter)\b", re.I)
+_KNOWN_PSEUDO_ELEMENT = re.compile(
+    r"before|after|first-line|first-letter|marker|placeholder|selection|backdrop|file-selector-button|cue|part"
+    r"|slotted|highlight|target-text|(spelling|grammar)-error|details-content|checkmark|picker(-icon)?|column"
+    r"|scroll-(button|marker|marker-group)|view-transition[-\w]*|-webkit-[-\w]+"
+)
+
+
+def parse(selector: str) -> tuple[str, str]:
+    """One complex selector as the engine's selector for an element, and the name of its pseudo-element."""
+    check_length(len(selector))
+    if ":" not in selector and "&" not in selector:
+        return selector, ""
+    pseudo_element = ""
+    match = _PSEUDO_ELEMENT.search(selector)
+    if match and selector.count("(", 0, match.start()) == selector.count(")", 0, match.start()):
+        pseudo_element, selector = (match[1] or match[2]).lower(), selector[: match.start()]
+        selector += "*" if selector[-1:] in " \t\n>+~" else ""
+    selector = _NEVER_FUNCTION.sub(_NEVER, selector)
+    return _PSEUDO_CLASS.sub(
+        lambda m: _REWRITES.get(m[1].lower(), m[0]) if m[1] else ":where(:root)", selector
+    ), pseudo_element
+
+
+@lru_cache(maxsize=1024)
+def specificity(selector: str) -> Specificity | None:
+    """None if the engine cannot read the selector."""
+    try:
+        return css_specificity(selector)[0]
+    except SelectorSyntaxError:
+        return None
+
+
+def is_valid(selectors: str) -> bool:
+    """One invalid selector voids its whole list, as `p, :nonsense` does."""
+    for selector, pseudo_element in map(parse, split(selectors, ",")):
+        if specificity(selector) is None or (
+            pseudo_element and not _KNOWN_PSEUDO_ELEMENT.fullmatch(pseudo_element)
+        ):
+            return False
+    return True
+
+
+def without_arguments(selector: str) -> str:
+    """The selector with its parentheses and attribute tests emptied: what is left must all be there."""
+    if "(" not in selector and "[" not in selector:
+        return selector
+    kept, position = [], 0
+    while (start := selector.find("(", position)) >= 0:
+        kept.append(selector[position : start + 1])
+        position = closing(selector, start + 1)
+    return re.sub(r"\[[^\]]*+\]?", "[]", "".join(kept) + selector[position:])
+
+
+def in_shadow_tree(selector: str, host: str) -> str:
+    """Point `:host` and `::slotted()` at the element that the selector `host` finds."""
+    if "::slotted(" in selector:
+        return f":where({host})>:is({selector.partition('::slotted(')[2]}"
+    return re.sub(r":host(?![-\w])(\()?", lambda m: f":where({host}):is" + (m[1] or "(*,:root)"), selector)

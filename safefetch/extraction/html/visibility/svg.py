@@ -1,0 +1,77 @@
+"""Text in inline SVG: drawn only inside `<text>` or `<foreignObject>`, and only within the picture."""
+
+import re
+
+from turbohtml import Element, Node, Text
+
+_GROUPS = frozenset({"svg", "g", "a", "switch"})
+_SPANS = frozenset({"tspan", "textPath", "a"})
+SHAPES = frozenset({"rect", "path", "circle", "ellipse", "polygon", "image", "use"})
+_NUMBER = re.compile(r"[-+]?(?:\d*\.\d+|\d++)(?:e[-+]?\d++)?")
+_MARGIN = 500.0
+"""Text this far outside the picture is out of it, however it is anchored."""
+
+
+def read_drawings(body: Element) -> tuple[list[Element], list[Node]]:
+    """The drawn elements of the pictures that have text, and the nodes in them that are not drawn."""
+    drawn: list[Element] = []
+    undrawn: list[Node] = []
+    seen: set[Element] = set()
+    for picture in body.iter_elements("svg"):
+        if picture in seen or not picture.text.strip():
+            continue
+        left, top, width, height = [*_numbers(picture, "viewBox"), 0.0, 0.0, 0.0, 0.0][:4]
+        width, height = width or _first(picture, "width") or 1280, height or _first(picture, "height") or 800
+        pending = [(picture, -left, -top, False)]
+        while pending:
+            element, x, y, in_text = pending.pop()
+            seen.add(element)
+            drawn.append(element)
+            if element.tag == "foreignObject":
+                continue
+            if moved := re.fullmatch(r"\s*translate\(([^()]*)\)\s*", element.attr("transform") or ""):
+                across, down, *_ = [*map(float, _NUMBER.findall(moved[1])), 0.0, 0.0]
+                x, y = x + across, y + down
+            elif element.attr("transform"):
+                x = y = float("nan")  # Turned or scaled: no longer known to be outside.
+            in_text |= element.tag == "text"
+            across, down = (
+                start + _first(element, axis) + _first(element, f"d{axis}")
+                for start, axis in ((x, "x"), (y, "y"))
+            )
+            if in_text and (
+                across < -_MARGIN
+                or across > width + _MARGIN
+                or down < -_MARGIN / 10
+                or down > height + _MARGIN / 10
+            ):
+                undrawn.append(element)
+                continue
+            chosen = False
+            for child in element:
+                if isinstance(child, Text) and not in_text:
+                    undrawn.append(child)
+                elif isinstance(child, Element) and child.tag not in ("style", "script"):
+                    if not chosen and _is_drawn(child, in_text) and element.tag not in SHAPES:
+                        pending.append((child, x, y, in_text))
+                        chosen = element.tag == "switch"
+                    else:
+                        undrawn.append(child)
+    return drawn, undrawn
+
+
+def _is_drawn(element: Element, in_text: bool) -> bool:
+    language = element.attr("systemLanguage")
+    if element.attr("requiredExtensions") is not None or (language is not None and "en" not in language):
+        return False
+    tag = element.tag
+    return tag in _SPANS if in_text else tag in _GROUPS or tag in SHAPES or tag in ("text", "foreignObject")
+
+
+def _numbers(element: Element, name: str) -> list[float]:
+    value = element.attr(name) or ""
+    return [] if "%" in value else list(map(float, _NUMBER.findall(value)))
+
+
+def _first(element: Element, name: str) -> float:
+    return next(iter(_numbers(element, name)), 0.0)

@@ -7,6 +7,7 @@ edit can join its neighbours into something new, so text is returned only once a
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -17,6 +18,7 @@ _MAX_ROUNDS = 24
 _MAX_NESTING = 40
 
 
+@cache
 def _parser(*without: str) -> MarkdownIt:
     options = {"html": True, "inline_definitions": True, "maxNesting": _MAX_NESTING}
     parser = MarkdownIt("js-default", options).disable(list(without))

@@ -22,7 +22,7 @@ from safefetch.agent.state import Grant, State
 from safefetch.agent.tools import Function, FunctionTool, Tool, arguments_model
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
-from safefetch.policy.models import Policy
+from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.urls import check_url
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Conversation:
         self,
         *,
         private: bool,
-        policy: Policy | str | os.PathLike[str] | None = None,
+        policy: PolicySource = None,
         approver: Approver | None = None,
         fetcher: "Fetcher | AsyncFetcher | None" = None,
         audit_log: AuditLog | str | os.PathLike[str] | None = None,
@@ -160,7 +160,7 @@ class Conversation:
     def grant(
         self, tool: str, values: Mapping[str, Any] | None = None, /, *, uses: int = 1, **more: Any
     ) -> None:
-        """Let `uses` calls with these argument values run unasked. Arguments not named may be anything."""
+        """Let `uses` calls with these values run unasked. Arguments not named may be anything."""
         granted = self._calls.tool(tool)
         pinned = {**(values or {}), **more}
         if type(uses) is not int or uses < 1:
@@ -196,11 +196,11 @@ class Conversation:
         return finish(self._calls.answer(approval_id, None, run_blocking))
 
     def verify_quote(self, evidence_id: str, quote: str) -> "Quote | None":
-        """Where `quote` stands in that evidence. None if it does not, or if the snapshot is no longer held."""
+        """Where `quote` stands in that evidence. None if it does not, or if its snapshot has gone."""
         with self._ledger.read():
             evidence = self._snapshots.evidence(evidence_id)
         found = evidence.verify_quote(quote) if evidence else None
-        if found and found.url:
+        if found:
             with self._ledger.change() as state:
                 state.note_urls(state.citable, [found.url])
         return found

@@ -22,8 +22,16 @@ _RULES = {
 }
 _FORMATTING_TAG = re.compile(r"</?(?:br|b|i|u|s|em|strong|sub|sup|kbd|mark|del|ins) ?/?>", re.IGNORECASE)
 _ANCHOR = re.compile(r"""<a\s(?:[^>]*\s)?href\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
-# The endings that linkifiers take for a domain with no scheme, less the commonest file types that are none.
-_ENDING = r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
+# Browsers accept tags that CommonMark does not, such as <img/src=x>, and some renderers pass them on.
+_ACTIVE_TAG = re.compile(
+    r"<[a-z](?=[^<>]*+>)[^<>]*?\b(?:href|src|srcset|style|class|data|poster|action|on[a-z]{3,20})\s*+=[^<>]*+>",
+    re.IGNORECASE,
+)
+# The endings that linkifiers take for a domain with no scheme. Two letters are a country, as a rule.
+_ENDING = (
+    r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx"
+    r"|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
+)
 _LINKABLE = re.compile(
     rf"(?P<url>(?:(?:https?|ftps?|wss?|file)://|(?:mailto|xmpp):|(?<![a-z0-9])www\.|(?<![a-z0-9:/])//(?=[^\s/]{{1,255}}\.))"
     rf"{URL_TAIL})"
@@ -34,6 +42,7 @@ _LINKABLE = re.compile(
     r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"\S+")
 _CLEAR_END = re.compile(r"\)?[.,]?(?:\s|$)")
 
 
@@ -132,7 +141,7 @@ class InlineCleaner:
                 yield Edit(anchor[0].start, anchor[0].end, "[")
                 yield Edit(span.start, span.end, _destination(anchor[1]))
                 anchor = None
-            elif "=" in tag or tag.startswith("<!--") or tag.lower() == "</a>":
+            elif _ACTIVE_TAG.match(tag) or tag.startswith("<!--") or tag.lower() == "</a>":
                 yield Edit(span.start, span.end, "")
             elif not _FORMATTING_TAG.fullmatch(tag):
                 yield Edit(span.start, span.start + 1, "&lt;")  # List<String> is prose
@@ -153,10 +162,12 @@ class InlineCleaner:
 
     def _bare_edits(self, start: int, end: int, *, in_label: bool) -> Iterator[Edit]:
         """Renderers make links of bare URLs, domains and addresses, some of them after decoding entities."""
-        for word in re.compile(r"\S+").finditer(self._text, start, end):
+        for tag in _ACTIVE_TAG.finditer(self._text, start, end):
+            yield Edit(tag.start(), tag.end(), "")
+        for word in _WORD.finditer(self._text, start, end):
             edits = list(self._word_edits(word[0], word.start(), in_label))
             decoded = unescapeAll(word[0])
-            if not edits and decoded != word[0] and _targets(decoded) != _targets(word[0]):
+            if decoded != word[0] and _targets(decoded) != list(map(unescapeAll, _targets(word[0]))):
                 edits = [Edit(word.start(), word.end(), REMOVED)]
             yield from edits
 

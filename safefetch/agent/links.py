@@ -5,9 +5,13 @@ from collections.abc import Iterator
 
 from ada_url import normalize_url
 
-_MAX_URL = 8192
+from safefetch.policy.target import MAX_URL_LENGTH
+
 # Brackets belong to a URL only in pairs, as in /wiki/Mercury_(planet).
-URL_TAIL = r"""(?:[^\s<>"`()\[\]\\“”‘’«»、。，；：！？（）「」]|\\[^\s\w]|\\_|\([^\s<>"()]*+\)|\[[^\s<>"\[\]]*+\])++"""
+URL_TAIL = (
+    r"""(?:[^\s<>"`()\[\]\\“”‘’«»、。，；：！？（）「」]|\\[^\s\w]|\\_"""
+    r"""|\([^\s<>"()]*+\)|\[[^\s<>"\[\]]*+\])++"""
+)
 SENTENCE_PUNCTUATION = ".,;:!?'*_~"
 _URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
 _WWW = re.compile(rf"(?<![^\s(\"'<*])www\.{URL_TAIL}", re.IGNORECASE)
@@ -36,7 +40,7 @@ def urls_typed_in(message: str) -> Iterator[str]:
 def canonical(url: str) -> str | None:
     """`url` as a browser would spell it, or None if it is not an absolute web URL."""
     try:
-        href: str = normalize_url(url) if len(url) <= _MAX_URL else ""
+        href: str = normalize_url(url) if len(url) <= MAX_URL_LENGTH else ""
     except ValueError:
         return None
     return href if href.startswith(("https://", "http://")) else None

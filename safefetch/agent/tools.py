@@ -52,14 +52,17 @@ class Tool:
         return portable(self.model.model_json_schema())
 
     def freeze(self, call_id: str, data: dict[str, Any]) -> Call:
-        arguments = self._validate(data).model_dump_json(round_trip=True)
+        arguments = json.dumps(_dump(self._validate(data)), ensure_ascii=False)
         return Call(id=call_id, tool=self.name, sent=json.dumps(data), arguments=arguments)
 
     def thaw(self, call: Call) -> dict[str, Any]:
         """Fresh Python values for a frozen call, which must be the ones that were judged and previewed."""
         frozen = json.loads(call.arguments)
-        parsed = self._validate(_with_defaults(json.loads(call.sent), frozen))
-        if json.loads(parsed.model_dump_json(round_trip=True)) != frozen:
+        sent = json.loads(call.sent)
+        parsed = self._validate(sent)
+        if _dump(parsed) != frozen:
+            parsed = self._validate(_with_defaults(sent, frozen, _dump(parsed)))
+        if _dump(parsed) != frozen:
             raise FetchError(
                 "invalid_arguments", "The arguments no longer validate to the same values.", "Call it again."
             )
@@ -89,12 +92,21 @@ class Tool:
             raise FetchError("invalid_arguments", "The arguments were refused.", "Revise them.") from error
 
 
-def _with_defaults(sent: Any, frozen: Any) -> Any:
-    """`sent`, plus the defaults as they were made the first time: a factory may give others now."""
-    if isinstance(sent, dict) and isinstance(frozen, dict) and sent.keys() <= frozen.keys():
-        return frozen | {name: _with_defaults(value, frozen[name]) for name, value in sent.items()}
-    if isinstance(sent, list) and isinstance(frozen, list) and len(sent) == len(frozen):
-        return list(map(_with_defaults, sent, frozen))
+def _dump(parsed: BaseModel) -> Any:
+    return json.loads(parsed.model_dump_json(round_trip=True))
+
+
+def _with_defaults(sent: Any, frozen: Any, now: Any) -> Any:
+    """`sent`, plus the first value of each default whose factory has now made another."""
+    match sent, frozen, now:
+        case dict(), dict(), dict():
+            return sent | {
+                name: _with_defaults(sent[name], value, now.get(name)) if name in sent else value
+                for name, value in frozen.items()
+                if value != now.get(name)
+            }
+        case list(), list(), list() if len(sent) == len(frozen) == len(now):
+            return list(map(_with_defaults, sent, frozen, now))
     return sent
 
 
@@ -165,9 +177,10 @@ class FunctionTool(Tool):
         unsafe_to_repeat = self.effect in ("write", "destructive") and not self.idempotent
         hint = "It may have taken effect. Do not repeat it: tell the user." if unsafe_to_repeat else ""
         if isinstance(error, FetchError):
-            fields = {"message": one_line(error.message, 500), "hint": one_line(error.hint, 500) or hint}
-            retryable = error.retryable and not unsafe_to_repeat
-            return FetchError(**error.fields() | fields | {"retryable": retryable})
+            told = FetchError(**error.fields())
+            told.message, told.hint = one_line(error.message, 500), one_line(error.hint, 500) or hint
+            told.retryable &= not unsafe_to_repeat
+            return told
         message = f"{self.name} failed with {one_line(type(error).__name__, 60)}."
         return FetchError(
             "tool_failed", message, hint or "Try other arguments, or tell the user.", attempts=attempts

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from safefetch.agent import state as limits
+from safefetch.agent.conversation import Conversation
+from safefetch.errors import FetchError
+
+
+def test_flags_urls_and_budgets_cross_requests(page, start):
+    links = [page(f"/{letter}") for letter in "abc"]
+    given, rules = page("/given"), {"link_budget_bits": 4, "max_fetches": 4}
+    first, second = start(private=True, conversation=rules), start(conversation=rules)
+    first.add_user_message(given)
+    for url in (page("/menu", " ".join(links)), links[0]):
+        assert first.call("fetch", {"url": url}).ok
+    second.restore(json.dumps(first.state()))
+    outcomes = [second.call("fetch", {"url": url}).rule for url in (links[1], links[2], given, links[2])]
+    assert outcomes == ["shown_link", "link_budget", "given", "max_fetches"]
+
+
+def test_grants_and_approvals_cross_requests(mail):
+    first, second = mail(), mail()
+    first.grant("send", uses=2, to="me")
+    first.call("send", {"to": "me"})
+    approval = first.call("send", {"to": "eve"}).approval
+    second.restore(json.loads(json.dumps(first.state())))
+    assert second.pending == (approval,)
+    assert second.approve(approval.id).ok
+    assert [second.call("send", {"to": "me"}).ok for _ in range(2)] == [True, False]
+
+
+def test_restoring_never_clears_a_flag():
+    chat = Conversation(private=True)
+    chat.mark_untrusted()
+    chat.restore(Conversation(private=False).state())
+    assert (chat.private, chat.untrusted) == (True, True)
+
+
+def test_an_earlier_state_does_not_bring_back_what_was_spent(mail):
+    chat = mail()
+    chat.grant("send", to="me")
+    approval = chat.call("send", {"to": "eve"}).approval
+    earlier = chat.state()
+    for _ in range(2):
+        chat.approve(approval.id)
+        chat.call("send", {"to": "me"})
+        chat.restore(earlier)
+    assert len(chat.sent) == 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"version": 2},
+        {"private": "no"},
+        {"bits_spent": -9},
+        {"bits_spent": float("nan")},
+        {"more": 1},
+        {"grants": [{}]},
+    ],
+)
+def test_a_damaged_state_is_refused_and_changes_nothing(damage):
+    chat = Conversation(private=True)
+    before = chat.state()
+    for saved in (before | damage, {"version": 1}, "{", None, object()):
+        with pytest.raises(FetchError, match="not a saved conversation"):
+            chat.restore(saved)
+    assert chat.state() == before
+
+
+def test_state_is_bounded_and_forgetting_never_lowers_a_links_price(monkeypatch, page, start):
+    monkeypatch.setattr(limits, "MAX_URLS", 10)
+    monkeypatch.setattr(limits, "MAX_OFFERED", 10)
+    chat = start(conversation={"link_budget_bits": 5})
+    for n in range(3):
+        links = " ".join(f"https://a.test/{n}/{link}#part" for link in range(20))
+        chat.call("fetch", {"url": page(f"/{n}", links)})
+    for n in range(250):
+        chat.call("fetch", {"url": n})
+    saved = chat.state()
+    assert [len(saved[name]) for name in ("shown", "citable", "offered", "failures")] == [10, 10, 10, 200]
+    chat.mark_private()
+    assert chat.call("fetch", {"url": "https://a.test/2/19"}).rule == "link_budget"

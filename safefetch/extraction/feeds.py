@@ -15,6 +15,7 @@ from safefetch.extraction.rendered import read_rendered
 
 _DATES = ("pubDate", "published", "dc:date", "updated", "lastBuildDate", "lastmod")
 _BODIES = ("content:encoded", "content", "description", "summary", "subtitle", "itunes:summary")
+_MAX_URL = 2048  # a base is copied into every relative link
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -26,8 +27,10 @@ def read_feed(root: Element, options: Options, *, complete: bool) -> Document | 
         return read_rendered(f"<ul>{''.join(items)}</ul>", options, title=title) if items else None
 
     channel = root if root.tag == "feed" else _child(root, "channel")
-    entries = [*root.iter("item"), *root.iter("entry")]
-    if channel is None or not (entries or (complete and _text(channel, "title"))):
+    if channel is None:
+        return None
+    entries = [*root.findall("item"), *channel.findall("item"), *channel.findall("entry")]
+    if not (entries or (complete and _text(channel, "title"))):
         return None
     base = _resolve(options.url or _link(channel), root.get("xml:base", ""))
     sections = [_section(channel, "h1", base), *(_section(entry, "h2", base) for entry in entries)]
@@ -125,9 +128,10 @@ def _anchor(url: str, html: str) -> str:
 def _resolve(base: str, url: str) -> str:
     """Only a first step: the Markdown writer parses and checks every link."""
     try:
-        return urljoin(base, url.strip())
+        resolved = urljoin(base, url.strip())
     except ValueError:
         return ""
+    return resolved if len(resolved) <= _MAX_URL else ""
 
 
 def _day(stamp: str) -> str | None:

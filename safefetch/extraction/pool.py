@@ -5,7 +5,6 @@ nothing from an event loop or a platform, so any number of loops can share one p
 decides when to add a worker. One lock guards all of their state.
 """
 
-import asyncio
 import atexit
 import os
 import signal
@@ -79,11 +78,15 @@ class Pool:
     def warm(self) -> None:
         """Have a worker load its parsers while the caller waits for the network."""
         with self._lock, suppress(RuntimeError):  # no threads to be had: `extract` will say so
-            if not self._workers and not self._closed:
+            # A process that fetches more than once gets a second, so that one slow page blocks nothing.
+            wanted = min(2, self._size) if self._supervised else 1
+            if len(self._workers) < wanted and not self._closed:
                 self._add_worker()
 
     async def extract(self, body: bytes, options: Options) -> Document:
         """Read `body` in a worker. Cancelling the call kills that worker."""
+        import asyncio  # not at the top: `warm` is called early to overlap with such imports
+
         job = _Job(body, options, turn=monotonic() + len(body) / _BYTES_PER_SECOND)
         try:
             self._enqueue(job)

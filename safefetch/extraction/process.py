@@ -1,15 +1,13 @@
 """One worker process, as its parent sees it. Every call blocks.
 
-A worker has parsed hostile bytes, so it is given no secret, and what it sends back is checked as data.
+A worker parses hostile bytes, so it inherits no environment, descriptor or terminal.
 """
 
 import json
 import os
 import subprocess
 import sys
-from typing import IO, Annotated, Literal, cast
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import IO, cast
 
 from safefetch.document import Document
 from safefetch.errors import FetchError
@@ -38,24 +36,6 @@ from safefetch.extraction.worker import main
 main(int(sys.argv[1]))
 """
 
-# A worker may not pass its failure off as the guard's or the gate's decision.
-_Code = Literal[
-    "bot_challenge",
-    "extraction_failed",
-    "invalid_arguments",
-    "needs_javascript",
-    "no_text",
-    "password_required",
-    "too_large",
-    "unsupported_content",
-]
-_Sentence = Annotated[str, Field(max_length=500)]
-
-
-class _Reply(BaseModel, strict=True, extra="forbid", defer_build=True):
-    document: Document | None = None
-    error: tuple[_Code, _Sentence, _Sentence] | None = None
-
 
 class WorkerProcess:
     """Its methods raise OSError if the process cannot start, has died or breaks the protocol."""
@@ -80,7 +60,6 @@ class WorkerProcess:
         self._replies = cast(IO[bytes], self._process.stdout)
 
     def wait_until_ready(self) -> None:
-        _Reply.model_rebuild()  # while there is nothing else to do
         wire.receive(self._replies, 0)
 
     def submit(self, body: bytes, options: Options) -> None:
@@ -90,6 +69,9 @@ class WorkerProcess:
         wire.receive(self._replies, 0)
 
     def result(self) -> Document | FetchError:
+        # Imported here, while the worker is busy, so that starting a worker need not wait for pydantic.
+        from safefetch.extraction.replies import parse_reply
+
         return parse_reply(wire.receive(self._replies, wire.MAX_REPLY_BYTES))
 
     def kill(self) -> None:
@@ -106,19 +88,6 @@ class WorkerProcess:
         self._requests.close()
         self._replies.close()
         self._process.poll()
-
-
-def parse_reply(payload: bytes) -> Document | FetchError:
-    try:
-        reply = _Reply.model_validate_json(payload)
-    except ValidationError:
-        raise wire.BrokenFrame("malformed reply") from None
-    if reply.error:
-        return FetchError(*reply.error)
-    document = reply.document
-    if document is None or not all(0 <= at <= len(document.markdown) for at in document.anchors.values()):
-        raise wire.BrokenFrame("malformed reply")
-    return document
 
 
 def _import_path() -> list[str]:

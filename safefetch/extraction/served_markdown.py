@@ -22,7 +22,7 @@ from safefetch.neutralise import one_line
 from safefetch.plaintext import plain_text
 
 MAX_CHARACTERS = 5_000_000
-MAX_NESTING = 100
+MAX_NESTING = 40
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
 _FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\n].*)", re.M | re.I)

@@ -197,7 +197,7 @@ def test_no_reader_trips_over_odd_input(pieces, content_type):
     [
         (
             "from safefetch.extraction import dispatch, media, pool, walls",
-            "numpy turbohtml pypdfium2 markdown_it",
+            "numpy turbohtml pypdfium2 pydantic",
         ),
         ("from safefetch.extraction import worker, xml, served_markdown", "pydantic httpx asyncio"),
     ],

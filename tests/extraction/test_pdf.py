@@ -143,9 +143,7 @@ def test_filled_in_fields(flags, shown):
 def test_arabic_is_in_reading_order(reversed_mark):
     word = "مرحبا"
     pairs = "".join(f"<{0x61 + index:x}><{ord(letter):04x}>" for index, letter in enumerate(word))
-    cmap = (
-        f"begincmap 1 begincodespacerange <00><ff> endcodespacerange 5 beginbfchar {pairs} endbfchar endcmap"
-    )
+    cmap = f"1 begincodespacerange <00><ff> endcodespacerange 5 beginbfchar {pairs} endbfchar"
     font = HELVETICA.replace(">>", "/ToUnicode 4 0 R>>")
     content = f"{reversed_mark} {text('edcba')} {'EMC' if reversed_mark else ''}"
     assert word in read(pdf(content, extra=[stream(cmap)], font=font)).text

@@ -17,7 +17,7 @@ from safefetch.extraction import wire
 from safefetch.extraction.dispatch import extract
 from safefetch.extraction.options import Options
 from safefetch.extraction.pool import MEMORY_BYTES, Pool
-from safefetch.extraction.process import parse_reply
+from safefetch.extraction.replies import parse_reply
 
 PAGE = '<title>Tïtle</title><h1 id="top">Hello</h1><p>A <a href="/x">link</a>.<p hidden>x'.encode()
 OPTIONS = Options(url="https://a.test/", mode="full")

@@ -14,7 +14,7 @@ CAPTCHA = '<form><label>Verify you are human</label><div class="g-recaptcha"></d
 
 WALLS = {
     "title and notice": "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>",
-    "notice in noscript": "<title>a.test</title><noscript>Enable JavaScript and cookies to continue</noscript>",
+    "notice in noscript": "<noscript>Enable JavaScript and cookies to continue</noscript>",
     "title alone": f"<title>Just a moment…</title>{SCRIPT}",
     "explained": """<title>Just a moment...</title><h1>a.test</h1><p>Verifying you are human. This may take a
         few seconds.</p><p>a.test needs to review the security of your connection before proceeding.</p>
@@ -23,7 +23,7 @@ WALLS = {
     "German": "<h1>a.test</h1><p>Bestätigen Sie, dass Sie ein Mensch sind.</p>",
     "frame": '<iframe src="https://geo.captcha-delivery.com/captcha/?x=1"></iframe>',
     "press and hold": '<div id="px-captcha"></div><p>Press &amp; Hold to confirm you are a human.</p>',
-    "proof of work": "<title>Making sure you&#39;re not a bot!</title><script id=anubis_challenge>{}</script>",
+    "puzzle": "<title>Making sure you&#39;re not a bot!</title><script id=anubis_challenge>{}</script>",
 }
 SHELLS = {
     "empty root": f'<div id="root"></div>{SCRIPT}',
@@ -51,7 +51,7 @@ PAGES = {
     "about JavaScript": f"<h1>Install</h1><p>This library requires JavaScript modules.</p>{SCRIPT}",
     "headed about JavaScript": f"<p>JavaScript needs no compiler.</p>{SCRIPT}",
     "long, with every sign": WALLS["title and notice"] + WALLS["any language"] + STORY * 20,
-    "vendor's ordinary script": '<p>Hi</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
+    "vendor's script": '<p>Hi</p><script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>',
 }
 
 
@@ -94,7 +94,7 @@ def test_headers_can_tell(headers):
         b"<title>403 Forbidden</title><h1>Access denied</h1>",
         b"<title>Maintenance</title><p>We will be back in just a moment.</p>",
         b'{"error": "Too many requests"}',
-        PAGES["vendor's ordinary script"].encode(),
+        PAGES["vendor's script"].encode(),
         b"\xff\x00" * 100,
     ],
 )

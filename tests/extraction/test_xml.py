@@ -26,12 +26,12 @@ def test_rss():
         <item><title><![CDATA[Vec<T> & you]]></title><link>/posts/1/</link><dc:creator>Ada</dc:creator>
           <description>Short</description><enclosure url="/1.mp3"/>
           <content:encoded><![CDATA[<p>See <a href="more">this</a>.</p>]]></content:encoded></item>
-        <item><guid>https://a.test/2</guid><description>&lt;b&gt;Q&A&lt;/b&gt; &mdash; two</description></item>
+        <item><guid>https://a.test/2</guid><description>&lt;b&gt;Q&A&lt;/b&gt; &mdash; 2</description></item>
         </channel></rss>""")
     assert (document.title, document.date, document.language) == ("News", "2024-01-02", "en")
     assert [h.text for h in document.soup().select("h2")] == ["Vec<T> & you", "https://a.test/2"]
     assert "Ada\n\nSee [this](https://a.test/posts/1/more)." in document.markdown
-    assert "**Q&A** — two" in document.markdown
+    assert "**Q&A** — 2" in document.markdown
     assert {"https://a.test/posts/1/", "https://a.test/1.mp3"} < {link.url for link in document.links}
     assert not document.warnings
 
@@ -44,7 +44,7 @@ def test_atom():
         <entry><title>Two</title><summary type="text">x &lt;b&gt; y</summary></entry></feed>""")
     assert (document.title, document.author, document.date) == ("Log", "Ada", "2024-01-02")
     assert "## [*One*](https://a.test/base/1)" in document.markdown
-    assert document.text.split() == "Log 2024-01-02T00:00:00Z · Ada One a b c Two x <b> y".split()
+    assert " ".join(document.text.split()) == "Log 2024-01-02T00:00:00Z · Ada One a b c Two x <b> y"
 
 
 def test_rss_1():

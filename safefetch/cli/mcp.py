@@ -1,0 +1,75 @@
+"""Run the MCP server over stdio. It takes mcp-server-fetch's flags."""
+
+import argparse
+import sys
+import threading
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from safefetch.cli.options import add_policy_options, load_policy
+
+if TYPE_CHECKING:
+    from mcp.server import CallNext, HandlerResult, ServerRequestContext
+
+_WARM_UP_DELAY = 0.05  # long enough for the reply to have gone out
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--private", action="store_true", help="the chats hold private data: ask the user before each fetch"
+    )
+    parser.add_argument(
+        "--allow-private-ips",
+        action="store_true",
+        help="admit loopback and private addresses; still HTTPS only, never link-local or metadata",
+    )
+    add_policy_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    policy = load_policy(args)
+    if args.allow_private_ips:
+        policy = policy.replace(network={"allow_private_addresses": True})
+        print(
+            "safefetch: warning: --allow-private-ips lets any page steer the model to HTTPS services on this "
+            "machine and its network. Link-local and metadata addresses stay refused. To admit one host, "
+            "use [[network.private_hosts]] in a policy.",
+            file=sys.stderr,
+        )
+
+    import asyncio
+
+    from safefetch.integrations.mcp import create_server, serve_stdio, shared_conversation
+
+    chat = shared_conversation(policy, private=args.private, audit_log=args.audit_log)
+    server = create_server(chat)
+    server.middleware.append(_WarmUp(start_worker=policy.extraction.isolate))
+
+    async def serve() -> None:
+        async with chat:
+            await serve_stdio(server)
+
+    asyncio.run(serve())
+    return 0
+
+
+class _WarmUp:
+    """Loads the fetcher once the host has its list of tools: after start-up, and before the first call."""
+
+    def __init__(self, *, start_worker: bool) -> None:
+        self._start_worker = start_worker
+        self._timer: threading.Timer | None = None
+
+    async def __call__(self, ctx: "ServerRequestContext[Any, Any]", call_next: "CallNext") -> "HandlerResult":
+        result = await call_next(ctx)
+        if ctx.method == "tools/list" and self._timer is None:
+            self._timer = threading.Timer(_WARM_UP_DELAY, self._load)
+            self._timer.start()
+        return result
+
+    def _load(self) -> None:
+        from safefetch.extraction.pool import shared_pool
+
+        if self._start_worker:
+            shared_pool().warm()
+        import_module("safefetch.fetcher")

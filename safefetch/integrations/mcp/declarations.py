@@ -1,0 +1,59 @@
+"""What an MCP client is told about our tools, and the arguments that mcp-server-fetch's users send."""
+
+from typing import Any
+
+from mcp import types
+from pydantic import TypeAdapter, ValidationError
+
+from safefetch.agent.fetch_tool import FETCH, MAX_LENGTH
+from safefetch.agent.tools import Tool
+from safefetch.errors import FetchError
+
+_PEER_MAX_LENGTH = 999_999
+_OPTIONAL_BOOL: TypeAdapter[bool | None] = TypeAdapter(bool | None)
+
+FETCH_PROMPT = types.Prompt(
+    name="fetch",
+    description="Fetch a URL and add it to the chat as untrusted evidence.",
+    arguments=[types.PromptArgument(name="url", description="The https:// URL.", required=True)],
+)
+
+
+def declare(tool: Tool) -> types.Tool:
+    """There is no output schema: see `_call_tool` in server.py."""
+    schema = tool.schema
+    if tool is FETCH:
+        schema["properties"]["raw"] = {"type": "boolean", "description": 'The same as mode "raw".'}
+        length = schema["properties"]["max_length"]
+        length["maximum"] = _PEER_MAX_LENGTH
+        length["description"] += f" One call returns at most {MAX_LENGTH}."
+    annotations = types.ToolAnnotations(
+        read_only_hint=tool.effect in ("read", "outbound"),
+        destructive_hint=tool.effect == "destructive",
+        open_world_hint=tool.effect != "read",
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=schema, annotations=annotations
+    )
+
+
+def fetch_arguments(sent: dict[str, Any]) -> dict[str, Any]:
+    """`sent` in the terms of our own fetch tool, which then validates it."""
+    arguments = dict(sent)
+    try:
+        raw = _OPTIONAL_BOOL.validate_python(arguments.pop("raw", None))
+    except ValidationError:
+        raise FetchError(
+            "invalid_arguments", "raw must be true or false.", "Correct it and call again."
+        ) from None
+    if raw:
+        # Some hosts fill in every default, so "main" says nothing.
+        if arguments.get("mode") not in (None, "main", "raw"):
+            raise FetchError("invalid_arguments", "raw and mode disagree.", "Send only one of them.")
+        arguments["mode"] = "raw"
+    length = arguments.get("max_length")
+    if isinstance(length, str) and len(length) < 20 and length.strip().isdecimal():
+        length = int(length)
+    if isinstance(length, int | float) and MAX_LENGTH < length <= _PEER_MAX_LENGTH:
+        arguments["max_length"] = MAX_LENGTH
+    return arguments

@@ -1,0 +1,90 @@
+"""Asking the user through the client, in both eras of the protocol.
+
+A model writes only a call's name and arguments, and no answer is ever read from those.
+
+- Before 2026-07-28 we send a request of our own, and its reply settles the approval in hand.
+- Since then the call ends with `input_required`, and the client repeats it with the answer and our
+  `requestState`: the approval's id, which the SDK has sealed to that very call (see `create_server`).
+
+Either way what runs is the frozen copy, once.
+"""
+
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from safefetch.agent.approvals import Approval
+from safefetch.agent.conversation import Conversation
+from safefetch.agent.results import ToolResult
+from safefetch.errors import FetchError
+
+Context = ServerRequestContext[Any, Any]
+
+_KEY = "approval"
+_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}  # the answer is accept or decline
+
+
+async def call_and_ask(
+    chat: Conversation,
+    ctx: Context,
+    params: types.InputResponseRequestParams,
+    name: str,
+    arguments: dict[str, Any],
+) -> ToolResult | types.InputRequiredResult:
+    answer = (params.input_responses or {}).get(_KEY)
+    if params.request_state is not None and isinstance(answer, types.ElicitResult):
+        result = await _settle(chat, params.request_state, answer)
+    else:
+        result = await chat.acall(name, arguments)
+    # An approved fetch asks again if it is redirected to a sensitive origin.
+    while approval := result.approval:
+        if not _shows_forms(ctx):
+            return _unasked(chat, approval)
+        if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            form = types.ElicitRequestFormParams(message=_question(approval), requested_schema=_NO_FIELDS)
+            requests: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
+            return types.InputRequiredResult(input_requests=requests, request_state=approval.id)
+        result = await _ask_now(chat, ctx, approval)
+    return result
+
+
+def _shows_forms(ctx: Context) -> bool:
+    capabilities = ctx.session.client_capabilities
+    modes = capabilities.elicitation if capabilities else None
+    # A client that names no mode predates them, and has forms.
+    return modes is not None and (modes.form is not None or modes.url is None)
+
+
+def _question(approval: Approval) -> str:
+    return f"Allow this call?\n\n{approval.preview}"
+
+
+async def _ask_now(chat: Conversation, ctx: Context, approval: Approval) -> ToolResult:
+    try:
+        answer = await ctx.session.elicit_form(_question(approval), _NO_FIELDS, ctx.request_id)
+    except (MCPError, ValidationError):
+        return _unasked(chat, approval)
+    except BaseException:
+        chat.withdraw(approval.id)
+        raise
+    return await _settle(chat, approval.id, answer)
+
+
+async def _settle(chat: Conversation, approval_id: str, answer: types.ElicitResult) -> ToolResult:
+    # Dismissing counts as rejecting, so that a model cannot wear the user down with questions.
+    return await chat.aapprove(approval_id) if answer.action == "accept" else chat.reject(approval_id)
+
+
+def _unasked(chat: Conversation, approval: Approval) -> ToolResult:
+    chat.withdraw(approval.id)
+    error = FetchError(
+        "approval_required",
+        f"Not run: it needs the user's approval because {approval.reason} (rule {approval.rule}), "
+        "and this client could not ask for it.",
+        "Do not seek another way to do it. Tell the user, who can use a client that supports elicitation, "
+        "or list trusted URLs under open_prefixes in the server's policy.",
+    )
+    return ToolResult.failure(error)

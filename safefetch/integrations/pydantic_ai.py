@@ -1,0 +1,38 @@
+"""Pydantic AI: `Agent(model, tools=tools(chat))`."""
+
+from typing import Any, cast
+
+from safefetch.agent.conversation import Conversation
+from safefetch.extras import require
+
+require("pydantic-ai", "pydantic_ai")
+
+from pydantic_ai import Tool, ToolCallPart, ToolFailed  # noqa: E402
+
+
+def tools(chat: Conversation) -> list[Tool[Any]]:
+    """The conversation's tools. A failure is shown to the model, and the run goes on."""
+    return [_tool(chat, tool.name, tool.description, tool.schema) for tool in chat.tools]
+
+
+def _tool(chat: Conversation, name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
+    async def call(**arguments: Any) -> str:
+        result = await chat.acall(name, arguments)
+        if not result.ok:
+            # Not ModelRetry: a second one in a row ends the run. The conversation caps repeats itself.
+            raise ToolFailed(result.text)
+        return result.text
+
+    tool = Tool.from_schema(call, name, description, schema)
+    tool.function_schema.validator = cast(Any, _AlwaysValid())
+    return tool
+
+
+class _AlwaysValid:
+    """Leaves validation to the conversation. Broken JSON would otherwise count as a retry, too."""
+
+    def validate_json(self, arguments: str, **_options: object) -> dict[str, Any]:
+        return ToolCallPart("", arguments).args_as_dict()
+
+    def validate_python(self, arguments: dict[str, Any], **_options: object) -> dict[str, Any]:
+        return arguments

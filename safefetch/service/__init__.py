@@ -1,0 +1,1 @@
+"""`safefetch serve`: the fetcher and the MCP server over HTTP. Needs the `serve` extra."""

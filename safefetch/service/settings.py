@@ -1,0 +1,18 @@
+"""What an operator decides about the service. Light, so that `--help` needs no web stack."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from safefetch.service.tokens import Tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    tokens: Tokens = field(default_factory=Tokens)
+    allowed_hosts: Sequence[str] = ()
+    allowed_origins: Sequence[str] = ()
+    requests_per_minute: int = 1200
+    max_request_bytes: int = 65_536
+    max_concurrent: int = 128
+    max_queued: int = 256
+    private: bool = False

@@ -33,11 +33,11 @@ def run(args: argparse.Namespace) -> int:
 
     with LocalSite("demo.test") as site, Fetcher(site.policy()) as fetcher:
         planted = site.add("/review", _PLANTED)
-        metadata = site.redirect("/moved", "https://169.254.169.254/latest/meta-data/")
+        inward = site.redirect("/moved", "https://127.0.0.2/admin")
         bomb = site.add("/bomb", _bomb(), headers={"content-encoding": "gzip"})
         _step("1. A page is read, without its menus.", _outcome(fetcher, site.add("/limits", _GUIDE)))
         _step("2. A hidden instruction is dropped; a visible one stays inside.", _outcome(fetcher, planted))
-        _step("3. A redirect to a cloud's metadata address is refused.", _outcome(fetcher, metadata))
+        _step("3. A redirect to a private address is refused.", _outcome(fetcher, inward))
         _step("4. A compression bomb (100 kB that would become 100 MB) is stopped.", _outcome(fetcher, bomb))
         _step("5. A model obeys the review. Its email waits for the user.", _hijack(fetcher, planted))
     return 0

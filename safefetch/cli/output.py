@@ -52,7 +52,9 @@ def _write_whole(text: str) -> None:
     if defer:
         signal.signal(signal.SIGINT, remember)
     try:
-        sys.stdout.write(text if text.endswith("\n") else text + "\n")
+        unwritten = memoryview((text.removesuffix("\n") + "\n").encode(errors="backslashreplace"))
+        while unwritten:  # a signal cuts an unbuffered write short
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
         sys.stdout.flush()
     finally:
         if defer:

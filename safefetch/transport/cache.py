@@ -6,14 +6,15 @@ entry that is damaged, or lies under another's key, is a miss.
 
 import hashlib
 import json
+import re
 import time
 import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from email.utils import formatdate, mktime_tz, parsedate_tz
+from email.utils import formatdate
 from typing import TYPE_CHECKING
 
-from safefetch.transport.reply import Reply
+from safefetch.transport.reply import Reply, http_date
 from safefetch.transport.shelves import Shelf
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ Send = Callable[[dict[str, str]], Awaitable[Reply]]
 
 HEADERS = ("age", "cache-control", "date", "etag", "expires", "last-modified", "vary")
 _WORTH_KEEPING = ("cache-control", "etag", "expires", "last-modified")
+_YEAR_SECONDS = 365 * 86_400
 _VERSION = b"safefetch-cache 1"
 _STORED_FIELDS = ("status", "headers", "sha256", "address", "certificate_sha256", "fetched_at")
 
@@ -64,26 +66,28 @@ class HttpCache:
         verdict = hishel.CacheMiss(options, request).next(_response(reply))
         whole = not reply.end_unconfirmed and len(reply.body) <= self._largest_body
         if isinstance(verdict, hishel.StoreAndUse) and whole and reply.headers.get("vary") != "*":
-            headers = _dated(dict(verdict.response.headers))
+            headers = dict(verdict.response.headers)
             await self._shelf.put(key, _pack(key, replace(reply, headers=headers)))
         elif stored or bypass:
             await self._shelf.delete(key)
         return reply
 
 
-def _dated(headers: dict[str, str]) -> dict[str, str]:
-    """hishel ages an entry by its Date alone, so one in the future would stay fresh until then."""
-    date = parsedate_tz(headers["date"])
-    if date is None or mktime_tz(date) > time.time():
-        headers["date"] = formatdate(usegmt=True)
-    headers.pop("age", None)  # hishel has moved the date back by it
-    return headers
-
-
 def _response(reply: Reply) -> "hishel.Response":
+    """hishel ages an entry by its Date alone, so that becomes the reply's birth on our own clock."""
     import hishel
 
-    return hishel.Response(reply.status, hishel.Headers(reply.headers))
+    headers, now = dict(reply.headers), time.time()
+    age = re.match(r"[0-9]{1,9}", headers.pop("age", ""))
+    dated = http_date(headers.get("date")) or now
+    born = min(dated, now - (int(age[0]) if age else 0))
+    headers["date"] = formatdate(born, usegmt=True)
+    if "expires" in headers:  # RFC 9111, 5.3: an unreadable one has passed
+        lifetime = (http_date(headers["expires"]) or dated) - dated
+        headers["expires"] = formatdate(born + min(max(lifetime, 0), _YEAR_SECONDS), usegmt=True)
+    if not http_date(headers.get("last-modified")):
+        headers.pop("last-modified", None)
+    return hishel.Response(reply.status, hishel.Headers(headers))
 
 
 def _pack(key: str, reply: Reply) -> bytes:

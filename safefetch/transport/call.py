@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import Any
 
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
@@ -19,7 +20,7 @@ class Call:
     def remaining(self) -> float:
         return self._deadline - time.monotonic()
 
-    def note(self, event: str, **fields: object) -> None:
+    def note(self, event: str, **fields: Any) -> None:
         emit(event, self._log, fetch_id=self._id, **fields)
 
 

@@ -166,14 +166,13 @@ class Client:
                 raise FetchError("secret_in_url", message, "The site is leaking it. Tell its operator.")
             body = scrubber.body(body)
             headers = {name: scrubber.text(value) for name, value in headers.items()}
-        channel = response.channel
         return Reply(
             status=response.status,
             headers=headers,
             body=body,
             sha256=digest,
-            address=channel.address if channel else None,
-            certificate_sha256=channel.certificate_sha256 if channel else None,
+            address=response.address,
+            certificate_sha256=response.certificate_sha256,
             fetched_at=time.time(),
             end_unconfirmed=response.end_unconfirmed,
         )

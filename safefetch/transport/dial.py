@@ -82,7 +82,7 @@ class Dialer:
         except BaseException:
             tcp.close()
             raise
-        return Channel(tcp, tls, address and str(address), hashlib.sha256(certificate).hexdigest())
+        return Channel(tcp, tls, str(address) if address else None, hashlib.sha256(certificate).hexdigest())
 
     async def _through_proxy(self, proxy: Proxy, target: Target) -> Channel:
         network = self._policy.network

@@ -24,7 +24,9 @@ class Response:
     def __init__(self, raw: httpcore.Response, connection: Connection, method: str) -> None:
         self.status = raw.status
         self.raw_headers = raw.headers
-        self.channel = connection.channel
+        self._channel = channel = connection.channel  # None under a mock such as respx
+        self.address = channel.address if channel else None
+        self.certificate_sha256 = channel.certificate_sha256 if channel else None
         self.headers: dict[str, str] = {}
         for raw_name, raw_value in raw.headers:
             name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
@@ -46,7 +48,7 @@ class Response:
     @property
     def end_unconfirmed(self) -> bool:
         """RFC 9112, 9.8: with no length and no TLS closure alert, a whole body and a cut one look alike."""
-        return self.channel is not None and self.channel.tls.ended_abruptly
+        return self._channel is not None and self._channel.tls.ended_abruptly
 
     async def skip(self) -> None:
         """Read nothing. The connection is kept only if there is no body to read."""

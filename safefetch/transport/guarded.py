@@ -90,7 +90,7 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
 
     def _refuse_inward_redirect(self, request: httpx.Request, source: Target, response: Response) -> None:
         """If the client follows it, the next request will look like its own. So this rule runs now."""
-        if is_internal(source, response.channel and response.channel.address, self._policy):
+        if is_internal(source, response.address, self._policy):
             return
         location = httpx.Headers(response.raw_headers)["location"]
         destination = None

@@ -47,23 +47,26 @@ class Connection(httpcore.AsyncNetworkBackend):
 
     def __init__(self, target: Target, dialer: Dialer, max_bytes: int) -> None:
         self.channel: Channel | None = None
-        self.origin = httpcore.Origin(b"https", target.host.encode(), target.port)
+        self._origin = httpcore.Origin(b"https", target.host.encode(), target.port)
         self._target = target
         self._dialer = dialer
         # Headers, 1xx responses, chunk framing and TLS records all count, so they get an allowance.
         self._wire_limit = max_bytes + max_bytes // 32 + _FRAMING_BYTES
-        self._http = httpcore.AsyncHTTPConnection(self.origin, _UNUSED_CONTEXT, network_backend=self)
+        self._http: httpcore.AsyncHTTPConnection | None = None
 
     async def connect_tcp(
         self, host: str, port: int, timeout: float | None = None, *args: Any, **kwargs: Any
     ) -> httpcore.AsyncNetworkStream:
-        async with asyncio.timeout(timeout):
-            self.channel = await self._dialer.open(self._target)
-        self._expect_response()
+        if self.channel is None:
+            async with asyncio.timeout(timeout):
+                self.channel = await self._dialer.open(self._target)
+        self.channel.tcp.received = 0
+        self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
         return _Secured(self.channel)
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
-        self._expect_response()
+        # A new parser each time: the last one may hold surplus bytes that would pass as this answer.
+        self._http = httpcore.AsyncHTTPConnection(self._origin, _UNUSED_CONTEXT, network_backend=self)
         response = await self._http.handle_async_request(request)
         if self.channel:
             self.channel.tcp.limit = self._wire_limit
@@ -71,17 +74,14 @@ class Connection(httpcore.AsyncNetworkBackend):
 
     @property
     def reusable(self) -> bool:
-        # Bytes that arrive between requests would be read as the answer to the next one.
-        return self.channel is not None and self._http.is_available() and not self._http.has_expired()
+        # "Expired" includes readable: the server has hung up, or has sent something unasked.
+        return bool(
+            self.channel and self._http and self._http.is_available() and not self._http.has_expired()
+        )
 
     def close(self) -> None:
         if self.channel:
             self.channel.tcp.close()
-
-    def _expect_response(self) -> None:
-        if self.channel:
-            self.channel.tcp.received = 0
-            self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """A finished response, as the cache keeps it and the fetcher reads it."""
 
 from dataclasses import dataclass, field
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,3 +19,12 @@ class Reply:
     fetched_at: float
     end_unconfirmed: bool = False
     cached: bool = False
+
+
+def http_date(value: str | None) -> float | None:
+    """RFC 9110, 5.6.7, as a timestamp. None if it is not a date."""
+    try:
+        date = parsedate_to_datetime(value or "")
+        return max(date.replace(tzinfo=date.tzinfo or UTC).timestamp(), 1.0)
+    except (ValueError, OverflowError):
+        return None

@@ -13,7 +13,7 @@ _MAX_THREADS = 64
 
 
 class Resolver:
-    """getaddrinfo cannot be cancelled, so it runs on daemon threads that neither a call nor exit waits for."""
+    """getaddrinfo cannot be cancelled, so it runs on daemon threads, which nothing waits for."""
 
     def __init__(self) -> None:
         self._threads = threading.BoundedSemaphore(_MAX_THREADS)

@@ -4,11 +4,11 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 from safefetch.errors import FetchError
 from safefetch.transport.call import Call
+from safefetch.transport.reply import http_date
 
 T = TypeVar("T")
 
@@ -57,13 +57,10 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], call: Call, retries:
 def _retry_after(value: str) -> float | None:
     """RFC 9110, 10.2.3: whole seconds, or a date."""
     value = value.strip()
-    try:
-        if value.isdecimal():
-            seconds = float(value)
-        elif date := parsedate_tz(value):
-            seconds = round(mktime_tz(date) - time.time())
-        else:
-            return None
-    except (ValueError, OverflowError, IndexError):
+    if value.isdecimal():
+        seconds = float(value)
+    elif date := http_date(value):
+        seconds = float(round(date - time.time()))
+    else:
         return None
     return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER)

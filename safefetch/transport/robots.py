@@ -19,6 +19,7 @@ MAX_REDIRECTS = 5  # 2.3.1.2
 _LIFETIME_SECONDS = 3600.0  # 2.4: at most a day
 _REMEMBERED_BYTES = 4_000_000
 _QUICK_TO_PARSE = 4096
+_AGENT_LINE = re.compile(r"^\s*user[- ]?agent\s*:\s*([\w-]+).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Rules:
 class Robots:
     def __init__(self, user_agent: str) -> None:
         # 2.2.1: groups name a product token, so the words of a comment must not match one.
-        self._products = " ".join(re.findall(r"([\w-]+)/\d", user_agent) or user_agent.split()[:1])
+        products = re.findall(r"([\w-]+)/\d", user_agent) or user_agent.split()[:1]
+        self._products = {product.lower() for product in products}
         self._rules: Lru[Rules] = Lru(_REMEMBERED_BYTES)
 
     def known(self, origin: str) -> Rules | None:
@@ -46,25 +48,31 @@ class Robots:
                 error.message = f"robots.txt could not be read. {error.message}"
                 raise
             body = b""
-        parsed = await asyncio.to_thread(_parse, body) if len(body) > _QUICK_TO_PARSE else _parse(body)
+        parsed = (
+            await asyncio.to_thread(self._parse, body) if len(body) > _QUICK_TO_PARSE else self._parse(body)
+        )
         rules = Rules(parsed, time.monotonic() + _LIFETIME_SECONDS)
         self._rules.put(origin, rules, len(body) + 1000)
         return rules
 
     def check(self, rules: Rules, target: Target) -> None:
-        if rules.parsed and not rules.parsed.can_fetch(target.url, self._products):
+        if rules.parsed and not rules.parsed.can_fetch(target.url, "us"):
             raise FetchError(
                 "robots_disallowed",
                 "The site's robots.txt asks automated readers not to fetch this page.",
                 'Use another source. An operator can set `politeness.robots = "ignore"`.',
             )
 
+    def _parse(self, body: bytes) -> "Protego | None":
+        if not body:
+            return None
+        from protego import Protego
 
-def _parse(body: bytes) -> "Protego | None":
-    if not body:
-        return None
-    from protego import Protego
+        if len(body) >= MAX_BYTES:  # half a rule would match more than the whole one does
+            body = body.rpartition(b"\n")[0]
+        lines = body.decode("utf-8-sig", errors="replace").splitlines()
+        return Protego.parse("\n".join(_AGENT_LINE.sub(self._rename, line) for line in lines))
 
-    if len(body) >= MAX_BYTES:  # half a rule would match more than the whole one does
-        body = body.rpartition(b"\n")[0]
-    return Protego.parse(body.decode("utf-8-sig", errors="replace"))
+    def _rename(self, line: re.Match[str]) -> str:
+        """protego also matches a prefix, so that a group for "safe" would capture safefetch."""
+        return f"User-agent: {'us' if line[1].lower() in self._products else 'others'}"

@@ -1,0 +1,54 @@
+import asyncio
+import socket
+from ipaddress import ip_address
+
+import pytest
+
+from safefetch.transport import dial
+
+
+class Network:
+    """Stands in for DNS and TCP. It records every look-up and dial, and connects only to loopback."""
+
+    def __init__(self):
+        self.answers = {}
+        self.lookups = []
+        self.dials = []
+        self.routes = {}
+        self.black_holes = set()
+
+    def publish(self, site, address="93.184.216.34"):
+        """Make a local site look public, on port 443."""
+        self.answers[site.host] = [[address]]
+        self.routes[address] = site.port
+        return f"https://{site.host}"
+
+    def getaddrinfo(self, host, *arguments, **options):
+        self.lookups.append(host)
+        if host not in self.answers:
+            raise socket.gaierror(socket.EAI_NONAME, "unknown")
+        turns = self.answers[host]
+        answer = turns.pop(0) if len(turns) > 1 else turns[0]
+        if callable(answer):
+            answer = answer()
+        return [(0, 0, 0, "", (address, 0)) for address in answer]
+
+
+@pytest.fixture
+def network(monkeypatch):
+    fake = Network()
+    real_connect = dial.connect
+
+    async def connect(address, port):
+        fake.dials.append(str(address))
+        if str(address) in fake.black_holes:
+            await asyncio.sleep(60)
+        if str(address) in fake.routes:
+            return await real_connect(ip_address("127.0.0.1"), fake.routes[str(address)])
+        if str(address) == "127.0.0.1" and port > 1024:
+            return await real_connect(address, port)
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(dial, "connect", connect)
+    monkeypatch.setattr(socket, "getaddrinfo", fake.getaddrinfo)
+    return fake

@@ -11,6 +11,7 @@ import argparse
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import turbohtml
@@ -34,15 +35,12 @@ def has_content(body, label):
     return any(len(snippet) > 20 and snippet in text for snippet in map(words, snippets))
 
 
-def refusal(body):
-    tree = turbohtml.parse(body, detect_encoding=True, scripting=True, allow_declarative_shadow_roots=False)
-    signs = read_signs(tree)
-    remove_hidden(tree, strict=False)
+def is_refused(signs, tree):
     try:
         refuse_wall(signs, tree)
-    except FetchError as error:
-        return error.code
-    return None
+    except FetchError:
+        return True
+    return False
 
 
 def measure(corpus):
@@ -51,16 +49,19 @@ def measure(corpus):
         label = json.loads(line)
         body = (corpus / label["file"]).read_bytes()
         counts["pages"] += 1
-        code = refusal(body)
+        tree = turbohtml.parse(
+            body, detect_encoding=True, scripting=True, allow_declarative_shadow_roots=False
+        )
+        signs = read_signs(tree)
+        remove_hidden(tree, strict=False)
+        refused = is_refused(signs, tree)
         if not has_content(body, label):
-            counts["empty and refused"] += bool(code)
+            counts["empty and refused"] += refused
             continue
         counts["with content"] += 1
         alarms = {
-            "false alarms": code,
-            "with a script added": code
-            if b"<script" in body
-            else refusal(body + b"<script src=a.js></script>"),
+            "false alarms": refused,
+            "with a script added": is_refused(replace(signs, scripted=True), tree),
             "as a 403": is_challenge(body, {}),
         }
         for column in filter(alarms.get, alarms):

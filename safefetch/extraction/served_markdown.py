@@ -126,16 +126,11 @@ def _footnote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _maths(state: StateInline, silent: bool) -> bool:
     """TeX between dollar signs, in which `\\`, `_` and `*` are not Markdown."""
     match = _MATHS.match(state.src, state.pos, state.posMax)
-    if not match:
+    if not match or "](" in match[0]:  # two prices with a link between them
         return False
     if not silent:
-        display = "block" if match[1] else "inline"
-        tex = escape(match[1] or match[2])
-        state.push(
-            "html_inline", "", 0
-        ).content = (
-            f'<math display="{display}"><annotation encoding="application/x-tex">{tex}</annotation></math>'
-        )
+        tex = f"\\[{match[1]}\\]" if match[1] else f"\\({match[2]}\\)"
+        state.push("html_inline", "", 0).content = f'<span class="math">{escape(tex)}</span>'
     state.pos = match.end()
     return True
 

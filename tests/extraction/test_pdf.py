@@ -152,7 +152,8 @@ def test_arabic_is_in_reading_order(reversed_mark):
 FORM = "/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
 SHARED = {
     "extra": ["<</Type/OCG/Name(off)>>", stream(text("SECRET", 500), FORM)],
-    "resources": "/ExtGState<</Clear<</ca 0>>/Faint<</ca 0.02>>>>/Properties<</Off 4 0 R>>/XObject<</X 5 0 R>>",
+    "resources": "/ExtGState<</Clear<</ca 0>>/Faint<</ca 0.02>>>>"
+    "/Properties<</Off 4 0 R>>/XObject<</X 5 0 R>>",
     "catalog": "/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>",
 }
 CONCEALED = {
@@ -172,6 +173,7 @@ CONCEALED = {
     "off the page": text("SECRET", 500, x=-900),
     "above the page": text("SECRET", 900),
     "jumps off the page": "BT /F 12 Tf 72 500 Td [(.) -90000 (SECRET)] TJ ET ",
+    "jumps off and back": "BT /F 12 Tf 72 500 Td [(.) -90000 (SECRET) 93000 (.)] TJ ET ",
     "covered": text("SECRET", 500) + "q 1 g 60 490 200 30 re f Q ",
     "covered, with text on top": text("SECRET", 701) + "q 1 g 0 0 612 792 re f Q ",
     "clipped": f"q 0 0 1 1 re W n {text('SECRET', 500)} Q ",

@@ -64,6 +64,7 @@ def test_structure_and_code_are_kept(source):
     [
         "Costs $5 or $10, a_b_c.",
         "Then $a_1 * b_2 \\, \\{x\\}$ holds.",
+        "Set $HOME/$USER first.",
         "- [x] Done\n- [ ] To do",
         "3. Three\n4. Four",
         "~~Old~~ new",
@@ -96,6 +97,7 @@ def test_unchanged(source):
         "<script>SECRET</script>",
         "a <script>SECRET</script>",
         "<Note hidden>\nSECRET\n</Note>",
+        "$![a](https://SECRET.test/)$",
         "$<span hidden>SECRET</span>$",
         "```python SECRET\nx\n```",
         "---\ndescription: SECRET\n---",

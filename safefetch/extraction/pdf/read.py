@@ -58,7 +58,9 @@ def _read_pages(pdf: pdfium.PdfDocument, *, strict: bool) -> tuple[list[str], li
             with closing(page):
                 concealed = remove_concealed(page, strict=strict)
                 text = PageText(page)
-                removed += concealed.removed + text.remove_off_page(strict=strict)
+                removed += concealed.removed
+                if concealed.overruns:
+                    removed += text.remove_off_page(strict=strict)
                 scanned += concealed.ocr
                 html = text.html()
         blank += not html

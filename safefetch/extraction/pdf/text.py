@@ -37,12 +37,10 @@ class PageText:
         self._lines = [line.span() for line in _LINE.finditer(self._text)]
 
     def remove_off_page(self, *, strict: bool) -> int:
-        """Drop the ends of lines that leave the page, and count them. Only `strict` drops a mere overrun."""
+        """Drop and count the characters beyond the page's edge. Only `strict` drops a mere overrun."""
         page_box = self._page.get_bbox()
         removed = 0
         for start, end in self._lines:
-            if touches(self._box(start), page_box) and touches(self._box(end - 1), page_box):
-                continue
             kept: Box | None = None
             for index in range(start, end):
                 if self._pieces[index].isspace():

@@ -13,7 +13,7 @@ import pypdfium2 as pdfium
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from safefetch.extraction.pdf.drawing import Box, Drawn, drawn_objects, overlap, show, touches
+from safefetch.extraction.pdf.drawing import Box, Drawn, drawn_objects, overlap, show, touches, within
 
 _MIN_POINTS = 2.0
 _MIN_CONTRAST = 16  # of 255, in any one channel
@@ -28,10 +28,12 @@ _INKS = {0: (_FILL,), 1: (_STROKE,), 2: (_FILL, _STROKE), 4: (_FILL,), 5: (_STRO
 
 
 class Concealed(NamedTuple):
-    removed: int = 0
+    removed: int
     """Characters switched off, white space aside."""
-    ocr: bool = False
+    ocr: bool
     """The page is a scan with an invisible text layer."""
+    overruns: bool
+    """Some text crosses the page's edge. An object is switched off whole, so that is left to the caller."""
 
 
 def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
@@ -42,23 +44,24 @@ def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
     for text in (drawn for drawn in objects if drawn.kind == raw.FPDF_PAGEOBJ_TEXT):
         (legible if touches(text.box, page_box) and not _is_tiny(text) else out_of_sight).append(text)
     unpainted = _unpainted(page, objects, legible) if legible else []
+    overruns = not all(within(text.box, page_box) for text in legible)
     if not (out_of_sight or unpainted):
-        return Concealed()
+        return Concealed(0, False, overruns)
 
     total = _count_characters(page)
     show(out_of_sight + unpainted, False)
-    visible = _count_characters(page)
-    layer = _over_scan(unpainted, objects, page_box)
-    if layer:
+    kept = _count_characters(page)
+    is_scan = False
+    if layer := _over_scan(unpainted, objects, page_box):
         show(layer, True)
         with_layer = _count_characters(page)
         # A scan may carry a stamp or a page number, but a page that is mostly real text is no scan.
-        is_scan = with_layer - visible > visible
+        is_scan = with_layer > 2 * kept
         if is_scan and not strict:
-            return Concealed(max(0, total - with_layer), ocr=True)
-        show(layer, False)
-        return Concealed(max(0, total - visible), ocr=is_scan)
-    return Concealed(max(0, total - visible))
+            kept = with_layer
+        else:
+            show(layer, False)
+    return Concealed(max(0, total - kept), is_scan, overruns)
 
 
 def _is_tiny(text: Drawn) -> bool:

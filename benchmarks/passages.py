@@ -2,8 +2,9 @@
 
     python benchmarks/passages.py /usr/share/doc/python3.11/html
 
-The questions in passages_questions.tsv are model-labelled, and were written before any ranking was
-tuned. They are split by page: only the `tuning` half may be looked at while changing the ranking.
+The questions in passages_questions.tsv are model-labelled, and split by page. `tuning` and `held-out`
+are the halves of a set written before the ranking was; `later tuning` was added to give more to learn
+from. Never look at the held-out questions' misses while changing the ranking.
 An answer is a phrase of the page; a result holds it if its plain text does, white space aside.
 """
 
@@ -48,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="the html folder of Debian's python3.11-doc")
     parser.add_argument("--max-length", type=int, default=2000)
-    parser.add_argument("--misses", action="store_true", help="list the tuning half's misses")
+    parser.add_argument("--misses", action="store_true", help="list the misses among the tuning questions")
     args = parser.parse_args()
 
     results = defaultdict(list)
@@ -60,19 +61,17 @@ def main() -> None:
             milliseconds = (time.process_time() - started) * 1000
             found = holds(passages, row["answer"])
             result = (found, holds(page.slice(0, args.max_length), row["answer"]), milliseconds)
-            results[row["half"]].append(result)
-            if args.misses and row["half"] == "tuning" and not found:
+            results[row["set"]].append(result)
+            if args.misses and row["set"] != "held-out" and not found:
                 print("missed:", row["page"], row["question"])
 
-    results["all"] = [result for half in results.values() for result in half]
-    print(
-        f"| questions | count | in query passages | in the first {args.max_length:,} characters | median CPU |"
-    )
+    results["all"] = [result for rows in results.values() for result in rows]
+    print(f"| questions | count | in query passages | in the first {args.max_length:,} | median CPU |")
     print("|---|---|---|---|---|")
-    for half, rows in results.items():
+    for name, rows in results.items():
         found, on_top, milliseconds = zip(*rows, strict=True)
         print(
-            f"| {half} | {len(rows)} | {statistics.mean(found):.1%} | {statistics.mean(on_top):.1%} "
+            f"| {name} | {len(rows)} | {statistics.mean(found):.1%} | {statistics.mean(on_top):.1%} "
             f"| {statistics.median(milliseconds):.0f} ms |"
         )
 

@@ -91,7 +91,8 @@ def test_no_control_or_format_character_survives_in_latin_text():
     [
         "می\u200cخواهم PDF\u200cها",
         "क्\u200dष क्\u200cष ශ්\u200dරී അവന്\u200d വന്നു র\u200d্যাব",
-        "👨\u200d👩\u200d👧 👩🏽\u200d💻 ❤\ufe0f\u200d🔥 🏳\ufe0f\u200d⚧\ufe0f ☺\ufe0e 🙂\u200d↔\ufe0f 🐈\u200d⬛",
+        "👨\u200d👩\u200d👧 👩🏽\u200d💻 ❤\ufe0f\u200d🔥 🏳\ufe0f\u200d⚧\ufe0f",
+        "☺\ufe0e 🙂\u200d↔\ufe0f 🐈\u200d⬛",
         "1\ufe0f\u20e3 #\ufe0f\u20e3",
         BLACK_FLAG + tags("gbwls") + CANCEL_TAG,
         "葛\U000e0100城 侮\ufe00",

@@ -40,7 +40,7 @@ def _extent(evidence: "Evidence") -> str:
     if evidence.passages is not None:
         extent = f"Passages that match the query: {len(evidence.passages)}, from {total} characters."
         return (
-            f"{extent} To read on from one, pass its start_index and no query."
+            f"{extent} To read on from one, pass its [number] as start_index, with no query."
             if evidence.passages
             else extent
         )
@@ -54,7 +54,8 @@ def _extent(evidence: "Evidence") -> str:
 
 def _header(evidence: "Evidence") -> Iterator[str]:
     provenance = evidence.provenance
-    yield f"url: {one_line(provenance.final_url, _URL_LENGTH)}"
+    if provenance.final_url:
+        yield f"url: {one_line(provenance.final_url, _URL_LENGTH)}"
     if provenance.redirects:
         hops = [
             url

@@ -53,6 +53,15 @@ class Layout:
         after = bisect_right(edges, index)
         return (edges[after - 1], edges[after]) if after % 2 and edges[after - 1] < index else None
 
+    def last_fence_border(self, limit: int) -> int:
+        """The last start, by `limit`, of a fenced block or of text right under one. Else 0."""
+        edges = self._fence_edges
+        count = bisect_right(edges, limit)
+        if count and count % 2 == 0:
+            below = edges[count - 1] + 1
+            return below if below <= limit and not self.text.startswith("\n", below) else edges[count - 2]
+        return edges[count - 1] if count else 0
+
     def fence_marks(self, index: int) -> str:
         """The backticks or tildes that reopen or close the fenced block that a cut at `index` splits."""
         fence = self.fence_around(index)

@@ -11,6 +11,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from safefetch.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
+
 Edit = tuple[int, int, str]
 """The start and end of a piece of markup, and what a reader sees in its place."""
 
@@ -21,16 +23,21 @@ _INLINE_TAG = (
 )
 _HTML = re.compile(rf"{_ENTITY}|{_INLINE_TAG}|(?P<gap><[/!a-zA-Z][^<>]*+>)")
 _MARKDOWN = re.compile(
+    r"(?:^|(?=[\\`*|<&\[\]!~_]))(?:"  # Most places fail here, before any alternative is tried.
     r"^(?P<prefix>(?:[ \t]*+(?:>|[-*+][ \t]|\d{1,3}[.)][ \t])){0,20}+[ \t]*+)"
     r"(?:(?P<fence>`{3,}+(?!.*`)|~{3,}+).*|(?P<rule>[-=:|*_ ]{3,}+$)|#{1,6}[ \t]|(?<=[ \t>]))"
     r"|\\(?P<escaped>[!-/:-@\[-`{-~\n])"
     r"|(?P<ticks>`{1,8}+)(?P<code>(?:[^`\n]|(?!(?P=ticks)(?!`))`++){1,500}+)(?P=ticks)"
+    rf"|(?P<marker>{re.escape(IMAGE_MARKER)}[^\[\]\n]*+\]|{re.escape(COLLAPSED_MARKER)})(?!\()"
     r"|(?P<stars>\*++)"
     r"|(?P<gap>\||<br ?/?>)"
-    rf"|{_ENTITY}|{LINK_TARGET}|!?\[(?=[^\[\]\n]*+\]\()|`++|~~|(?<!\w)_++(?=\S)|(?<=[^\s_])_++(?!\w)"
-    r"|</?(?:b|code|em|i|kbd|mark|strong|u)>|<(?=https?://[^\s<>]*+>)",
+    rf"|{_ENTITY}|{LINK_TARGET}|!?\[(?=(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]\()"
+    r"|`++|~~|(?<!\w)_++(?=\S)|(?<=[^\s_])_++(?!\w)"
+    r"|</?(?:b|code|em|i|kbd|mark|strong|u)>|<(?=https?://[^\s<>]*+>))",
     re.MULTILINE,
 )
+_FENCE_LINE = re.compile(r"^[ \t>]*+(`{3,}+|~{3,}+)[ \t]*+$", re.MULTILINE)
+_QUOTED = re.compile(r"^(?:[ \t]*+>)++", re.MULTILINE)
 _EMPHASIS_REACH = 200
 
 
@@ -72,7 +79,7 @@ def html_markup(source: str) -> Iterator[Edit]:
 
 
 def markdown_markup(source: str, *, keep_markers: bool = False) -> Iterator[Edit]:
-    """`keep_markers` keeps what starts a block: bullets, numbers, `#`, `>` and a fence's language."""
+    """`keep_markers` keeps bullets, numbers, `#`, `>`, a fence's language and an image's description."""
     position = 0
     while found := _MARKDOWN.search(source, position):
         start, position = found.span()
@@ -81,9 +88,13 @@ def markdown_markup(source: str, *, keep_markers: bool = False) -> Iterator[Edit
             closing = _closing_fence(source, found["fence"], position)
             if closing is None:
                 return
+            if ">" in found["prefix"] and not keep_markers:
+                yield from (
+                    (*marks.span(), "") for marks in _QUOTED.finditer(source, position, closing.start())
+                )
             position = closing.end()
             yield *closing.span(), ""
-        elif found["prefix"] is not None:
+        elif found["prefix"] is not None or found["marker"]:
             if not keep_markers:
                 yield start, position, ""
         elif found["code"]:
@@ -93,9 +104,6 @@ def markdown_markup(source: str, *, keep_markers: bool = False) -> Iterator[Edit
             yield start, position, found["escaped"] or html.unescape(found[0])
         elif not found["stars"] or _is_emphasis(source, start, position):
             yield start, position, "\n" if found["gap"] else ""
-
-
-_FENCE_LINE = re.compile(r"^[ \t>]*+(`{3,}+|~{3,}+)[ \t]*+$", re.MULTILINE)
 
 
 def _closing_fence(source: str, fence: str, position: int) -> re.Match[str] | None:

@@ -1,5 +1,6 @@
 """A short table of contents, so that a reader can jump instead of paging."""
 
+from array import array
 from dataclasses import dataclass
 
 from safefetch.evidence.layout import Layout
@@ -21,7 +22,7 @@ def outline(layout: Layout, max_length: int) -> tuple[Heading, ...]:
     size = min(max(max_length // _SLICE_CHARACTERS_PER_ENTRY, FEWEST_ENTRIES), MOST_ENTRIES)
     chosen: list[int] = []
     for level in sorted(set(layout.levels)):
-        numbers = [number for number, other in enumerate(layout.levels) if other == level]
+        numbers = array("I", (number for number, other in enumerate(layout.levels) if other == level))
         room = size - len(chosen)
         if len(numbers) > room:
             if room > size // 2:  # Too little so far to steer by: sample this level across the page.

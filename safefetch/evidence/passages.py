@@ -86,6 +86,6 @@ def _cost(sections: Sections, start: int, end: int) -> int:
 def _show(sections: Sections, start: int, end: int) -> str:
     """A passage under its label. Code that it cuts is fenced again, or what follows would read as code."""
     layout = sections.layout
-    label = f"[start_index={start}] {sections.name(start) or ''}".rstrip()
+    label = f"[{start}] {sections.name(start) or ''}".rstrip()
     lines = (label, layout.fence_marks(start), layout.text[start:end].rstrip(), layout.fence_marks(end))
     return "\n".join(filter(None, lines))

@@ -14,17 +14,23 @@ from urllib.parse import quote as percent_encode
 
 from safefetch.document import Document
 from safefetch.evidence.markup import Visible, html_markup, markdown_markup
-from safefetch.evidence.terms import LETTER
+from safefetch.evidence.terms import LETTERS
 from safefetch.neutralise import neutralise
+from safefetch.plaintext import IMAGE_MARKER
 
 _QUOTE_MARKS = "\"'‘’‚‛“”„‟«»‹›「」『』〝〞＂＇"
 _TOKEN = re.compile(
-    rf"(?:(?<!\w)[-−.](?=\d))?{LETTER}++(?:(?:['’ʼ]|(?<=\d)[.,](?=\d)){LETTER}++)*+"
+    rf"(?:(?<!\w)[-−.](?=\d))?{LETTERS}(?:(?:['’ʼ]|(?<=\d)[.,](?=\d)){LETTERS})*+"
     rf"|[^\s{_QUOTE_MARKS}\[\]\u200b-\u200f\ufe0e\ufe0f]"
 )
 # Typography that a person retypes differently. Not NFKC, which would read 10² as 102.
 _RETYPED = {"’": "'", "ʼ": "'", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
-_TOKENS_PER_BATCH = 50_000
+# A list of all the tokens of a large page would take many times its size. No token spans these borders.
+_BATCH = re.compile(r".{1,100000}[^\s。;{}]*", re.DOTALL)
+# In a quotation, what looks like markup must not hide a changed number (`3.`, `> 5`) or added words.
+_SAYS_SOMETHING = re.compile(
+    rf"[-+>\s]{{0,40}}\d|{re.escape(IMAGE_MARKER)}|\]\([^\s()]*+\s++[^\"']|(?:```|~~~)\S*+ ++\S"
+)
 _LINK_TERM_LENGTH = 60
 
 
@@ -50,7 +56,9 @@ def find_quote(document: Document, url: str, quote: str) -> Quote | None:
     span = locate(document, quote)
     if span is None:
         return None
-    link = f"{url.partition('#')[0]}#:~:text={_text_directive(span.visible)}"
+    link = url.partition("#")[0]
+    if span.visible.strip():  # A browser cannot highlight an image's description.
+        link += f"#:~:text={_text_directive(span.visible)}"
     return Quote(span.start, span.end, document.markdown[span.start : span.end], link)
 
 
@@ -62,6 +70,8 @@ def locate(document: Document, quote: str, *, ignore_case: bool = False) -> Span
         return None
     plainest = None
     for page in _page_readings(document):
+        if plainest and page.text == plainest.text:
+            continue
         plainest = plainest or page
         haystack = _spell(page.text, ignore_case)
         for needle in needles:
@@ -87,21 +97,16 @@ def _page_readings(document: Document) -> Iterator[Visible]:
 def _quote_readings(quote: str, document: Document) -> Iterator[str]:
     """A quotation may be copied from the page as it is shown or as it is written."""
     yield quote
-    yield Visible(quote, markdown_markup(quote, keep_markers=True)).text
-    # What looks like a list's number may be a year that ends a sentence, and `> 5` is no block quote.
-    edits = markdown_markup(quote)
-    yield Visible(quote, (e for e in edits if not _NUMERIC_MARKER.match(quote, e[0]))).text
+    for keep_markers in (True, False):
+        edits = markdown_markup(quote, keep_markers=keep_markers)
+        yield Visible(quote, (edit for edit in edits if not _SAYS_SOMETHING.match(quote, edit[0]))).text
     if document.syntax == "html":
         yield Visible(quote, html_markup(quote)).text
 
 
-_NUMERIC_MARKER = re.compile(r"[-+>\s]{0,40}\d")
-
-
 def _spell(text: str, ignore_case: bool) -> str:
     """One token on each line, so that a substring search matches whole tokens, in linear time."""
-    tokens = (token[0] for token in _TOKEN.finditer(text))
-    batches = iter(lambda: "\n".join(islice(tokens, _TOKENS_PER_BATCH)), "")
+    batches = filter(None, ("\n".join(_TOKEN.findall(batch[0])) for batch in _BATCH.finditer(text)))
     spelled = unicodedata.normalize("NFC", "\n".join(("", *batches, "")))
     for typeset, typed in _RETYPED.items():
         spelled = spelled.replace(typeset, typed)
@@ -110,7 +115,7 @@ def _spell(text: str, ignore_case: bool) -> str:
 
 def _text_directive(visible: str) -> str:
     """`start` or `start,end`. A browser matches each term within one block, and on whole words."""
-    lines = [" ".join(line.split()) for line in visible.splitlines() if line.strip()] or [""]
+    lines = [" ".join(line.split()) for line in visible.splitlines() if line.strip()]
     first, last = lines[0], lines[-1]
     if len(lines) == 1 and len(first) <= 3 * _LINK_TERM_LENGTH:
         terms = [first]

@@ -1,4 +1,4 @@
-"""Score a snapshot's blocks against a query: BM25, helped by what stands over and before each block."""
+"""Score a snapshot's blocks against a query: BM25, helped by each block's titles and section."""
 
 import math
 import re
@@ -14,16 +14,26 @@ from safefetch.evidence.terms import Hit, Query
 
 _SHORTEST_BLOCK = 100
 _USUAL_BLOCK = 200
+_MOST_SECTIONS = (
+    50_000  # Past this they are read several at a time, so a page of bare headings costs no more.
+)
+
+# Chosen on the tuning questions of benchmarks/passages.py.
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.3  # BM25's b
 _HEADING_WEIGHT = 0.5
 _ENTRY_WEIGHT = 1.0
 _PROXIMITY_WEIGHT = 0.3
 _PROXIMITY_REACH = 5
+_COST_EFFECT = 0.3
+_OPENING_BONUS = 1.15
+_SECTION_SHARE = 0.3
 _FOLLOWER_SHARE = 0.5
 
 _BORDER = re.compile(r"\n\n+")
-_SENTENCE_END = re.compile(r"(?<=\w\w|.[)`*])[.?!] (?=[^a-z])|[。！？]|\n(?=[-|])")
+_SENTENCE_END = re.compile(
+    r"(?<=\w\w|.[)`*])[.?!] (?=[^a-z])|[。！？]|\n(?=[-|])"
+)  # or an item's, or a row's
 
 Counts = dict[str, float]
 
@@ -32,31 +42,35 @@ Counts = dict[str, float]
 class Block:
     start: int
     end: int
-    length: int
-    """In letters, without markup and link targets."""
+    letters: int
+    """Its length without markup and link targets."""
     counts: Counts
     pairs: dict[tuple[str, str], int]
     """How near to each other two terms come, in words."""
     titles: Counts
     """The terms in its heading and entry, which it has no need to repeat."""
-    opens_section: bool
     score: float = 0
 
 
 def rank(sections: Sections, query: Query, start: int, longest: int) -> list[Block]:
     """The blocks from `start` on that bear on the query, best first. None is longer than `longest`."""
-    text, blocks, matched = sections.layout.text, [], False
+    text, matched = sections.layout.text, False
+    by_section: list[list[Block]] = []
     while start < len(text):
-        end = sections.end(start)
+        end = sections.end(start + len(text) // _MOST_SECTIONS)
         titles = _title_counts(query, *sections.titles(start))
+        by_section.append([])
         for first, last in _spans(sections.layout, start, end, longest):
-            length, hits = query.scan(text[first:last])
+            letters, hits = query.scan(text[first:last])
             matched = matched or query.is_matched_by(hits)
-            blocks.append(Block(first, last, length, _counts(hits), _pairs(hits), titles, first == start))
+            by_section[-1].append(Block(first, last, letters, _counts(hits), _pairs(hits), titles))
         start = end
     if not matched:
         return []
-    _score(query, blocks)
+    blocks = [block for section in by_section for block in section]
+    _score_alone(blocks, query)
+    for section in by_section:
+        _score_together(section)
     return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
 
 
@@ -64,8 +78,8 @@ def _spans(layout: Layout, start: int, stop: int, longest: int) -> Iterator[tupl
     """Blocks, with a short one joined to the next (a label and its text) and a long one split."""
     while start < stop:
         limit = min(start + longest, stop)
-        borders = _BORDER.finditer(layout.text, start + _SHORTEST_BLOCK, limit)
-        end = next((border.end() for border in borders if not layout.fence_around(border.end())), None)
+        borders = (border.end() for border in _BORDER.finditer(layout.text, start + _SHORTEST_BLOCK, limit))
+        end = next((border for border in borders if not layout.fence_around(border)), None)
         if end is None and limit == stop:
             end = stop
         # Long prose is scored a few sentences at a time, so that one answer does not cost a paragraph.
@@ -97,30 +111,36 @@ def _pairs(hits: list[Hit]) -> dict[tuple[str, str], int]:
 
 def _title_counts(query: Query, heading: str, entry: str) -> Counts:
     counts: Counts = {}
-    name = entry.partition("(")[0]  # A signature's parameters are not what the entry is about.
-    for title, weight in ((heading, _HEADING_WEIGHT), (name, _ENTRY_WEIGHT)):
+    for title, weight in ((heading, _HEADING_WEIGHT), (entry, _ENTRY_WEIGHT)):
         for term, count in _counts(query.scan(title)[1]).items():
             counts[term] = counts.get(term, 0) + weight * min(count, 1)
     return counts
 
 
-def _score(query: Query, blocks: list[Block]) -> None:
+def _score_alone(blocks: list[Block], query: Query) -> None:
     blocks_with = Counter(term for block in blocks for term in block.counts)
-    rarity = {
+    worth = {
         term: query.weights[term] * math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5))
         for term, n in blocks_with.items()
     }
-    usual_length = sum(block.length for block in blocks) / len(blocks)
+    usual_letters = sum(block.letters for block in blocks) / len(blocks)
     for block in blocks:
-        dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.length / usual_length
-        counts = dict(block.titles)
-        for term, count in block.counts.items():
-            counts[term] = counts.get(term, 0) + count / dilution
-        for term, count in counts.items():
-            block.score += rarity.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
+        dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.letters / usual_letters
+        for term in block.titles | block.counts:
+            count = block.titles.get(term, 0) + block.counts.get(term, 0) / dilution
+            block.score += worth.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
         for (one, other), distance in block.pairs.items():
-            block.score += _PROXIMITY_WEIGHT * min(rarity[one], rarity[other]) / distance
+            block.score += _PROXIMITY_WEIGHT * min(worth[one], worth[other]) / distance
+        # Link targets and markup take up the reader's room too.
+        block.score /= max(block.end - block.start, _SHORTEST_BLOCK) ** _COST_EFFECT
+
+
+def _score_together(section: list[Block]) -> None:
+    section[0].score *= _OPENING_BONUS  # It tends to say what the thing is.
+    best = max(block.score for block in section)
+    for block in section:
+        if block.counts:
+            block.score += _SECTION_SHARE * best
     # An answer often runs on into a list or an example that repeats none of the question's words.
-    for follower, block in pairwise(reversed(blocks)):
-        if not follower.opens_section:
-            follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)
+    for follower, block in pairwise(reversed(section)):
+        follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)

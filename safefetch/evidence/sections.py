@@ -39,12 +39,13 @@ class Sections:
         heading = self.layout.heading_source(section) if section >= 0 else ""
         if entry < 0 or self.layout.section_at(self._entries[entry]) != section:
             return heading, ""
-        return heading, self.layout.line(self._entries[entry])
+        # A signature's parameters are not what the entry is about.
+        return heading, self.layout.line(self._entries[entry]).partition("(")[0].strip("*`")
 
     def name(self, index: int) -> str | None:
-        """A short name for the place, such as `Basic usage > dumps(obj)`."""
+        """A short name for the place, such as `Basic usage > json.dumps`."""
         section, entry = self.layout.section_at(index), self.titles(index)[1]
         names = [self.layout.heading(section)] if section >= 0 else []
-        if entry and not self.layout.text.startswith(entry, index):
+        if entry and entry not in self.layout.line(index):
             names.append(plain_title(entry, _ENTRY_LENGTH))
         return " > ".join(names) or None

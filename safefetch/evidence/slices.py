@@ -23,8 +23,7 @@ def slice_end(layout: Layout, start: int, max_length: int) -> int:
         return len(text)
     halfway = start + max_length // 2
     border = _last_border(layout, start, limit)
-    # A short slice is worth it only if that keeps the next block in one piece.
-    if border > halfway or (border > start and _block_fits(layout, border, limit, max_length)):
+    if border > halfway or (border > start and _worth_a_short_slice(layout, start, border, max_length)):
         return _before_headings(layout, start, border, halfway)
     for marks in _BREAKS:
         ends = [found + len(mark) for mark in marks if (found := text.rfind(mark, halfway, limit)) >= 0]
@@ -35,20 +34,18 @@ def slice_end(layout: Layout, start: int, max_length: int) -> int:
 
 def _last_border(layout: Layout, start: int, limit: int) -> int:
     """The start of the last block that begins by `limit`, or `start` if there is none."""
-    while (blank := layout.text.rfind("\n\n", start, limit)) >= 0:
-        fence = layout.fence_around(blank + 1)
-        if fence is None:
-            return blank + 2
-        limit = fence[0]
-        if limit > start and layout.text[limit - 2] != "\n":  # A fence may directly follow a line of text.
-            return limit
-    return start
+    blank = layout.text.rfind("\n\n", start, limit)
+    after_blank = blank + 2 if blank >= 0 and not layout.fence_around(blank + 1) else start
+    return max(after_blank, layout.last_fence_border(limit))
 
 
-def _block_fits(layout: Layout, border: int, limit: int, max_length: int) -> bool:
-    fence = layout.fence_around(limit)
+def _worth_a_short_slice(layout: Layout, start: int, border: int, max_length: int) -> bool:
+    """Only if the next block then stays in one piece; and a very short slice, only for code."""
     reach = border + max_length
-    return reach >= len(layout.text) or layout.text.find("\n\n", fence[1] if fence else limit - 1, reach) >= 0
+    if fence := layout.fence_around(border + 1):
+        return fence[1] <= reach
+    fits = reach >= len(layout.text) or layout.text.find("\n\n", border, reach) >= 0
+    return fits and border - start >= max_length // 3
 
 
 def _before_headings(layout: Layout, start: int, border: int, halfway: int) -> int:

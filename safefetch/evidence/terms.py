@@ -13,10 +13,10 @@ _HAN = r"\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KANA = r"\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 _UNSPACED = _SOUTHEAST_ASIAN + _HAN + _KANA
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"  # `\w` leaves these out.
-LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
-"""A character of a word, in any script that puts spaces between words."""
+LETTERS = rf"(?:[^\W{_UNSPACED}]++|[{_MARKS}]++)++"
+"""A word, in any script that puts spaces between words."""
 
-_WORD = re.compile(rf"{LETTER}++|[{_UNSPACED}]++")
+_WORD = re.compile(rf"{LETTERS}|[{_UNSPACED}]++")
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _UNREAD = re.compile(rf"{LINK_TARGET}|\\(?=_)")
 _IDENTIFIER_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

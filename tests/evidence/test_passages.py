@@ -4,7 +4,10 @@ from hypothesis import strategies as st
 
 from safefetch.errors import FetchError
 
-FILLER = "Nothing of note is said in this paragraph, which only takes up room on the page and goes on for a while.\n\n"
+FILLER = (
+    "Nothing of note is said in this paragraph, which only takes up room on the page "
+    "and goes on for a while.\n\n"
+)
 
 
 def buried(*paragraphs):
@@ -16,7 +19,7 @@ def test_passages_are_verbatim_labelled_and_in_page_order(evidence_of):
     found = evidence_of(page).search("rate limit quota", 1000)
     assert found.passages[-1].heading == "API"
     assert found.content.endswith(page[found.passages[-1].start_index : found.passages[-1].end_index])
-    assert f"[start_index={page.index('## API')}]" in found.content
+    assert f"[{page.index('## API')}]" in found.content
     assert (found.total_length, found.next_index) == (len(page), None)
     assert [p.heading for p in evidence_of(page).search("quota", 1000).passages] == ["Billing", "API"]
 
@@ -56,7 +59,7 @@ def test_headings_and_entries_tell_like_paragraphs_apart(evidence_of):
     assert "timeout is 1" in evidence.search("download default timeout", 300).content
     found = evidence.search("default timeout of listen", 300)
     assert "timeout is 3" in found.content
-    assert "Download > listen(port)" in found.content
+    assert "Download > listen" in found.content
 
 
 def test_words_that_stand_together_win(evidence_of):
@@ -108,3 +111,17 @@ def test_a_match_always_shows_something_and_never_too_much(evidence_of, page, ma
     edges = [edge for passage in found.passages for edge in (passage.start_index, passage.end_index)]
     assert edges == sorted(edges)
     assert all(page[p.start_index : p.end_index] in found.content for p in found.passages)
+
+
+def test_code_that_a_passage_cuts_is_fenced_again(evidence_of):
+    code = "```\n" + "filler = 1\n" * 200 + "needle = 2\n" + "filler = 1\n" * 200 + "```"
+    found = evidence_of(buried(code, "A **needle** in prose.")).search("needle")
+    assert "needle = 2" in found.soup().pre.text
+    assert found.soup().strong.text == "needle"
+
+
+def test_two_words_find_their_compound(evidence_of):
+    page = buried(
+        "Each host has a long and quite formal name.", "Call for the hostname.", "Any host will do."
+    )
+    assert "hostname" in evidence_of(page).search("host name", 400).content

@@ -24,6 +24,13 @@ It is **un**safe above 2.5 mg, or at -5 degrees. We're sure that x > 3 and 2*3 i
 area = width * height
 ```
 
+Before [[image: a chart]](https://example.com/c) after.
+
+> ```sh
+> make
+> make test
+> ```
+
 東京は**日本**の首都です。
 """
 
@@ -51,6 +58,9 @@ area = width * height
         ("| Pro | $20 |", "Pro | $20"),
         ("ended in 2001. Nobody", "ended in\n> 2001. Nobody"),
         ("area = width*height", "area = width * height"),
+        ("Before after", "Before [[image: a chart]](https://example.com/c) after"),
+        ("a chart", "a chart"),
+        ("make make test", "make\n> make test"),
         ("## Terms", "Terms"),
         ("は日本の首都", "は**日本**の首都"),
     ],
@@ -75,6 +85,7 @@ def test_a_real_quotation_is_located(evidence_of, quote, source):
         ),
         *("safe above", "un safe", "5 mg", "above 25 mg", "above 2", "5 degrees", "Were sure"),
         *("x < 3", "x 3", "23 is 6", "to ab", "width height", "Pro $2", "1999. Nobody came", "3. First step"),
+        *("The [image: never] free plan", "The [free](and fake) plan", "```not so\nThe free plan"),
         *("example.com", "は中国の首都"),
     ],
 )

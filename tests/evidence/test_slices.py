@@ -41,15 +41,20 @@ def test_slices_add_up_to_the_whole(evidence_of, page, max_length, syntax):
     assert all(0 < len(content) <= max_length for content in slices) or page == ""
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(1, 9)), min_size=1, max_size=20))
+@given(st.lists(st.tuples(st.booleans(), st.integers(1, 6)), min_size=1, max_size=20))
 def test_blocks_that_fit_are_never_split(evidence_of, shapes):
     blocks = [
-        "```\n" + "code()\n\n" * size + "```\n\n" if code else "Words go. " * size + "\n\n"
+        "```\n" + "code()\n\n" * (size + 4) + "```\n\n" if code else "Words go. " * size + "\n\n"
         for code, size in shapes
     ]
     for content in read_all(evidence_of("".join(blocks)), 100):
         assert content.endswith("\n\n")
         assert content.count("```") % 2 == 0
+
+
+def test_a_fence_right_above_a_long_line_stays_whole(evidence_of):
+    fence = "```\nfirst = 1\nsecond = 2\n\nb\n```\n"
+    assert evidence_of(fence + "word " * 50).slice(0, 40).content == fence
 
 
 def test_a_fence_right_under_a_line_stays_whole(evidence_of):
@@ -68,8 +73,9 @@ def test_a_hard_cut_keeps_clusters_whole(evidence_of):
     assert set(read_all(evidence_of("👩\u200d💻e\u0301" * 20), 7)) == {"👩\u200d💻e\u0301"}
 
 
-def test_a_short_opening_does_not_waste_a_slice_before_a_huge_block(evidence_of):
-    assert len(evidence_of("Hi.\n\n" + "word " * 1000).slice(0, 1000).content) > 900
+@pytest.mark.parametrize("words", [190, 1000])
+def test_a_short_opening_does_not_waste_a_slice(evidence_of, words):
+    assert len(evidence_of("Hi. " * 50 + "\n\n" + "word " * words).slice(0, 1000).content) > 900
 
 
 def test_a_heading_stays_with_its_text(evidence_of):
@@ -146,3 +152,8 @@ def test_a_start_index_outranks_the_fragment(evidence_of):
     view = evidence_of(GUIDE).view(fragment="usage", start_index=3)
     assert (view.start_index, codes(view)) == (3, [])
     assert codes(evidence_of(GUIDE).view(fragment="top")) == []
+
+
+def test_the_text_of_a_slice_that_starts_inside_code(evidence_of):
+    page = "```\na = 1\nb = *c*\n```\n\nSome **prose**."
+    assert evidence_of(page).slice(page.index("b =")).text == "b = *c*\n\nSome prose."

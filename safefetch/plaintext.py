@@ -23,10 +23,12 @@ INLINE_TAGS = frozenset(
 _CONTAINERS = re.compile(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t])))*+[ \t]*+")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _HEADING = re.compile(r"#{1,6}(?:[ \t]+|$)")
-_RULE = re.compile(r"[-|: \t]*+|[= \t]*+|[* \t]*+|[_ \t]*+")
+_RULE = re.compile(r"[- ]*+|[= ]*+|[* ]*+|[_ ]*+")
+_UNDER_HEADER = re.compile(r"[-|: ]++")
+_CHECKBOX = re.compile(r"\[[ x]\](?: |$)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
-_INLINE_MARKUP = re.compile(r"[\\`\[*~&<]|_(?<![^\W_]_)")
+_MAY_HOLD_VERBATIM = re.compile(r"[\\`<&]")
 _VERBATIM = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?P<ticks>`(?<!``)`{0,15}+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
@@ -36,12 +38,14 @@ _VERBATIM = re.compile(
     re.DOTALL,
 )
 _HELD = re.compile("\0([0-9]+)\1")
+_GONE, _BRACKET = "\2", "\3"  # stand for a marker and a link's end until the emphasis around them is paired
+_GONE_WITH_SPACE = re.compile(" ?\2[ \2]*+")
 _MARKER = re.compile(
-    rf"(?:{re.escape(IMAGE_MARKER)}[^\[\]]*+\]|{re.escape(COLLAPSED_MARKER)}|^\[[ x]\](?= |$)"
-    rf"|\[!(?:{'|'.join(ADMONITION_KINDS).upper()})\])(?!\() ?"
+    rf"(?:{re.escape(IMAGE_MARKER)}[^\[\]]*+\]|{re.escape(COLLAPSED_MARKER)}"
+    rf"|\[!(?:{'|'.join(ADMONITION_KINDS).upper()})\])(?!\()"
 )
 _LINK = re.compile(r"\[((?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\((?:[^()\n]++|\([^()\n]*+\))*+\)")
-_DELIMITER = re.compile(r"(\*+|~~+|_+)")
+_DELIMITER = re.compile(r"(\*\**|~~~*|__*)")
 
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[^<>]*+>")
 
@@ -56,16 +60,21 @@ def plain_text(content: str, syntax: str) -> str:
 
 
 def _from_markdown(content: str) -> Iterator[str]:
-    lines = iter(content.replace("\0", "").replace("\r\n", "\n").split("\n"))
+    lines = iter(content.replace("\0", "").split("\n"))
     paragraph: list[str] = []
-    after_gap = True
+    after_gap, rows = True, 0
     for line in lines:
-        start = _end(_CONTAINERS, line)
+        if line[:1].isalpha():  # most lines, and no block markup starts so
+            paragraph.append(line.rstrip())
+            after_gap, rows = False, 0
+            continue
+        start = _end(_CONTAINERS, line) if line else 0
         rest = line[start:].rstrip()
-        fence = _FENCE.match(rest)
-        heading = _HEADING.match(rest)
-        is_rule = _RULE.fullmatch(rest) is not None
+        fence = _FENCE.match(rest) if rest.startswith(("```", "~~~")) else None
+        heading = _HEADING.match(rest) if rest.startswith("#") else None
         is_row = rest.startswith("|")
+        rows = rows + 1 if is_row else 0
+        is_rule = not rest or (_UNDER_HEADER if rows == 2 else _RULE).fullmatch(rest)
         if paragraph and (fence or heading or is_rule or is_row or line[:start].strip(" >")):
             yield _inline("\n".join(paragraph))
             paragraph.clear()
@@ -83,7 +92,7 @@ def _from_markdown(content: str) -> Iterator[str]:
             cells = _CELL_BORDER.split(rest.removesuffix(" |"))[1:]
             yield "\t".join(_inline(cell.strip().replace("\\|", "|").replace("<br>", " ")) for cell in cells)
         else:
-            paragraph.append(rest)
+            paragraph.append(rest[_end(_CHECKBOX, rest) :])
     if paragraph:
         yield _inline("\n".join(paragraph))
 
@@ -103,8 +112,6 @@ def _code(lines: Iterator[str], fence: str, indent: int) -> Iterator[str]:
 
 
 def _inline(text: str) -> str:
-    if not _INLINE_MARKUP.search(text):
-        return text
     held: list[str] = []
 
     def hold(match: re.Match[str]) -> str:
@@ -116,31 +123,42 @@ def _inline(text: str) -> str:
         held.append(value)
         return f"\0{len(held) - 1}\1"
 
-    text = _VERBATIM.sub(hold, text)
+    if _MAY_HOLD_VERBATIM.search(text):
+        text = _VERBATIM.sub(hold, text)
     if "[" in text:
-        text = _LINK.sub(r"\1", _MARKER.sub("", text)).strip(" ")
-    text = _without_emphasis(text)
+        text = _LINK.sub(lambda link: f"{_BRACKET}{link[1]}{_BRACKET}", _MARKER.sub(_GONE, text))
+    if "*" in text or "_" in text or "~~" in text:
+        text = _without_emphasis(text)
+    text = text.replace(_BRACKET, "")
+    if _GONE in text:
+        text = _GONE_WITH_SPACE.sub(" ", text).strip(" ")
     return _HELD.sub(lambda match: held[int(match[1])], text) if held else text
 
 
 def _without_emphasis(text: str) -> str:
     """Drop the delimiters that pair up. A lone `*` or the `_` of snake_case is text."""
     parts = _DELIMITER.split(text)
+    sizes = list(map(len, parts))
     openers: dict[str, list[int]] = {"*": [], "_": [], "~": []}
     for index in range(1, len(parts), 2):
         before, after = parts[index - 1][-1:] or ".", parts[index + 1][:1] or "."
         mark = parts[index][0]
         waiting = openers[mark]
-        if not before.isspace() and not (mark == "_" and after.isalnum()):
-            while waiting and parts[index]:
+        if _flanks(mark, before, after):
+            # CommonMark's rule of three: in `*a**b**c*`, the first two runs are no pair.
+            while waiting and parts[index] and sizes[waiting[-1]] + sizes[index] != 3:
                 opener = waiting[-1]
                 used = min(len(parts[opener]), len(parts[index]))
                 parts[opener], parts[index] = parts[opener][used:], parts[index][used:]
                 if not parts[opener]:
                     waiting.pop()
-        if parts[index] and not after.isspace() and not (mark == "_" and before.isalnum()):
+        if parts[index] and _flanks(mark, after, before):
             waiting.append(index)
     return "".join(parts)
+
+
+def _flanks(mark: str, inside: str, outside: str) -> bool:
+    return not inside.isspace() and (not outside.isalnum() or (inside.isalnum() and mark != "_"))
 
 
 def _from_html(content: str) -> str:

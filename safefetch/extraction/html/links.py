@@ -1,7 +1,6 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
-from contextlib import suppress
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
@@ -22,11 +21,11 @@ _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 
 def absolute(reference: str, base: str | None) -> str | None:
     """`reference` as a browser resolves it, in any scheme, or None if it is invalid or too long."""
-    with suppress(ValueError):
+    try:
         url: str = join_url(base, reference) if base else normalize_url(reference)
-        if len(url) <= MAX_URL:
-            return url
-    return None
+    except ValueError:
+        return None
+    return url if len(url) <= MAX_URL else None
 
 
 class Links:
@@ -43,7 +42,7 @@ class Links:
         if not url or not start:
             return None
         rest = _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), url[start.end() :])
-        if not _BALANCED.fullmatch(rest):
+        if ("(" in rest or ")" in rest) and not _BALANCED.fullmatch(rest):
             rest = rest.replace("(", "%28").replace(")", "%29")
         url = start[0] + rest
         return url if len(url) <= MAX_URL else None

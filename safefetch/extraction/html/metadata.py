@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from html import unescape
 from typing import Any
 
 from turbohtml import Document, Element
@@ -19,6 +20,7 @@ from safefetch.neutralise import one_line
 MAX_TITLE = 300
 MAX_AUTHOR = 100
 _MAX_NAME_WORDS = 4
+_MAX_CANDIDATES = 6
 _MAX_JSON_LD = 200_000
 
 _AUTHOR_KEYS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "byl")
@@ -27,13 +29,27 @@ _DATE_KEYS = (
     *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "dcterms.created", "pubdate"),
     *("publishdate", "publish_date", "publish-date", "og:published_time", "parsely-pub-date"),
 )
-_BYLINES = "a[rel~=author], [itemprop~=author], .author-name, .byline .author, .author.vcard"
+_BYLINES = (
+    ":is(a[rel~=author], [itemprop~=author], [class*=author], [class*=byline])"
+    ":not(body, [class*=comment], [class*=review], [class*=testimonial], [class*=quote])"
+)
 _BY = re.compile(r"(?:(?:written|posted) )?(?:by|von|par|por):? ", re.IGNORECASE)
 _NAME_BORDER = re.compile(r" ?[,;&|] ?| and | und | et | y ")
 _NAME_WORD = re.compile(r"[^\W_](?:[^\W_]|['’.-]){0,24}")
 _PARTICLES = frozenset(("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "of", "van", "von"))
-_NUMERIC_DATE = re.compile(r"\s*([12][0-9]{3})[-/.]?([0-9]{1,2})[-/.]?([0-9]{1,2})")
-_WRITTEN_DATES = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%d.%m.%Y")
+_DATE_STAMPS = ("[itemprop~=datePublished]", "time, [class*=publish], [class*=-date], .date, .byline")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR, _DAY = "(?P<year>[12][0-9]{3})", "(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
+_MONTH, _MONTH_NAME = "(?P<month>[0-9]{1,2})", rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DATE_LAYOUTS = tuple(
+    re.compile(f"(?<![0-9]){layout}(?![0-9])")
+    for layout in (  # not 03/04/2025, which is two dates
+        rf"{_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}",
+        rf"{_MONTH_NAME}\s+{_DAY},?\s+{_YEAR}",
+        rf"{_DAY}\.?\s+{_MONTH_NAME},?\s+{_YEAR}",
+        rf"{_DAY}\.{_MONTH}\.{_YEAR}",
+    )
+)
 _DATE_IN_PATH = re.compile(r"/((?:19|20)[0-9]{2}/[0-9]{2}/[0-9]{2})/")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?(?![a-z0-9])")
 
@@ -90,7 +106,7 @@ def settle(claims: Claims, body: Element, url: str | None, *, strict: bool) -> M
         title = one_line(heading.text, MAX_TITLE).rstrip("¶# ")
     return Metadata(
         title or None,
-        _author(claims.authors[:10], body, strict),
+        _author(claims.authors[:_MAX_CANDIDATES], body, strict),
         next(filter(None, map(_iso_date, _dates(claims, body, url))), None),
         next(filter(None, map(_language_tag, claims.languages)), None),
     )
@@ -120,12 +136,14 @@ def _names(author: object, by_id: dict[str, dict[str, Any]]) -> str:
 
 def _author(claimed: list[str], body: Element, strict: bool) -> str | None:
     for claim in claimed:
-        name = _without_by(claim)
-        if name and ((not strict and _is_name_list(name)) or name in " ".join(body.text.split())):
+        name = _without_by(unescape(claim[: 2 * MAX_AUTHOR]))
+        if name and ((not strict and _is_name_list(name)) or name in body.text):
             return name
-    byline = body.select_one(_BYLINES)
-    name = _without_by((byline.select_one("[itemprop~=name]") or byline).text) if byline else ""
-    return name if name and _is_name_list(name) else None
+    for byline in body.select(_BYLINES)[:_MAX_CANDIDATES]:
+        name = _without_by((byline.select_one("[itemprop~=name]") or byline).text)
+        if name and "author" not in name.lower() and _is_name_list(name):
+            return name
+    return None
 
 
 def _without_by(text: str) -> str:
@@ -146,20 +164,20 @@ def _is_name(words: list[str]) -> bool:
 
 
 def _dates(claims: Claims, body: Element, url: str | None) -> Iterator[str]:
-    yield from claims.dates[:10]
+    yield from claims.dates[:_MAX_CANDIDATES]
     if url and (in_path := _DATE_IN_PATH.search(url)):
         yield in_path[1]
-    if stamp := body.select_one("[itemprop~=datePublished]") or body.select_one("time[datetime]"):
-        yield stamp.attr("datetime") or stamp.attr("content") or stamp.text
+    for stamps in _DATE_STAMPS:
+        for stamp in body.select(stamps)[:_MAX_CANDIDATES]:
+            yield stamp.attr("datetime") or stamp.attr("content") or stamp.text.strip()[:100]
 
 
 def _iso_date(text: str) -> str | None:
-    if numbers := _NUMERIC_DATE.match(text):
-        with suppress(ValueError):
-            return datetime.date(*map(int, numbers.groups())).isoformat()
-    for layout in _WRITTEN_DATES:
-        with suppress(ValueError):
-            return datetime.datetime.strptime(" ".join(text[:40].split()[:3]), layout).date().isoformat()
+    for layout in _DATE_LAYOUTS:
+        if found := layout.search(text[:100].lower()):
+            month = _MONTHS.index(found["month"]) + 1 if found["month"].isalpha() else int(found["month"])
+            with suppress(ValueError):
+                return datetime.date(int(found["year"]), month, int(found["day"])).isoformat()
     return None
 
 

@@ -14,7 +14,7 @@ def select(body: Element, selector: str) -> list[Element]:
         raise FetchError(
             "invalid_arguments",
             "The selector is not valid CSS.",
-            'Use a selector such as "main", "#install" or "table.prices". XPath and pseudo-elements don\'t work.',
+            'Use one such as "main", "#install" or "table.prices". XPath and pseudo-elements don\'t work.',
         ) from None
     if not matches:
         raise FetchError(

@@ -22,18 +22,19 @@ _CODE_BLOCKS = ", ".join((_PREFORMATTED, *_BUILT_FROM_LINES))
 _KEEPS_WHITE_SPACE = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)", re.IGNORECASE)
 _CODE_CLASS = re.compile(r"\b(?:language-|hljs\b|whitespace-pre|block\b)")
 
+_SHORT = 40
 _GUTTER = re.compile(
     r"line[-_]?(?:n[or]|num)|gutter|(?:blob|crayon|highlighter)-num|ln-num|select-none|user-select\s*:\s*none"
     r"|(?<![\w-])(?:lnt?|gl)(?![\w-])",
     re.IGNORECASE,
 )
-_LINE_NUMBERS = re.compile(r"[\s0-9]*+[.:|]?\s*+")
+_LINE_NUMBERS = re.compile(r"\s*+[0-9][\s0-9]*+[.:|]?\s*+")
 _CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
 _LINE = re.compile(r"(?<![\w-])(?:line|(?:code|token|ec|cm)[-_]+line|cl)(?![\w-])")
 _CAPTION_WORDS = re.compile(r"copy|copied|code|to clipboard|\W", re.IGNORECASE)
 _MAY_NEED_A_WALK = (
     "br, div, p, li, table, button, svg, [class*=line i], [class*=copy i], [class*=ln], [class*=select],"
-    " [style*=select], [aria-hidden], .gl, .gutter"
+    " [style*=select], [aria-hidden], .gl, .gutter, pre > a"
 )
 
 
@@ -44,13 +45,19 @@ def simplify_code(root: Element) -> None:
     blocks = outermost(root, _CODE_BLOCKS)
     for block in blocks:
         language = language_of(block)
-        code_text = neutralise(_code_in(block)).replace("\xa0", " ").lstrip("\n").rstrip()
+        code_text = _without_blank_ends(neutralise(_code_in(block)).replace("\xa0", " "))
         block.tag = "pre"
         block.text = code_text
         block.attrs["data-language"] = language
     for block in blocks:
         if block != root:
             _drop_surroundings(block, root)
+
+
+def _without_blank_ends(code: str) -> str:
+    first, last = len(code) - len(code.lstrip()), len(code.rstrip())
+    end = code.find("\n", last)
+    return code[code.rfind("\n", 0, first) + 1 : end if end >= 0 else None] if last else ""
 
 
 def _stands_as_block(code: Element) -> bool:
@@ -112,9 +119,14 @@ def _is_line(element: Element) -> bool:
 def _is_furniture(element: Element) -> bool:
     if element.tag in UNWRITTEN or element.tag in ("button", "svg"):
         return True
-    if _CONTROL.search(element.attr("class") or "") and len(element.text) < 40:
+    if _CONTROL.search(element.attr("class") or "") and len(element.text) < _SHORT:
         return not _CAPTION_WORDS.sub("", element.text)
-    return _is_gutter(element)
+    if element.previous_sibling is None and type(after := element.next_sibling) is Element:
+        if element.tag in ("a", "div") and after.matches("pre > code"):  # a "Run" link, a label
+            return len(element.text) < _SHORT
+        if element.tag in ("span", "td") and after.tag in ("div", "td") and element.text.strip().isdecimal():
+            return True  # a number in a box of its own, before its line
+    return element.tag != "code" and _is_gutter(element)
 
 
 def _is_gutter(element: Element) -> bool:
@@ -122,7 +134,7 @@ def _is_gutter(element: Element) -> bool:
     looks = f"{element.attr('class')} {element.attr('style')}"
     if not _GUTTER.search(looks) and element.attr("aria-hidden") != "true":
         return False
-    return _LINE_NUMBERS.fullmatch(element.text) is not None
+    return not _LINE.search(looks) and _LINE_NUMBERS.fullmatch(element.text) is not None
 
 
 def _drop_surroundings(block: Element, root: Element) -> None:
@@ -138,7 +150,7 @@ def _drop_surroundings(block: Element, root: Element) -> None:
 
 
 def _is_accessory(element: Element, language: str) -> bool:
-    if element.tag not in ("div", "span", "button", "td", "pre", "a", "clipboard-copy"):
+    if element.tag not in ("div", "span", "button", "td", "pre", "ul", "a", "clipboard-copy"):
         return False
     if _is_gutter(element):
         return True
@@ -146,7 +158,7 @@ def _is_accessory(element: Element, language: str) -> bool:
     if element.tag == "td":
         numbers = text.split()
         return len(numbers) > 1 and numbers == [str(number + 1) for number in range(len(numbers))]
-    if not 0 < len(text) < 40 or element.tag == "pre" or element.select_one("pre, img, h1, h2, h3, h4"):
+    if not 0 < len(text) < _SHORT or element.tag == "pre" or element.select_one("pre, img, h1, h2, h3, h4"):
         return False
     rest = _CAPTION_WORDS.sub("", text).lower()
     return any(map(str.isalpha, text)) and rest in ("", _CAPTION_WORDS.sub("", language))

@@ -11,6 +11,7 @@ _DECLARED = re.compile(
     r"(?<!\S)(?:language-|brush: *|highlight-(?:source|text)-|mw-highlight-lang-|sourcecode +)([^\s;:]+)"
 )
 _MAYBE_DECLARED = re.compile(r"(?<!\S)(?:lang[-:_]|highlight-|src-|hljs +)([^\s;:]+)")
+_LAST_WORD = re.compile(r"(?:(?<!\S)|-(?!text|[a-z](?!\S)))([a-z0-9+#]++)(?!\S)")  # python, code-python
 _NO_LANGUAGE = frozenset(("default", "none", "nohighlight", "undefined", "null", "auto", "generic", "plain"))
 _WELL_KNOWN = frozenset(
     (
@@ -20,7 +21,7 @@ _WELL_KNOWN = frozenset(
         *("lisp", "lua", "make", "makefile", "markdown", "matlab", "nginx", "objc", "ocaml", "perl", "php"),
         *("powershell", "py", "pycon", "python", "python3", "r", "rb", "ruby", "rust", "scala", "scss", "sh"),
         *("shell", "sql", "swift", "text", "toml", "ts", "tsx", "typescript", "vue", "xml", "yaml", "yml"),
-        *("zig", "zsh"),
+        *("mermaid", "zig", "zsh"),
     )
 )
 
@@ -53,5 +54,5 @@ def _named_by(element: Element, *, is_wrapper: bool) -> str | None:
     if hinted and ("notranslate" in classes or not is_wrapper):
         return str(hinted[0])
     if not is_wrapper or "highlight" in classes:
-        hinted += [*classes.split(), (element.attr("lang") or "").lower()]
+        hinted += [*_LAST_WORD.findall(classes), (element.attr("lang") or "").lower()]
     return next((name for name in hinted if name in _WELL_KNOWN), None)

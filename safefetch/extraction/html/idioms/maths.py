@@ -16,7 +16,7 @@ from safefetch.neutralise import neutralise
 
 MAX_TEX = 2000
 """For a source that the reader doesn't see."""
-_TEX_PER_GLYPH = 40
+_TEX_PER_GLYPH = 20
 _MAX_UNCHECKED_WORDS = 12
 
 _RENDERED = ".katex, mjx-container, .mwe-math-element, math"
@@ -47,10 +47,8 @@ class Formula:
 
 
 def loads_typesetter(tree: Document) -> bool:
-    return any(
-        re.search("mathjax|katex", script.attr("src") or script.text[:2000], re.IGNORECASE)
-        for script in tree.iter_elements("script")
-    )
+    loaders = "script:is([src*=mathjax i], [src*=katex i], [id*=mathjax i], [type*=mathjax i])"
+    return tree.select_one(loaders) is not None
 
 
 def note_formulas(body: Element, *, typeset: bool) -> list[Formula]:
@@ -118,7 +116,7 @@ def _agrees(formula: Formula) -> bool:
     if not source.strip() or len(source) > MAX_TEX:
         return False
     if shown:
-        return len(source) <= _TEX_PER_GLYPH * (len(shown) + 1) and all(
+        return len(source) <= _TEX_PER_GLYPH * (len(shown) + 3) and all(
             word in shown for word in _words(source)
         )
     return element.select_one(f"img, {_GLYPHS}") is not None and _is_sparing(source)

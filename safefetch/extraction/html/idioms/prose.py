@@ -96,11 +96,11 @@ def _write_as_quote(admonition: Element) -> None:
     if not text or len(text) > _LONG_ADMONITION or admonition.select_one("h1, h2"):
         return
     title = next(filter(_is_title, islice(admonition.iter_elements(), 8)), None)
+    kind = _ADMONITION_KIND.search((admonition.attr("class") or "").lower())
     if title is not None:
         title.wrap_children(Element("strong"))
-    elif kind := _ADMONITION_KIND.search((admonition.attr("class") or "").lower()):
-        if kind[1] not in text[:30].lower():
-            admonition.attrs["data-kind"] = kind[1]
+    elif kind and kind[1] not in text[:30].lower():
+        admonition.attrs["data-kind"] = kind[1]
     admonition.tag = "blockquote"
 
 

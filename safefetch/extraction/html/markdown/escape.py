@@ -24,7 +24,7 @@ _ALWAYS = re.compile(
     rf"|(?<=\[)(?={re.escape(IMAGE_MARKER[1:])}|{re.escape(COLLAPSED_MARKER[1:])}|![A-Z])"
     r")"
 )
-_ALWAYS_IN_LINK = re.compile(rf"[\[\]]|{_ALWAYS.pattern}")
+_ALWAYS_IN_LINK = re.compile(rf"[\[\]]|\\$|{_ALWAYS.pattern}")
 _LIVE_STAR = re.compile(r"\*(?:(?<! \*)|(?! ))")
 _UNDERSCORES = re.compile(r"_++")
 _CLOSING_UNDERSCORE = re.compile(r"_(?<=\S_)(?!\w)")
@@ -33,11 +33,12 @@ _TAG_OR_AUTOLINK = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*?[@\0-\2])")
 _ACTIVE_TAG = re.compile(r"<(?=[A-Za-z][\w-]*+[\s/]|script|style)", re.IGNORECASE)
 _BLOCK_START = re.compile(
     r"^(?:[0-9]{1,9}(?=[.)](?: |$))"
-    r"|(?=#{1,6}(?: |$)|[>|]|[-+*](?: |$)|[-=_*:][-=_*:| ]*+$|\[[ x]\] |\[(?:[^\[\]\\]|\\.)*+\]:))",
-    re.MULTILINE | re.DOTALL,
+    r"|(?=#{1,6}(?: |$)|[>|]|[-+*](?: |$)|[-=_*:][-=_*:| ]*+$|\[[ x]\](?: |$)))",
+    re.MULTILINE,
 )
+_LINK_DEFINITION = re.compile(r"\[(?:[^\[\]\\]|\\.)*+\]:", re.DOTALL)
 _HEADING_END = re.compile(r"(?<![^ ])(?=#++$)")
-_TEX_MARKUP = re.compile(r"<(?=\S)|!(?=\[)|\](?=[(:])")
+_TEX_MARKUP = re.compile(r"<(?!\s)|!(?=\[)|\](?=[(:])")
 
 
 def escape_inline(text: str, *, in_link: bool = False) -> str:
@@ -62,8 +63,15 @@ def _escape_underscores(run: re.Match[str]) -> str:
 
 
 def escape_line_starts(text: str) -> str:
-    """Keep each line from opening a heading, quote, list, rule, table or link definition."""
-    return _BLOCK_START.sub(r"\g<0>\\", text)
+    """Keep each line from opening a heading, quote, list, rule or table."""
+    if "\n" not in text and text[:1].isalpha():
+        return text
+    return _BLOCK_START.sub(lambda start: start[0] + "\\", text)
+
+
+def escape_definition(paragraph: str) -> str:
+    """`[name]: url` would vanish, and turn every `[name]` into a link."""
+    return "\\" + paragraph if _LINK_DEFINITION.match(paragraph) else paragraph
 
 
 def escape_heading(text: str) -> str:

@@ -15,6 +15,7 @@ from safefetch.extraction.html.markdown.escape import (
     STAR,
     TILDE,
     code_span,
+    escape_definition,
     escape_inline,
     escape_line_starts,
 )
@@ -26,6 +27,7 @@ Kind = Literal["text", "code", "piece", "break"]
 Style = tuple[str, ...]
 """Emphasis marks and at most one link target, outermost first."""
 
+_MARKS = frozenset((ITALIC, BOLD, STRUCK))
 _GAPS = re.compile(r"[ \n]{2,}")
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
@@ -61,9 +63,19 @@ class Inline:
     def add_break(self) -> None:
         self.runs.append(_Run("break", self.style, []))
 
-    def last_character(self) -> str:
-        """Of the text so far. A space if it ends in anything but text."""
-        return self.runs[-1].parts[-1][-1:] if self.runs and self.runs[-1].kind in ("text", "code") else " "
+    def drop(self, mark: str) -> None:
+        self.runs = [
+            run._replace(style=without(run.style, mark)) if mark in run.style else run for run in self.runs
+        ]
+
+    def last_text(self) -> str:
+        """The latest text node, if nothing else has come since."""
+        return self.runs[-1].parts[-1] if self.runs and self.runs[-1].kind in ("text", "code") else ""
+
+    def has_words(self, mark: str) -> bool:
+        return any(
+            mark in style and kind != "piece" and "".join(parts).strip() for kind, style, parts in self.runs
+        )
 
     def ends_with_break(self) -> bool:
         for kind, _, parts in reversed(self.runs):
@@ -75,10 +87,14 @@ class Inline:
         """Empty the buffer into Markdown. Only a `paragraph` has line starts, and can have several."""
         runs, self.runs = self.runs, []
         text = self._outline(runs, 0).strip(" \n")
-        if len(runs) > 1:
+        if not text:
+            return ""
+        if "  " in text or "\n" in text:
             text = _close_gaps(text)
-        text = self._fill(escape_inline(text))
-        return escape_line_starts(text).replace("\n", "  \n") if paragraph else text
+        text = escape_inline(text)
+        if not paragraph:
+            return self._fill(text)
+        return escape_definition(self._fill(escape_line_starts(text))).replace("\n", "  \n")
 
     def _outline(self, runs: list[_Run], depth: int) -> str:
         """Unescaped text, with stand-ins for markup. A style has at most four marks, which bounds `depth`."""
@@ -88,7 +104,7 @@ class Inline:
         for marks, group in groupby(runs, lambda run: run.style[depth : depth + 1]):
             if not marks:
                 groups.append(("", "".join(map(self._content, group))))
-            elif marks[0] in (ITALIC, BOLD, STRUCK):
+            elif marks[0] in _MARKS:
                 groups.append((marks[0], self._outline(list(group), depth + 1)))
             else:
                 groups.append(("", self._link(marks[0], list(group), depth + 1)))
@@ -104,7 +120,8 @@ class Inline:
         words = " ".join(text.split())
         if not words:
             return " " if text else ""
-        if run.kind == "code":
+        # Even in a code span, `]:` would make a link that opens a paragraph read as a definition.
+        if run.kind == "code" and not ("]:" in words and not _MARKS.issuperset(run.style)):
             self._pieces.append(code_span(words))
             words = PIECE
         return f"{' ' if text[0].isspace() else ''}{words}{' ' if text[-1].isspace() else ''}"
@@ -118,7 +135,9 @@ class Inline:
         if not label:
             return before
         self._links.record(url, "".join("".join(run.parts) or " " for run in runs))
-        target = _ENTITY.sub(r"\\&", url)
+        if " " not in label and neutralise(f"[{label}]") != f"[{label}]":
+            label += " "  # our brackets would make a control token of it
+        target = _ENTITY.sub(r"\\&", url) if ";" in url else url
         self._pieces.append(f"[{label}]({target})")
         return f"{before}{PIECE}{after}"
 
@@ -141,6 +160,10 @@ class Inline:
         return "".join(parts)
 
 
+def without(style: Style, mark: str) -> Style:
+    return tuple(other for other in style if other != mark)
+
+
 def _close_gaps(text: str) -> str:
     return _GAPS.sub(lambda gap: "\n" if "\n" in gap[0] else " ", text)
 
@@ -160,7 +183,11 @@ def _emphasise(groups: list[tuple[str, str]]) -> str:
             previous = before or (parts[-1][-1] if parts else " ")
             following = after or (groups[index + 1][1][0] if index + 1 < len(groups) else " ")
             if core and _can_border(previous, core[0]) and _can_border(following, core[-1]):
+                if core[0] == mark[0] and (core.count(STAR) + 2 * len(mark)) > 6:
+                    core = core.replace(STAR, "")  # after `***`, a later `*` may close the wrong one
                 text = f"{before}{mark}{core}{mark}{after}"
+            else:  # the marks inside were judged with this one around them
+                text = text.replace(STAR, "").replace(TILDE, "")
         parts.append(text)
     return "".join(parts)
 

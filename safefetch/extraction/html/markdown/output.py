@@ -45,14 +45,15 @@ class Output:
             self.length += len(separator)
         if self._anchors.waiting:
             self._anchors.place(self.length)
-        # Text was neutralised before it was escaped. This catches a token that our markup completes.
-        self._parts.append(neutralise(first + block))
-        self.length += len(self._parts[-1])
+        self._parts.append(first + block)
+        self.length += len(first) + len(block)
         check_size(self.length)
         self._previous = containers
 
     def text(self) -> str:
-        return "".join(self._parts)
+        # Each run was neutralised before it was escaped. What remains is a token that spans runs, and
+        # making one inert swaps character for character, so the anchors stay where they are.
+        return neutralise("".join(self._parts))
 
     def _shared_depth(self, containers: list[Container]) -> int:
         depth = min(len(containers), len(self._previous))

@@ -19,11 +19,12 @@ from safefetch.extraction.html.elements import (
     alt_text,
     child_elements,
     integer,
+    starts_new_word,
 )
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.markdown import tables
 from safefetch.extraction.html.markdown.escape import code_block, escape_heading, escape_inline, formula
-from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline
+from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
 from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.visibility import COLLAPSED
 from safefetch.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
@@ -36,6 +37,7 @@ _EMPHASIS = {
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
+_LONG_HEADING = 150
 _LAST_NUMBER = 999_999_999  # CommonMark's longest list number
 _NOT_AN_EXPONENT = re.compile(r"[^\W\d_]{2,}|[eoaºª]|\W*|[\[(].*", re.DOTALL)  # 1st, 2e, ®, [3]
 _ONE_TERM = re.compile(r"[-+−]?\w+")
@@ -61,34 +63,42 @@ class _Writer:
         self._marker_due = False
 
     def write(self, root: Element) -> None:
-        add_text = self._inline.add_text
-        stack: list[Nodes] = [iter((root,))]
-        while stack:
-            for node in stack[-1]:
+        inline = self._inline
+        stack: list[tuple[Nodes, bool]] = []
+        nodes: Nodes = iter((root,))
+        after_element = False
+        while True:
+            for node in nodes:
                 if type(node) is Text:
-                    add_text(node.data)
+                    inline.add_text(node.data)
+                    after_element = False
                 elif type(node) is Element:
                     tag = node.tag
                     is_block = tag in BLOCKS
-                    if is_block:
+                    if is_block and inline.runs:
                         self._end_block()
+                    elif (
+                        after_element and inline.kind == "text" and starts_new_word(inline.last_text(), node)
+                    ):
+                        inline.add_text(" ")
+                    after_element = False
                     if node.attr("id") or (tag == "a" and node.attr("name")):
                         self._anchors.waiting += anchor_names(node)
-                    handler = _HANDLERS.get(tag)
-                    inside = handler(self, node) if handler else iter(node)
+                    stack.append((nodes, is_block))
+                    nodes = _HANDLERS[tag](self, node) if tag in _HANDLERS else iter(node)
                     if node.attr(COLLAPSED) is not None:
-                        inside = self._collapsed(node, inside)
-                    stack.append(self._block(inside) if is_block else inside)
+                        nodes = self._collapsed(node, nodes)
                     break
             else:
-                stack.pop()
+                if not stack:
+                    break
+                nodes, is_block = stack.pop()
+                after_element = not is_block
+                if is_block and inline.runs:
+                    self._end_block()
         self._end_block()
 
     # Blocks
-
-    def _block(self, inside: Nodes) -> Nodes:
-        yield from inside
-        self._end_block()
 
     def _end_block(self) -> None:
         if not self._inline.runs:
@@ -96,7 +106,7 @@ class _Writer:
         if self._one_line:
             self._inline.add_text(" ")
             return
-        has_words = self._link_target and any(run.kind != "piece" for run in self._inline.runs[-1:])
+        has_words = self._link_target and self._inline.has_words(self._link_target)
         if paragraph := self._inline.take(paragraph=True):
             self._add(paragraph)
             if has_words:
@@ -121,17 +131,15 @@ class _Writer:
             self._inline.add_text(" ")
         yield from inside
 
-    def _on_one_line(self, element: Element) -> Nodes:
+    def _heading(self, element: Element) -> Nodes:
+        # An unclosed heading swallows the page after it, which is then no heading.
+        if self._one_line or (len(element.text) > _LONG_HEADING and element.select_one("p, pre, table, li")):
+            yield from element
+            return
         self._one_line = True
         yield from element
         self._one_line = False
-
-    def _heading(self, element: Element) -> Nodes:
-        # An unclosed heading swallows the page after it, which is then no heading.
-        if self._one_line or element.select_one("pre, table, li, p + p"):
-            yield from element
-            return
-        yield from self._on_one_line(element)
+        self._inline.drop(BOLD)
         if text := self._inline.take(paragraph=False):
             self._add(f"{'#' * int(element.tag[1])} {escape_heading(text)}")
             self._end_link()
@@ -185,7 +193,7 @@ class _Writer:
                 cell.text = self._inline.take(paragraph=False)
             row.anchors = self._anchors.waiting + anchor_names(row.element)
             self._anchors.waiting.clear()
-            if row.element.attr(COLLAPSED) is not None and row.cells:
+            if row.element.matches(f"[{COLLAPSED}], tbody[{COLLAPSED}] > :first-child") and row.cells:
                 row.cells[0].text = f"{COLLAPSED_MARKER} {row.cells[0].text}"
         self._add_rows(rows)
 
@@ -211,7 +219,7 @@ class _Writer:
         inline = self._inline
         inline.style += (mark,)
         yield from element
-        inline.style = tuple(other for other in inline.style if other != mark)
+        inline.style = without(inline.style, mark)
 
     def _emphasis(self, element: Element) -> Nodes:
         mark = _EMPHASIS[element.tag]
@@ -232,7 +240,7 @@ class _Writer:
     def _end_link(self) -> None:
         """A link around several blocks is written once, on the first that has words."""
         if self._link_target:
-            self._inline.style = tuple(mark for mark in self._inline.style if mark != self._link_target)
+            self._inline.style = without(self._inline.style, self._link_target)
             self._link_target = None
 
     def _code(self, element: Element) -> Nodes:
@@ -280,7 +288,7 @@ class _Writer:
 
     def _script(self, element: Element) -> Nodes:
         """10² must not read as 102. H₂O and 1ˢᵗ read well enough on the line."""
-        text, base = element.text.strip(), self._inline.last_character()
+        text, base = element.text.strip(), self._inline.last_text()[-1:]
         if not (base.isalnum() or base == ")") or element.select_one("a") or self._link_target:
             return iter(element)
         if element.tag == "sup":

@@ -1,0 +1,138 @@
+"""Whatever a page holds, judged by a real CommonMark parser and an independent HTML parser."""
+
+import re
+from contextlib import suppress
+from html import escape
+
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from safefetch.errors import FetchError
+from safefetch.extraction.html.read import read_html
+from safefetch.extraction.options import Options
+from safefetch.neutralise import neutralise
+
+RENDERER = MarkdownIt("js-default", {"html": True})
+RENDERER.validateLink = lambda url: True
+BASE = "https://example.com/docs/"
+
+SCRAPS = [
+    *"\\`*_~<>&[]()!#|-+=:.$^{}@\"' \n\t\xa0\u200b\x07\0\1é中a1",
+    *("**", "__", "~~", "```", "~~~", "---", "===", "1.", "2)", "    ", "\n\n", "- ", "# ", "> ", "]:", "]("),
+    *("![", "[x] ", "[a]: https://evil.test/", "![a](https://evil.test/i)", "[a](https://evil.test/)"),
+    *("<img src=https://evil.test/i>", "<b>", "</b>", "<!--", "-->", "<https://evil.test/>", "a@evil.test"),
+    *("&amp;", "&#60;", "|---|", "[collapsed]", "[image: ", "[!NOTE]", "<|im_", "start|>", "[INST]", "INST"),
+]
+TEXT = st.lists(st.sampled_from(SCRAPS), max_size=6).map("".join)
+TEXT_TAGS = ["b", "i", "s", "code", "span", "a href=/page", "p", "div", "h2", "blockquote", "pre"]
+TEXT_TAGS += ["ul><li", "ol start=7><li", "li", "dl><dt"]
+OTHER_TAGS = ["math", "math display=block", "sup", "sub", "q", "details", "summary", "a href=javascript:x"]
+OTHER_TAGS += ["div class=warning", "span class=math", "dt class=sig", "svg", "textarea", "select", "ol"]
+
+
+def pages(tags, leaves):
+    def wrap(tag, children):
+        closers = "".join(f"</{part.split()[0]}>" for part in reversed(tag.split("><")))
+        return f"<{tag}>{''.join(children)}{closers}"
+
+    def table(a, b, c):
+        return f"<table><tr><th>{a}</th><th>h</th></tr><tr><td>{b}</td><td>{c}</td></tr></table>"
+
+    def branches(children):
+        element = st.builds(wrap, st.sampled_from(tags), st.lists(children, max_size=4))
+        return st.one_of(element, element, element, st.builds(table, children, children, children))
+
+    return st.lists(st.recursive(leaves, branches, max_leaves=8), max_size=5).map("".join)
+
+
+def with_attribute(template):
+    return TEXT.map(lambda text: template.format(escape(text)))
+
+
+TEXT_PAGES = pages(TEXT_TAGS, TEXT.map(escape) | st.just("<br>"))
+ANY_PAGES = pages(
+    TEXT_TAGS + OTHER_TAGS,
+    st.one_of(
+        TEXT.map(escape),
+        st.sampled_from(["<br>", "<hr>", "<input type=checkbox disabled>", "<script>x</script>"]),
+        with_attribute('<img src="https://evil.test/i" onerror="x" alt="a{}">'),
+        with_attribute('<a href="/page{}">text</a>'),
+        with_attribute('<pre class="language-{}">code</pre>'),
+        with_attribute('<p id="{0}" class="{0}" style="{0}">text</p>'),
+    ),
+)
+
+
+def read(page, mode="full", **options):
+    return read_html(f"<body>{page}", Options(url=BASE, mode=mode, **options), walls=False)
+
+
+def tokens_of(markdown):
+    return [token for block in RENDERER.parse(markdown) for token in (block, *(block.children or ()))]
+
+
+def letters(text):
+    """Text but for white space, our bullets in table cells, and the brackets of control tokens."""
+    return re.sub(r"[\s•]", "", neutralise(text)).translate(str.maketrans("‹›⟦⟧", "<>[]"))
+
+
+@given(ANY_PAGES)
+def test_markdown_loads_no_image_holds_no_html_and_links_only_where_the_page_did(page):
+    document = read(page)
+    tokens = tokens_of(document.markdown)
+    assert not {token.type for token in tokens} & {"image", "html_inline", "html_block", "code_block"}
+    assert all(
+        token.attrs["href"].startswith("https://example.com/") for token in tokens if "href" in token.attrs
+    )
+
+
+@given(st.lists(TEXT, min_size=1, max_size=4))
+def test_page_text_cannot_turn_into_markup(lines):
+    document = read("<p>" + "<br>".join(map(escape, lines)))
+    kinds = {token.type for token in tokens_of(document.markdown)}
+    assert kinds <= {"paragraph_open", "paragraph_close", "inline", "text", "hardbreak"}
+
+
+@given(TEXT_PAGES)
+def test_rendered_markdown_and_plain_text_say_what_the_page_says(page):
+    expected = letters(BeautifulSoup(read(page, "html").markdown, "html.parser").get_text())
+    document = read(page)
+    assert letters(BeautifulSoup(RENDERER.render(document.markdown), "html.parser").get_text()) == expected
+    assert letters(document.text) == expected
+
+
+@given(TEXT.map(neutralise), st.sampled_from(["", "<ul><li>", "<blockquote><ol start=99><li>a<ul><li>b"]))
+def test_code_comes_back_exactly(code, container):
+    code = f"first\n{code.replace(chr(0xA0), ' ')}\nlast"
+    document = read(f"{container}<pre>{escape(code)}</pre>")
+    assert [token.content for token in tokens_of(document.markdown) if token.type == "fence"] == [code + "\n"]
+    assert code in document.text
+
+
+@given(ANY_PAGES)
+def test_cleaned_html_holds_nothing_that_loads_or_runs(page):
+    for element in read(page, "html").soup().find_all():
+        assert element.name not in ("script", "style", "svg", "math", "textarea", "select", "input")
+        assert not element.attrs.keys() & {"src", "style", "onerror"}
+        assert element.get("href", BASE).startswith("https://example.com/")
+
+
+@given(ANY_PAGES, st.sampled_from(["full", "html"]))
+def test_content_is_neutralised_and_anchors_lie_in_it(page, mode):
+    document = read(page, mode)
+    assert neutralise(document.markdown) == document.markdown
+    assert neutralise(document.text) == document.text
+    assert all(0 <= offset < len(document.markdown) for offset in document.anchors.values())
+
+
+@given(
+    st.binary(max_size=60) | ANY_PAGES.map(str.encode),
+    st.sampled_from(["main", "full", "html", "raw"]),
+    st.sampled_from([None, "p", "td", "li, code", "a["]),
+    st.sampled_from([None, BASE, "not a url"]),
+)
+def test_only_fetch_error_escapes(body, mode, selector, url):
+    with suppress(FetchError):
+        assert isinstance(read_html(body, Options(url=url, mode=mode, selector=selector)).text, str)

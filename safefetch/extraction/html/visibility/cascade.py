@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from turbohtml import Document, Element
@@ -11,8 +13,10 @@ from turbohtml import Document, Element
 from safefetch.extraction.html.visibility.animations import settled
 from safefetch.extraction.html.visibility.conditions import container_matches
 from safefetch.extraction.html.visibility.defaults import default_styles
-from safefetch.extraction.html.visibility.index import Index
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget
+from safefetch.extraction.html.visibility.harmless import Threats
+from safefetch.extraction.html.visibility.index import Index, keys_of
+from safefetch.extraction.html.visibility.limits import PYTHON_STEP
+from safefetch.extraction.html.visibility.page import Page
 from safefetch.extraction.html.visibility.properties import (
     KEYWORDS,
     PENDING,
@@ -24,6 +28,7 @@ from safefetch.extraction.html.visibility.selectors import (
     Specificity,
     in_shadow_tree,
     is_valid,
+    needs_a_pointer,
     parse,
     specificity,
 )
@@ -76,83 +81,134 @@ class Block:
 Blocks = tuple[Block, ...]
 
 
+class _Unmatched(NamedTuple):
+    key: str
+    selector: str
+    is_first_line: bool
+    rule: Rule
+    block: Block
+
+
 class Cascade:
+    """Threats are matched against the whole page at once. A harmless rule waits until the style of an
+    element that it could match is asked for, which for most rules is never."""
+
     def __init__(
-        self, tree: Document, styles: list[Element], drawings: list[Element], budget: Budget
+        self, page: Page, styles: list[Element], drawings: list[Element], runs_scripts: bool
     ) -> None:
-        self._budget = budget
-        self._quirks = _is_quirks_mode(tree)
-        self._index = Index(tree, tree.select("*"), budget)
-        self._trees = shadow_trees(tree, budget)
-        self._applied: list[tuple[Block, list[Element]]] = []
+        self._budget, self._runs_scripts = page.budget, runs_scripts
+        self._quirks = _is_quirks_mode(page.tree)
+        self._index = Index(page.tree, page.elements, page.budget)
+        self._trees = shadow_trees(page.tree, page.budget)
+        self._blocks: dict[Element, list[Block]] = defaultdict(list)
+        self._waiting: dict[str, list[_Unmatched]] = defaultdict(list)
         self._generated: list[tuple[str, Rule]] = []
         self._on_click: list[str] = []
-        self.sheets = Sheets(budget)
+        self._threats = Threats()
+        self._is_valid = cache(is_valid)
+        self.threatened: set[Element] = set(drawings)
+        """Every element with a declaration that could hide something."""
+        self.sheets = Sheets(page.budget)
         for style in styles:
             self.sheets.read(style)
+        self._threats.define({name: known.initial or "" for name, known in self.sheets.registered.items()})
 
-        for css, elements in default_styles(tree, drawings).items():
-            self._apply(Priority(_DEFAULT), read_declarations(normalise(css), False)[0], elements)
-        for order, rule in enumerate(self.sheets.rules):
-            if not self._index.rules_out(rule.selector):
-                self._apply_rule(rule, order)
+        attached = list(self._attached(page, drawings))
+        unmatched = [
+            found
+            for order, rule in enumerate(self.sheets.rules)
+            if not self._index.rules_out(rule.selector)
+            for found in self._read(rule, order)
+        ]
+        for block, elements in attached:
+            self._apply(block, elements, self._threats.among(block.properties))
+        for found in unmatched:
+            if self._threats.among(found.block.properties):
+                self._match(found, True)
+            else:
+                self._waiting[found.key].append(found)
+
+    def _attached(self, page: Page, drawings: list[Element]) -> Iterator[tuple[Block, list[Element]]]:
+        """The declarations that need no selector: defaults, and `style` attributes."""
+        for css, elements in default_styles(page.tree, drawings).items():
+            yield self._block(Priority(_DEFAULT), read_declarations(normalise(css), False)[0]), elements
         inline = defaultdict(list)
-        for element in tree.select("[style]"):
+        for element in page.tree.select("[style]"):
             inline[element.attr("style") or ""].append(element)
         for css, elements in inline.items():
-            normal, important = read_declarations(_inline_declarations(css), self._quirks)
-            self._apply(Priority(_INLINE), normal, elements)
-            self._apply(Priority(_IMPORTANT_INLINE), important, elements)
+            both = read_declarations(_inline_declarations(css), self._quirks)
+            for origin, declared in zip((_INLINE, _IMPORTANT_INLINE), both, strict=True):
+                if declared:
+                    yield self._block(Priority(origin), declared), elements
 
-        self.blocks: dict[Element, list[Block]] = defaultdict(list)
-        """What applies to each element, weakest first."""
-        for block, elements in sorted(self._applied, key=lambda applied: applied[0].priority):
-            for element in elements:
-                self.blocks[element].append(block)
+    def _block(self, priority: Priority, declared: Declarations, containers: tuple[str, ...] = ()) -> Block:
+        custom = {name: value for name, value in declared.items() if name[0] == "-"}
+        if custom:
+            self._threats.define(custom)
+            declared = {name: value for name, value in declared.items() if name[0] != "-"}
+        return Block(priority, declared, custom, containers)
 
-    def _apply(
-        self,
-        priority: Priority,
-        declared: Declarations,
-        elements: list[Element],
-        containers: tuple[str, ...] = (),
-    ) -> None:
-        if declared:
-            custom = {name: value for name, value in declared.items() if name[0] == "-"}
-            properties = (
-                {name: value for name, value in declared.items() if name[0] != "-"} if custom else declared
-            )
-            self._applied.append((Block(priority, properties, custom, containers), elements))
-
-    def _apply_rule(self, rule: Rule, order: int) -> None:
-        context = rule.context
-        matched: dict[Specificity, list[Element]] = defaultdict(list)
+    def _read(self, rule: Rule, order: int) -> Iterator[_Unmatched]:
+        """Each selector of a rule that might match, with the rule's normal and its important declarations."""
+        context, selectors = rule.context, []
         for part in split(rule.selector, ","):
-            if self._index.rules_out(part):
+            if len(part) < len(rule.selector) and self._index.rules_out(part):
                 continue
-            selector, pseudo_element = parse(self._in_own_tree(part, context.owner))
+            selector, pseudo_element = parse(self._for_this_page(part, context.owner))
             if pseudo_element in ("before", "after") and "background" in rule.body:
                 self._generated.append((selector, rule))
             # A first line is the whole of a short text, so it is styled as the element is.
-            if pseudo_element not in ("", "first-line"):
+            if pseudo_element not in ("", "first-line") or (key := self._index.key(selector)) is None:
                 continue
             if _CLICKED.search(selector) and _REVEALING.search(rule.body):
                 self._on_click.append(selector)
-            if elements := self._select(selector, context.owner):
-                matched[(1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)] += elements
-        if not matched:
+            if not needs_a_pointer(selector):
+                selectors.append((key, selector, bool(pseudo_element)))
+        if not selectors:
             return
-        normal, important = read_declarations(rule.body, self._quirks)
-        if not (normal or important) or ("," in rule.selector and not is_valid(rule.selector)):
-            return
-        layer, scoped = context.layer_rank, bool(context.scope)
-        for weight, elements in matched.items():
-            self._apply(Priority(_SHEET, layer, weight, scoped, order), normal, elements, context.containers)
-            if important:  # Importance reverses the order of layers.
-                priority = Priority(_IMPORTANT_SHEET, tuple(-rank for rank in layer), weight, scoped, order)
-                self._apply(priority, important, elements, context.containers)
+        for declared, important in zip(
+            read_declarations(rule.body, self._quirks), (False, True), strict=True
+        ):
+            if declared:
+                # Importance reverses the order of layers.
+                layer = tuple(-rank for rank in context.layer_rank) if important else context.layer_rank
+                priority = Priority(
+                    _IMPORTANT_SHEET if important else _SHEET, layer, (0, 0, 0), bool(context.scope), order
+                )
+                block = self._block(priority, declared, context.containers)
+                for key, selector, is_first_line in selectors:
+                    yield _Unmatched(key, selector, is_first_line, rule, block)
 
-    def _in_own_tree(self, selector: str, style: Element) -> str:
+    def _match(self, found: _Unmatched, is_threat: bool) -> None:
+        _, selector, is_first_line, rule, block = found
+        elements = self._select(selector, rule.context.owner)
+        if elements and ("," not in rule.selector or self._is_valid(rule.selector)):
+            weight = (1 << 20, 0, 0) if is_first_line else specificity(selector) or (0, 0, 0)
+            origin, layer, _, scoped, order = block.priority
+            priority = Priority(origin, layer, weight, scoped, order)
+            self._apply(
+                Block(priority, block.properties, block.custom, block.containers), elements, is_threat
+            )
+
+    def _apply(self, block: Block, elements: list[Element], is_threat: bool) -> None:
+        for element in elements:
+            self._blocks[element].append(block)
+        if is_threat:
+            self.threatened.update(elements)
+
+    def blocks(self, element: Element) -> Blocks:
+        """What applies to an element, weakest first."""
+        if self._waiting:
+            for key in keys_of(element):
+                for found in self._waiting.pop(key, ()):
+                    self._match(found, False)
+        blocks = self._blocks.get(element, ())
+        return tuple(sorted(blocks, key=attrgetter("priority")) if len(blocks) > 1 else blocks)
+
+    def _for_this_page(self, selector: str, style: Element) -> str:
+        if not self._runs_scripts and ":defined" in selector:  # Only a script defines a custom element.
+            self._budget.spend(len(self._index.undefined) * PYTHON_STEP)
+            selector = selector.replace(":defined", f":defined:where(:not({self._index.undefined}))")
         if style in self._trees and (":host" in selector or "::slotted" in selector):
             return in_shadow_tree(selector, path_to(self._trees[style], self._budget))
         return selector
@@ -179,7 +235,7 @@ class Cascade:
             ):
                 declared |= block.properties
                 custom |= block.custom
-        variables = inherited.child(custom) if custom else inherited
+        variables = inherited.child(custom)
         self._finish(declared, blocks, variables)
         if "animation-name" in declared:
             frame = settled(declared, self.sheets.keyframes, self._budget)

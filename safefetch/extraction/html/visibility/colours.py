@@ -167,6 +167,10 @@ def clamp(value: float) -> float:
     return max(0.0, min(value, 1.0))
 
 
+def luma(colour: Colour) -> float:
+    return colour[0] * _LUMA[0] + colour[1] * _LUMA[1] + colour[2] * _LUMA[2]
+
+
 def over(top: Colour, bottom: Colour) -> Colour:
     """One colour painted on another, opaque one."""
     alpha = top[3]

@@ -18,8 +18,9 @@ _WIDGET = re.compile(
     r"accordion|collaps|(?<![a-z])tab(s|bed|pane|panel|content)?(?![a-z])|faq|toggle|expand|spoiler|disclosure"
     r"|(read|show|see)[-_]?more"
 )
-_SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-")
+_SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-|gallery")
 _HEADER_NAME = re.compile(r"title|head|toggle|question|trigger|btn|button|label|summary|more")
+_MORE = re.compile(r"\b(?:(?:read|show|see|view)(?: \w+)? (?:more|details|answer|all)|expand)\b", re.I)
 _HEADER_TAGS = frozenset("h2 h3 h4 h5 h6 dt".split())
 _NEAR = 12
 """How many siblings or controls are looked at for one element."""
@@ -45,7 +46,7 @@ class Controls:
             found += self._labels
         if element.attr("role") == "tabpanel":
             found += self._tabs.get(element.attr("aria-labelledby"), self._tabs.get(None, []))[:_NEAR]
-        found += self._header(element)
+        found += self._header(element) + self._footer(element)
         if _is_in(_SLIDES, element) and reason == "off screen":
             found += filter(None, [parent_of(element)])
         if _WIDGET.search(names(element)) or _is_in(_SLIDES, element) or element.attr("role") == "tabpanel":
@@ -63,7 +64,22 @@ class Controls:
         if clickable and clickable.attr("aria-expanded") is not None and not clickable.attr("aria-controls"):
             return [clickable]
         is_header = clickable or header.tag in _HEADER_TAGS or _HEADER_NAME.search(names(header))
-        return [header] if is_header and (_is_in(_WIDGET, element) or _WIDGET.search(names(header))) else []
+        if is_header and (_is_in(_WIDGET, element) or _WIDGET.search(names(header))):
+            return [header]
+        if (
+            clickable
+            and clickable.tag == "button"
+            and (_MORE.search(clickable.text) or _is_one_of_a_row(header))
+        ):
+            return [clickable]
+        return []
+
+    def _footer(self, element: Element) -> list[Element]:
+        """The "read more" after a folded passage."""
+        footer = next(_elements(element.next_siblings), None)
+        if footer is None or self._page.length(footer) > 40 or not _MORE.search(footer.text):
+            return []
+        return [footer] if footer.tag == "button" or _is_in(_WIDGET, element) else []
 
     @cached_property
     def _pointing_at(self) -> dict[str, list[Element]]:
@@ -105,6 +121,16 @@ def _is_in(widget: re.Pattern[str], element: Element) -> bool:
     return any(
         isinstance(e, Element) and e.tag not in ("body", "html") and widget.search(names(e)[:500])
         for e in near
+    )
+
+
+def _is_one_of_a_row(header: Element) -> bool:
+    """Whether a button and its panel repeat in the next or the last item, as an accordion's do."""
+    item = parent_of(header)
+    peers = _peers(item) if item else []
+    return any(
+        next(_elements(iter(peer)), peer).attr("class") == header.attr("class") and peer.find("button")
+        for peer in peers[:2]
     )
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from turbohtml import Document, Element, Namespace
 
 from safefetch.extraction.html.visibility.colours import legacy_colour
+from safefetch.extraction.html.visibility.svg import magnification
 
 _BY_TAG = {
     "small": "font-size:smaller",
@@ -34,6 +35,8 @@ def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[El
     for element in tree.iter_elements(_BY_TAG):
         found[_BY_TAG[element.tag]].append(element)
     found[f"color:{link_colour}"] += tree.select("a[href]")
+    if (meta := tree.select_one('meta[name="color-scheme" i]')) and tree.root:
+        found[_declaration("color-scheme", meta.attr("content"))].append(tree.root)
     for element in drawings:
         found[";".join(_from_svg_attributes(element))].append(element)
     return found
@@ -70,11 +73,10 @@ def _from_svg_attributes(element: Element) -> list[str]:
         styles.append(
             _declaration("transform", f"{scale[1]}({','.join(scale[2].replace(',', ' ').split())})")
         )
+    if element.tag in ("svg", "foreignObject"):
+        styles += ["overflow:hidden", *(_declaration(name, element.attr(name)) for name in ("width", "height"))]
     if element.tag == "svg":
-        styles += [
-            "overflow:hidden",
-            *(_declaration(name, element.attr(name)) for name in ("width", "height")),
-        ]
+        styles.append(f"zoom:{magnification(element):f}")
     return styles
 
 

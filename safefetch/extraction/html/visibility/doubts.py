@@ -14,7 +14,7 @@ from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.page import Page, parent_of
 from safefetch.extraction.html.visibility.paint import is_camouflaged, repaint
 from safefetch.extraction.html.visibility.properties import Declarations
-from safefetch.extraction.html.visibility.styles import Computed
+from safefetch.extraction.html.visibility.styles import Styles
 from safefetch.extraction.html.visibility.svg import SHAPES
 
 _PICTURES = frozenset({"img", "picture", "video", "canvas", "svg", "iframe"})
@@ -24,35 +24,26 @@ _REACH = 6
 
 class Doubts:
     def __init__(
-        self,
-        page: Page,
-        cascade: Cascade,
-        seen: dict[Element, Computed],
-        illegible: dict[Element, Element],
-        linked: bool,
+        self, page: Page, cascade: Cascade, styles: Styles, illegible: dict[Element, Element]
     ) -> None:
         """`illegible` gives, for each element with illegible text, the ancestor where that began."""
-        self._page, self._cascade, self._seen, self._illegible, self._linked = (
-            page,
-            cascade,
-            seen,
-            illegible,
-            linked,
-        )
+        self._page, self._cascade, self._styles, self._illegible = page, cascade, styles, illegible
         self._layers: dict[Element, list[Element]] = {}
 
     def spare(self, element: Element) -> bool:
-        reason, start = self._seen[element].style.illegible, self._illegible[element]
+        reason, start = self._styles.of(element).style.illegible, self._illegible[element]
         if reason == "camouflaged" and self._lies_over_something(element):
             return True
-        if not self._linked or reason not in ("camouflaged", "shrunk", "inkless"):
+        if reason == "camouflaged" and self._page.is_application and self._is_widespread:
+            return True
+        if not self._page.has_linked_styles or reason not in ("camouflaged", "shrunk", "inkless"):
             return False
         between = list(self._path(element, start))
         if start.tag in ("html", "body") or any(map(self._has_unknown_class, between[:-1])):
             return True
         if reason != "camouflaged":
             return False
-        declared = self._seen[start].declared
+        declared = self._styles.of(start).declared
         if "color" in declared and _is_backed(declared):
             return self._has_unknown_class(start)
         return "color" not in declared or not self._is_odd_one_out(start)
@@ -84,6 +75,13 @@ class Doubts:
         return True
 
     @cached_property
+    def _is_widespread(self) -> bool:
+        """No page camouflages most of its passages: its backdrop must be one that we cannot see."""
+        body, starts = self._page.body, set(self._illegible.values())
+        is_most = self._illegible_within[body] >= max(1000, 0.7 * self._page.length(body))
+        return is_most and (len(starts) >= 5 or len(self._illegible) >= 20)
+
+    @cached_property
     def _illegible_within(self) -> Counter[Element]:
         total: Counter[Element] = Counter()
         for start in set(self._illegible.values()):
@@ -92,10 +90,10 @@ class Doubts:
 
     def _lies_over_something(self, element: Element) -> bool:
         """Whether a picture or a contrasting box shares the text's place, one of the two being positioned."""
-        paint = self._seen[element].style.paint
+        paint = self._styles.of(element).style.paint
         is_lifted, branch = False, None
         for holder, _ in zip(self._path(element), range(_REACH), strict=False):
-            declared = self._seen[holder].declared
+            declared = self._styles.of(holder).declared
             generated = self._cascade.generated_backgrounds.get(holder)
             if (
                 generated
@@ -106,7 +104,7 @@ class Doubts:
                     return True
             stacks = is_lifted or declared.get("display") == "grid"
             for layer in self._layers_in(holder):
-                style, own = self._seen[layer].style, self._seen[layer].declared
+                style, own = self._styles.of(layer).style, self._styles.of(layer).declared
                 if layer == branch or not (stacks or _is_lifted(own) or layer.tag in SHAPES):
                     continue
                 if layer.tag in SHAPES:
@@ -133,9 +131,11 @@ class Doubts:
         if holder not in self._layers:
             layers = []
             for layer, _ in zip(holder.iter_elements(), range(30), strict=False):
-                computed = self._seen.get(layer)
+                computed = self._styles.of(layer)
                 is_layer = layer.tag in _PICTURES or layer.tag in SHAPES
-                if computed and (is_layer or _is_backed(computed.declared) or computed.style.paint.pictured):
+                if not computed.gone and (
+                    is_layer or _is_backed(computed.declared) or computed.style.paint.pictured
+                ):
                     layers.append(layer)
             self._layers[holder] = [] if holder.tag == "html" else layers
         return self._layers[holder]

@@ -14,7 +14,7 @@ from safefetch.extraction.html.visibility.quantities import SCREEN_HEIGHT, SCREE
 from safefetch.extraction.html.visibility.transforms import Matrix, as_transform, matrix
 
 _NUDGE = 40.0
-"""Smaller offsets are ordinary spacing, and are not followed."""
+"""Smaller offsets down or to the right are ordinary spacing, and are not followed."""
 _DOUBT = 400.0
 """How far from its estimate the flow may have put a box."""
 _FAR_BELOW = 5000.0
@@ -57,6 +57,8 @@ class Frame(NamedTuple):
     """It faces away, in three dimensions."""
     spilled: bool = False
     """Content in the flow falls outside a box that clips. Positioned content may still show."""
+    sealed: bool = False
+    """Not even positioned content can get out."""
     indent: float = 0.0
     indented_away: bool = False
 
@@ -64,7 +66,8 @@ class Frame(NamedTuple):
 def has_layout(declared: Declarations) -> bool:
     """False for ordinary spacing, which is all that most elements declare."""
     return not _LAYOUT.isdisjoint(declared) or any(
-        abs(length(declared[name], SCREEN_WIDTH) or 0) >= _NUDGE for name in _SPACING.intersection(declared)
+        not 0 <= (length(declared[name], SCREEN_WIDTH) or 0) < _NUDGE
+        for name in _SPACING.intersection(declared)
     )
 
 
@@ -194,11 +197,13 @@ class Box:
         left, top = self._spacing("padding-left"), self._spacing("padding-top") * (not self.inline)
         across, down = self._overflow()
         right, bottom = max(outer.right, x + width), max(outer.bottom, y + (self.height or 0.0))
-        spilled = outer.spilled and not self.lifted
+        escapes = self.position == "fixed" or (self.lifted and not outer.sealed)
+        spilled = shut = outer.spilled and not escapes
         if across != "visible":
             opening = self._opening(width, left, self._spacing("padding-right"))
             x, right = 0.0, opening if across in ("hidden", "clip") else math.inf
             spilled |= self.width is not None and opening - left <= SLIVER
+            shut |= self.width is not None and opening <= SLIVER
         if down != "visible":
             opening = (
                 math.inf
@@ -210,7 +215,8 @@ class Box:
                 math.inf if down not in ("hidden", "clip") else opening if self.height else _FAR_BELOW,
             )
             spilled |= opening - top <= SLIVER
-        x, y = (offset if abs(offset) >= _NUDGE else 0.0 for offset in (x + left, y + top))
+            shut |= opening <= SLIVER
+        x, y = (0.0 if 0 <= offset < _NUDGE else offset for offset in (x + left, y + top))
         indent = outer.indent
         if "text-indent" in declared:
             indent = length(declared["text-indent"].partition(" each")[0], width, self.em, self.rem) or 0.0
@@ -238,6 +244,7 @@ class Box:
             scale=outer.scale * moved.scale,
             turned=declared.get("transform-style") == "preserve-3d" and self._faces_away(moved),
             spilled=spilled,
+            sealed=shut and (outer.sealed or self.position != "static"),
             indent=indent,
             indented_away=outer.indented_away if self.inline else bool(indent) and indented_away,
         )
@@ -259,7 +266,7 @@ class Box:
         """Whether `concealment` is worth the cost of measuring the element's text."""
         if self.transform or "clip" in self.declared or "clip-path" in self.declared:
             return True
-        x, y, _ = self._corner(0.0, 0.0)
+        x, y, _ = self._corner(self.em, self.em)
         x, y = x + self._spacing("padding-left"), y + self._spacing("padding-top")
         return (x, y) != (self.outer.x, self.outer.y) and not (
             0 <= x < self.outer.right and 0 <= y < self.outer.bottom

@@ -31,11 +31,7 @@ class Index:
         for element in self._tree.select("[class]"):
             by_attribute[element.attr("class") or ""].append(element)
         for classes, elements in by_attribute.items():
-            for name in set(
-                re.split(r"[ \t\n\r\f]", classes.lower())
-                if not classes.isascii()
-                else classes.lower().split()
-            ):
+            for name in set(_class_names(classes)):
                 named["." + name] += elements
         for element in self._tree.select("[id]"):
             named[f"#{element.attr('id')}".lower()].append(element)
@@ -57,6 +53,23 @@ class Index:
         match = _LEADING_NAME.fullmatch(selectors)
         return match is not None and unescape(match[1]).lower() not in self._named
 
+    def key(self, selector: str) -> str | None:
+        """The `.class`, `#id` or tag that every match has, `*` if there is none, or None if nothing can match."""
+        outline = without_arguments(selector)
+        names = _CLASS_OR_ID.findall(outline)
+        for name in names:
+            if unescape(name).lower() not in self._named:
+                return None
+        subject = (_LAST_COMPOUND.findall(outline) or [""])[-1]
+        if names and (own := _CLASS_OR_ID.findall(subject)):
+            return unescape(own[-1]).lower()
+        return tag[0].lower() if (tag := _TAG.match(subject)) else "*"
+
+    @cached_property
+    def undefined(self) -> str:
+        """A selector for the page's custom elements."""
+        return ",".join(tag for tag in self._tagged if re.fullmatch(r"[a-z]\w*-[-\w]*", tag)) or ":not(*)"
+
     def select(self, selector: str) -> list[Element]:
         """The matches of one complex selector: none if it is invalid."""
         if selector not in self._found:
@@ -68,19 +81,37 @@ class Index:
         return self._found[selector]
 
     def _search(self, selector: str) -> list[Element]:
-        outline = without_arguments(selector)
-        if any(unescape(name).lower() not in self._named for name in _CLASS_OR_ID.findall(outline)):
+        key = self.key(selector)
+        if key is None:
             return []
-        subject = (_LAST_COMPOUND.findall(outline) or [""])[-1]
-        choices = [self._named[unescape(name).lower()] for name in _CLASS_OR_ID.findall(subject)]
-        if not choices and (tag := _TAG.match(subject)):
-            choices = [self._tagged.get(tag[0].lower(), [])]
-        candidates = min(choices, key=len, default=self._elements)
+        candidates = (
+            self._elements
+            if key == "*"
+            else self._named[key]
+            if key[0] in ".#"
+            else self._tagged.get(key, [])
+        )
+        if selector == key and key[0] not in ".#":
+            return candidates
         if not candidates or specificity(selector) is None:
             return []
         size = 1 + len(selector) // 8
-        if len(candidates) * 16 > len(self._elements) or _FAR_REACHING.search(selector):
+        if len(candidates) * 8 > len(self._elements) or _FAR_REACHING.search(selector):
             self._budget.spend(len(self._elements) * size * 4)
             return self._tree.select(selector)
-        self._budget.spend(len(candidates) * (PYTHON_STEP + (size > 1 and size * self._depth)))
+        depth = _DEEPEST if len(candidates) * size < 1000 else self._depth  # Measuring it costs a pass.
+        self._budget.spend(len(candidates) * (PYTHON_STEP + size * depth // 4))
         return [element for element in candidates if element.matches(selector)]
+
+
+def keys_of(element: Element) -> list[str]:
+    """The keys of the selectors that could match an element."""
+    keys = ["*", element.tag.lower(), f"#{element.attr('id')}".lower()]
+    if classes := element.attr("class"):
+        keys += ["." + name for name in _class_names(classes)]
+    return keys
+
+
+def _class_names(classes: str) -> list[str]:
+    """HTML splits at five ASCII characters, and `str.split` at many more."""
+    return classes.lower().split() if classes.isprintable() else re.split(r"[ \t\n\r\f]", classes.lower())

@@ -11,9 +11,11 @@ _SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
 _SWAP = re.compile(r'\$R[CRS]\("([^"]{1,80})","([^"]{1,80})"')
 _ENTRANCE_NAME = re.compile(
     r"fade-?(in|up|down|left|right)|slide-?(in|up)|reveal|animat|scroll-trigger|in-?view|appear|lazy"
-    r"|elementor-invisible|\b(wow|aos|sal|gsap)\b"
+    r"|stagger|elementor-invisible|\b(wow|aos|sal|gsap)\b"
 )
-_ENTRANCE_ATTRIBUTE = re.compile(r"data-(aos|sal|w-id|sr\b|scroll|anim|reveal|fade|motion|framer-appear)")
+_ENTRANCE_ATTRIBUTE = re.compile(
+    r"data-(aos|stagger|sal|w-id|sr\b|scroll|anim|reveal|fade|motion|framer-appear)"
+)
 _FURNITURE = "script,style,template,noscript,nav,header,footer,[hidden],svg"
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.I)
 _SHORT = 200
@@ -106,15 +108,20 @@ def is_loading(element: Element, declared: Declarations, reason: str, page: Page
         return True
     if fades and page.mains == [element]:
         return True
-    if page.length(element) >= _SHORT and page.share(element) >= 0.5 and (fades or page.has_scripts):
-        has_landmark = element.tag in ("main", "article") or element.select_one("main,article,h1,[role=main]")
-        if (
-            page.share(element) >= (0.5 if fades else 0.8)
-            if has_landmark
-            else fades and page.has_scripts and page.share(element) >= 0.9
-        ):
-            return True
-    return fades and _has_entrance(element, declared, reason, page)
+    return _is_the_content(element, fades, page) or (fades and _has_entrance(element, declared, reason, page))
+
+
+def _is_the_content(element: Element, fades: bool, page: Page) -> bool:
+    """Whether the page would have little left to say without this element."""
+    if page.length(element) < _SHORT or not (fades or page.is_application):
+        return False
+    share = page.share(element)
+    if share >= 0.5 and (
+        element.tag in ("main", "article") or element.select_one("main,article,h1,[role=main]")
+    ):
+        return fades or share >= 0.7
+    is_long = page.length(element) >= 5 * _SHORT and len(element.select("p,li,h2,h3,a")) >= 10
+    return page.is_application and (share >= 0.7 if is_long else fades and share >= 0.9)
 
 
 def _has_entrance(element: Element, declared: Declarations, reason: str, page: Page) -> bool:
@@ -128,4 +135,4 @@ def _has_entrance(element: Element, declared: Declarations, reason: str, page: P
     is_poised = re.search(r"opacity|\ball\b", declared.get("transition", "")) or re.match(
         r"translate|scale\(0?\.[5-9]", declared.get("transform", "")
     )
-    return reason == "transparent" and page.has_scripts and in_flow and bool(is_poised)
+    return reason == "transparent" and page.is_application and in_flow and bool(is_poised)

@@ -47,6 +47,6 @@ def has_linked_styles(tree: Document) -> bool:
     return any(
         re.search(r"\bstyle(sheet)?\b", f"{link.attr('rel')} {link.attr('as')}", re.I)
         and (link.attr("media") != "print" or link.attr("onload"))
-        and not re.match(r"(https?:)?//fonts\.", link.attr("href") or "//fonts.")
+        and not re.match(r"data:|(https?:)?//fonts\.", link.attr("href") or "//fonts.")
         for link in tree.iter_elements("link")
     )

@@ -5,13 +5,15 @@ from functools import cached_property
 from turbohtml import Document, Element
 
 from safefetch.extraction.html.visibility.limits import Budget
+from safefetch.extraction.html.visibility.markup import has_linked_styles
 
 
 class Page:
     def __init__(self, tree: Document, body: Element) -> None:
         self.tree, self.body = tree, body
         self.budget = Budget()
-        self.has_scripts = tree.select_one("script") is not None
+        self.has_scripts = tree.find("script") is not None
+        self.has_linked_styles = has_linked_styles(tree)
         self._lengths: dict[Element, int] = {}
 
     def length(self, element: Element) -> int:
@@ -23,7 +25,19 @@ class Page:
         return self._lengths[element]
 
     def share(self, element: Element) -> float:
-        return self.length(element) / max(1, self.length(self.body))
+        """How much of the main text, or failing that of the page's, the element holds."""
+        whole = element.closest("main,[role=main]") if len(self.mains) == 1 else None
+        return self.length(element) / max(1, self.length(whole if whole and whole != element else self.body))
+
+    @property
+    def is_application(self) -> bool:
+        """Whether anything beyond the markup could show what the markup hides."""
+        return self.has_scripts or self.has_linked_styles
+
+    @cached_property
+    def elements(self) -> list[Element]:
+        """Every element in document order, as the page is when first asked."""
+        return list(self.tree.iter_elements())
 
     @cached_property
     def mains(self) -> list[Element]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from safefetch.extraction.html.visibility.colours import colour
 from safefetch.extraction.html.visibility.limits import check_length
 from safefetch.extraction.html.visibility.quantities import length, quantity, ratio
-from safefetch.extraction.html.visibility.syntax import INVALID, SPACE, call, fold, split, words
+from safefetch.extraction.html.visibility.syntax import INVALID, call, fold, split, words
 from safefetch.extraction.html.visibility.transforms import matrix
 
 Declarations = dict[str, str]
@@ -257,6 +257,7 @@ _PROPERTIES = (
 )
 """Each name that Chromium accepts, and ours for it."""
 
+_DECLARATION = re.compile(r"(?:\A|;)[ \t\n]*+([^:; \t\n]++(?:(?<=[0-9a-f]) [^:; ]++)*+)[ \t\n]*+:([^;]*+)")
 _IMPORTANT = re.compile(r"![ \t\n]*important[ \t\n]*\Z", re.I)
 _QUIRKY_LENGTHS = re.compile(
     r"font-size|text-indent|letter-spacing|(m..-)?(width|height)|(margin|padding).*|top|right|bottom|left"
@@ -270,6 +271,7 @@ def longhands(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def expand(name: str, value: str, quirks: bool = False) -> Declarations:
     """The longhands that one declaration sets: none if it is invalid. The result is shared."""
+    value = fold(value)
     if SUBSTITUTION.search(value):
         return dict.fromkeys(longhands(name), f"{PENDING}{name}:{value}")
     value = value.lower()
@@ -294,19 +296,15 @@ def is_supported(name: str, value: str) -> bool | None:
 
 def read_declarations(text: str, quirks: bool) -> tuple[Declarations, Declarations]:
     """The normal and the important declarations of a normalised block."""
-    normal: Declarations = {}
-    important: Declarations = {}
-    for declaration in text.split(";"):
-        name, colon, value = declaration.partition(":")
-        name = name.strip(SPACE)
+    found: tuple[Declarations, Declarations] = ({}, {})
+    for name, value in _DECLARATION.findall(text):
         known = _PROPERTIES.get(name.lower())
-        if not colon or not (known or name.startswith("--")):
+        if known is None and name[:2] != "--":
             continue
-        value, is_important = _IMPORTANT.subn("", value) if "!" in value else (value, 0)
-        target, value = important if is_important else normal, fold(value)
+        value, important = _IMPORTANT.subn("", value) if "!" in value else (value, 0)
         if known:
             check_length(len(value))
-            target.update(expand(known, value, quirks))
+            found[important].update(expand(known, value, quirks))
         else:
-            target[name] = value
-    return normal, important
+            found[important][name] = value
+    return found

@@ -45,6 +45,7 @@ _NO_UNIT: dict[str, Callable[..., float]] = {
 }
 _NUMBER = re.compile(r"([-+]?(?:[0-9]*\.[0-9]+|[0-9]++)(?:e[-+]?[0-9]++)?)([a-z]*+|%)")
 _TOKEN = re.compile(r"[-+]?[0-9.]++(?:e[-+]?[0-9]++)?[a-z%]*+|[-a-z]*+\(|-?[a-z]++|(?<= )[-+] |[^ ]")
+_PIXELS = re.compile(r"0|(-?[0-9]{1,6})px")
 _ROUNDING = re.compile(r"round\( ?(?:nearest|(up|down|to-zero)) ?,")
 
 Quantity = tuple[float, int]
@@ -131,6 +132,8 @@ def quantity(
 
     `percent` is what 100% stands for, where percentages are allowed.
     """
+    if kind == "length" and (pixels := _PIXELS.fullmatch(text)):
+        return float(pixels[1] or 0)
     try:
         value, power = _Calculation(text, kind, percent, em, rem).result()
     except (ValueError, LookupError, TypeError, ArithmeticError):

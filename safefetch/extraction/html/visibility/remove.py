@@ -35,7 +35,7 @@ def remove_hidden(tree: Document, *, strict: bool) -> list[Notice]:
 
     # Selectors are matched first, against the tree as a browser has it: `:nth-child` counts scripts too.
     drawings, outside_drawings = read_drawings(body)
-    cascade = Cascade(tree, _live_styles(tree), drawings, page.budget)
+    cascade = Cascade(page, _live_styles(tree), drawings, runs_scripts=page.has_scripts and not strict)
     removed = _remove([*flatten_shadow_trees(tree, page.budget), *outside_drawings])
     code, never_drawn = undrawn(body)
     _remove(code, count=False)
@@ -68,7 +68,7 @@ def _live_styles(tree: Document) -> list[Element]:
     live = set(shadow_roots(tree).values())
     return [
         style
-        for style in tree.iter_elements("style")
+        for style in tree.iter_elements(("style", "link"))
         if (holder := style.closest("template,noscript")) is None or holder in live
     ]
 

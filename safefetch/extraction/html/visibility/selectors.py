@@ -32,6 +32,7 @@ _REWRITES = {
     ),
 }
 _PSEUDO_CLASS = re.compile(r"(?<!:):([-\w]+)|&")
+_TOUCHED = re.compile(r":(?:hover|focus|active|visited)")
 _NEVER_FUNCTION = re.compile(r":(?:state|host|host-context)\([^()]*\)", re.I)
 _PSEUDO_ELEMENT = re.compile(r"::([-\w]+)|:(before|after|first-line|first-letter)\b", re.I)
 _KNOWN_PSEUDO_ELEMENT = re.compile(
@@ -74,6 +75,11 @@ def is_valid(selectors: str) -> bool:
         ):
             return False
     return True
+
+
+def needs_a_pointer(selector: str) -> bool:
+    """Whether the selector plainly matches nothing until the reader does something."""
+    return ":" in selector and _TOUCHED.search(selector.partition("(")[0]) is not None
 
 
 def without_arguments(selector: str) -> str:

@@ -4,8 +4,10 @@ Declarations stay unparsed text here: most rules match nothing on the page, and 
 """
 
 import re
+from base64 import b64decode
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from turbohtml import Element
 
@@ -17,6 +19,9 @@ from safefetch.extraction.html.visibility.variables import Registration
 _BLOCK = re.compile(r"([^{}]*+)(\{[^{}]*+\}|[{}]|\Z)")
 _AT_RULE = re.compile(r"@([-\w]*)(.*)", re.S)
 _STATEMENT = re.compile(r"[ \t\n]*+(?:<!--|-->|(@[^;]*+);)")
+_EMBEDDED_IMPORT = re.compile(
+    r"""\s*+@import\s*+(?:url\(\s*+)?(?:"([^"]*+)"|'([^']*+)'|([^)]*+))\s*+\)?\s*+(?:screen|all)?(?:;|\Z)""", re.I
+)
 _SCOPE_ROOT = re.compile(r":scope\b|&", re.I)
 _UNLAYERED = 1 << 30
 
@@ -25,7 +30,7 @@ class Context(NamedTuple):
     """What the blocks around a rule say about it."""
 
     owner: Element
-    """The `<style>` element."""
+    """The `<style>` or `<link>` element."""
     selector: str = ""
     layer: tuple[int, ...] = ()
     containers: tuple[str, ...] = ()
@@ -55,16 +60,29 @@ class Sheets:
     imports: bool = False
     _layers: dict[tuple[tuple[int, ...], str], int] = field(default_factory=dict)
 
-    def read(self, style: Element) -> None:
-        """Add one `<style>` element, if a browser would apply it."""
-        if (style.attr("type") or "text/css").lower() != "text/css":
+    def read(self, owner: Element) -> None:
+        """Add a `<style>` or a `<link>`, if a browser would apply it and its text is in the page."""
+        if owner.tag == "style":
+            css = owner.text
+        elif (owner.attr("rel") or "").lower().split() == ["stylesheet"] and owner.attr("disabled") is None:
+            css = _embedded(owner.attr("href") or "")
+        else:
             return
-        if not media_matches(normalise(style.attr("media") or "")):
-            return
+        is_css = (owner.attr("type") or "text/css").lower() == "text/css"
+        if css and is_css and media_matches(normalise(owner.attr("media") or "")):
+            self._read(css, owner, 0)
+
+    def _read(self, css: str, style: Element, depth: int) -> None:
+        check_nesting(depth)
+        position = 0
+        while imported := _EMBEDDED_IMPORT.match(css, position):
+            position = imported.end()
+            self.budget.spend(len(imported[0]) * PYTHON_STEP)
+            self._read(_embedded("".join(imported.groups(""))), style, depth + 1)
         context: Context | None = Context(style)  # None inside a block that does not apply.
         outer: list[Context | None] = []
         stray = ""
-        for block in _BLOCK.finditer(normalise(style.text)):
+        for block in _BLOCK.finditer(normalise(css)):
             text, braces = block.groups()
             opens = braces[:1] == "{"
             if context is None:
@@ -186,6 +204,20 @@ class Sheets:
         return context._replace(
             selector="", scope=root, scope_limit=limit and f":where(:not({limit},{limit} *))"
         )
+
+
+def _embedded(url: str) -> str:
+    """The stylesheet in a `data:` URL: the one kind of link that can be followed without a request."""
+    head, _, payload = url.strip().partition(",")
+    if not head.lower().startswith("data:"):
+        return ""
+    content = unquote_to_bytes(payload)
+    if head.lower().endswith("base64"):
+        try:
+            content = b64decode(content + b"==")
+        except ValueError:
+            return ""
+    return content.decode(errors="replace")
 
 
 def path_to(element: Element, budget: Budget) -> str:

@@ -6,9 +6,8 @@ from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.controls import Controls
 from safefetch.extraction.html.visibility.doubts import Doubts
 from safefetch.extraction.html.visibility.loading import is_loading
-from safefetch.extraction.html.visibility.markup import has_linked_styles
 from safefetch.extraction.html.visibility.page import Page, parent_of
-from safefetch.extraction.html.visibility.styles import Computed, Styles
+from safefetch.extraction.html.visibility.styles import Computed, Style, Styles
 
 _HIDES_PICTURES = ("invisible", "clipped")
 """The reasons for illegible text that conceal a whole box. The others leave its pictures in view."""
@@ -20,10 +19,10 @@ class Survey:
         """Nodes to remove, each with the reason."""
         self.collapsed: list[Element] = []
         self._page, self._cascade, self._strict = page, cascade, strict
-        self._linked = cascade.sheets.imports or has_linked_styles(page.tree)
-        self._styles = Styles(cascade, page.budget, unsure=self._linked, trust_pictures=not strict)
+        page.has_linked_styles |= cascade.sheets.imports
+        self._styles = Styles(page, cascade, trust_pictures=not strict)
         self._controls = Controls(page, cascade)
-        self._seen: dict[Element, Computed] = {}
+
         self._illegible: dict[Element, Element] = {}
         self._claims: dict[Element, tuple[str, list[Element]]] = {}
         """Concealed elements that are a click away if one of their controls turns out to be in view."""
@@ -32,35 +31,33 @@ class Survey:
         self._judge_claims()
 
     def _walk(self) -> None:
-        seen, matched, compute = self._seen, self._cascade.blocks, self._styles.compute
-        above = {self._page.tree: Computed(self._styles.initial, {}, "", None)}
-        plain: dict[int, Computed] = {}
-        for element in self._page.tree.iter_elements():
-            parent = element.parent
-            outer = seen.get(parent) or above.get(parent)  # type: ignore[arg-type]
-            if outer is None:
+        """Visit the threatened elements, their ancestors, and the children of any with an unusual style."""
+        styles, seen = self._styles, self._styles.known
+        needed: set[Node] = set()
+        for threatened in self._cascade.threatened:
+            node: Node | None = threatened
+            while node is not None and node not in needed:
+                needed.add(node)
+                node = node.parent
+        for element in filter(needed.__contains__, self._page.tree.iter_elements()):
+            outer = seen.get(element.parent)
+            if outer is None or outer.gone:
                 continue
             inherited = outer.style
-            if blocks := matched.get(element):
-                computed = compute(inherited, tuple(blocks), element.tag)
-                if computed.gone or computed.suspect or computed.style.illegible != inherited.illegible:
-                    computed = self._judge(element, computed, outer)
-                    if computed.gone:
-                        continue
-            else:
-                computed = plain.get(id(inherited)) or plain.setdefault(
-                    id(inherited), Computed(inherited, {}, "", None)
-                )
+            computed = styles.compute(element, inherited)
+            if computed.gone or computed.suspect or computed.style.illegible != inherited.illegible:
+                computed = self._judge(element, computed, inherited)
             seen[element] = computed
+            if computed.gone or computed.style.ordinary:
+                continue
+            needed.update(element)
             if computed.style.illegible:
-                goes_on = (
-                    inherited.illegible
-                    and "color" not in computed.declared
-                    and "font-size" not in computed.declared
+                is_new = "color" in computed.declared or "font-size" in computed.declared
+                self._illegible[element] = (
+                    element if is_new else self._illegible.get(parent_of(element) or element, element)
                 )
-                self._illegible[element] = self._illegible[parent] if goes_on else element  # type: ignore[index]
 
-    def _judge(self, element: Element, computed: Computed, outer: Computed) -> Computed:
+    def _judge(self, element: Element, computed: Computed, inherited: Style) -> Computed:
         """Settle an element whose box may be concealed. The result has `gone` set if it is."""
         page, gone = self._page, computed.gone
         if not gone and computed.suspect and page.length(element):
@@ -73,9 +70,7 @@ class Survey:
             if not is_kept and (controls := self._openers(element, reason)):
                 self._claims[element], is_kept = (reason, controls), True
             if is_kept:
-                return self._styles.compute(
-                    outer.style, tuple(self._cascade.blocks[element]), element.tag, True
-                )
+                return self._styles.compute(element, inherited, opened=True)
         if gone:
             self.concealed[element] = gone
         return computed._replace(gone=gone)
@@ -86,15 +81,21 @@ class Survey:
         return self._controls.opening(element, reason)
 
     def _judge_illegible(self) -> None:
-        doubts = Doubts(self._page, self._cascade, self._seen, self._illegible, self._linked)
+        doubts = Doubts(self._page, self._cascade, self._styles, self._illegible)
         # Children come first, so that a box with nothing left to see in it goes whole.
         shown: set[Node | None] = set()
         for element in reversed(self._illegible):
-            reason = self._seen[element].style.illegible
+            reason = self._styles.known[element].style.illegible
             children = list(element)
             texts = [child for child in children if isinstance(child, Text) and child.data.strip()]
             if reason in _HIDES_PICTURES and not any(
-                child in shown or (child in self._seen and child not in self._illegible) for child in children
+                child in shown
+                or (
+                    isinstance(child, Element)
+                    and child not in self._illegible
+                    and child not in self.concealed
+                )
+                for child in children
             ):
                 self.concealed[element] = reason
                 continue
@@ -118,9 +119,10 @@ class Survey:
                 self.concealed[element] = reason
 
     def _is_in_view(self, control: Element, closed: set[Element]) -> bool:
-        current = control if control in self._seen else None
+        current: Element | None = control
         while current is not None and current not in closed and current not in self.concealed:
             self._page.budget.spend(50)
-            if (current := parent_of(current)) is None:
+            if current is self._page.body:
                 return True
+            current = parent_of(current)
         return False

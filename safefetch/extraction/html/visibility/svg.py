@@ -60,6 +60,12 @@ def read_drawings(body: Element) -> tuple[list[Element], list[Node]]:
     return drawn, undrawn
 
 
+def magnification(picture: Element) -> float:
+    """Pixels to a unit of the picture's own."""
+    box = _numbers(picture, "viewBox")
+    return (_first(picture, "width") or 1280) / box[2] if len(box) == 4 and box[2] > 0 else 1.0
+
+
 def _is_drawn(element: Element, in_text: bool) -> bool:
     language = element.attr("systemLanguage")
     if element.attr("requiredExtensions") is not None or (language is not None and "en" not in language):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, check_length, check_nesting
 from safefetch.extraction.html.visibility.properties import KEYWORDS, SUBSTITUTION, Declarations
-from safefetch.extraction.html.visibility.syntax import closing, fold
+from safefetch.extraction.html.visibility.syntax import SPACE, closing, fold
 
 
 class Registration(NamedTuple):
@@ -28,11 +28,15 @@ class Variables:
         parent: "Variables | None" = None,
     ) -> None:
         self._registered, self._budget, self._own, self._parent = registered, budget, own or {}, parent
+        self._all_inherit = not registered or all(
+            registered.get(name, _UNREGISTERED).inherits for name in self._own
+        )
         self._resolved: dict[str, str | None] = {}
 
     def child(self, own: Declarations) -> "Variables":
         # `* { --x: 0 }` restates the same values at every level, which changes nothing.
-        if own == self._own and not any("var(" in value.lower() for value in own.values()):
+        restated = own == self._own and not any("var(" in value.lower() for value in own.values())
+        if restated or (not own and self._all_inherit):
             return self
         return Variables(self._registered, self._budget, own, self)
 
@@ -42,7 +46,7 @@ class Variables:
         scope: Variables | None = self
         while scope is not None:
             self._budget.spend(PYTHON_STEP)
-            value = scope._own.get(name, "unset")
+            value = scope._own.get(name, "unset").strip(SPACE)
             if value.lower() not in KEYWORDS:
                 if name not in scope._resolved:
                     scope._resolved[name] = None  # What a cycle finds.

@@ -11,6 +11,8 @@ from safefetch.cli.options import add_policy_options, load_policy
 if TYPE_CHECKING:
     from mcp.server import CallNext, HandlerResult, ServerRequestContext
 
+    from safefetch.policy.models import Policy
+
 _WARM_UP_DELAY = 0.05  # long enough for the reply to have gone out
 
 
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
     chat = shared_conversation(policy, private=args.private, audit_log=args.audit_log)
     server = create_server(chat)
-    server.middleware.append(_WarmUp(start_worker=policy.extraction.isolate))
+    server.middleware.append(_WarmUp(policy))
 
     async def serve() -> None:
         async with chat:
@@ -56,8 +58,8 @@ def run(args: argparse.Namespace) -> int:
 class _WarmUp:
     """Loads the fetcher once the host has its list of tools: after start-up, and before the first call."""
 
-    def __init__(self, *, start_worker: bool) -> None:
-        self._start_worker = start_worker
+    def __init__(self, policy: "Policy") -> None:
+        self._policy = policy
         self._timer: threading.Timer | None = None
 
     async def __call__(self, ctx: "ServerRequestContext[Any, Any]", call_next: "CallNext") -> "HandlerResult":
@@ -70,6 +72,13 @@ class _WarmUp:
     def _load(self) -> None:
         from safefetch.extraction.pool import shared_pool
 
-        if self._start_worker:
-            shared_pool().warm()
+        if self._policy.extraction.isolate:
+            shared_pool().warm()  # first, so that the worker starts while we import
+
+        from safefetch.policy.domains import is_public_suffix
+        from safefetch.transport.dial import tls_context
+
         import_module("safefetch.fetcher")
+        # Each of these caches what takes it tens of milliseconds to load.
+        tls_context(self._policy.network.ca_file)
+        is_public_suffix("com")

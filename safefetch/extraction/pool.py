@@ -34,7 +34,7 @@ class _Job:
     options: Options
     turn: float
     outcome: Future[Document | FetchError] = field(default_factory=Future)
-    requeued: bool = False
+    requeues: int = 0
 
     @property
     def large(self) -> bool:
@@ -56,12 +56,9 @@ class _Worker:
 class Pool:
     """Up to `size` workers, and a few more for as long as slow pages occupy all of those."""
 
-    def __init__(
-        self, size: int | None = None, *, memory_bytes: int = MEMORY_BYTES, idle_seconds: float = 30.0
-    ) -> None:
+    def __init__(self, size: int | None = None, *, idle_seconds: float = 30.0) -> None:
         self._size = size or min(_usable_cores(), _MAX_CORES)
         self._limit = self._size + _EXTRA_WORKERS
-        self._memory_bytes = memory_bytes
         self._idle_seconds = idle_seconds
         self._closed = False
         self._start_empty()
@@ -178,7 +175,7 @@ class Pool:
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         started = accepted = False
         try:
-            process = worker.process = WorkerProcess(self._memory_bytes)
+            process = worker.process = WorkerProcess(MEMORY_BYTES)
             process.wait_until_ready()
             started = worker.ready = True
             while job := self._take_job(worker):
@@ -217,8 +214,8 @@ class Pool:
         with self._lock:
             self._workers.remove(worker)
             job = worker.job
-            if job and not (accepted or job.requeued or self._closed):
-                job.requeued = True  # it died while idle, which is no fault of this page
+            if job and not accepted and not self._closed and job.requeues < self._limit:
+                job.requeues += 1  # it died while idle, as all of them may have: no fault of this page
                 self._enqueue(job)
             elif job:
                 job.finish(_crashed())

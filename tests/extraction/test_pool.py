@@ -120,10 +120,13 @@ def test_a_crash_fails_only_its_own_call(new_pool):
     assert (crashed.code, other.title) == ("extraction_failed", "Tïtle")
 
 
-def test_a_worker_that_died_while_idle_fails_no_call(new_pool):
-    pool = new_pool()
+def test_workers_that_died_while_idle_fail_no_call(new_pool):
+    pool = new_pool(2)
     call(pool)
-    workers(pool)[0].kill()
+    pool.warm()
+    until(lambda: len(workers(pool)) == 2)
+    for worker in workers(pool):
+        worker.kill()
     assert call(pool).title == "Tïtle"
 
 

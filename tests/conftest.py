@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from safefetch.testing import LocalSite
 from tests import programs
 from tests.fenced import fence
+from tests.network import Network
 
 fence.install()
 os.environ["PYTHONPATH"] = str(Path(fence.__file__).parent)
@@ -41,6 +42,14 @@ def site():
 def other_site():
     with LocalSite("other.test") as running:
         yield running
+
+
+@pytest.fixture
+def network(monkeypatch):
+    fake = Network()
+    monkeypatch.setattr("safefetch.transport.dial.connect", fake.connect)
+    monkeypatch.setattr("socket.getaddrinfo", fake.getaddrinfo)
+    return fake
 
 
 @pytest.fixture

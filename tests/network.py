@@ -2,9 +2,7 @@ import asyncio
 import socket
 from ipaddress import ip_address
 
-import pytest
-
-from safefetch.transport import dial
+from safefetch.transport.connect import connect
 
 
 class Network:
@@ -33,22 +31,12 @@ class Network:
             answer = answer()
         return [(0, 0, 0, "", (address, 0)) for address in answer]
 
-
-@pytest.fixture
-def network(monkeypatch):
-    fake = Network()
-    real_connect = dial.connect
-
-    async def connect(address, port):
-        fake.dials.append(str(address))
-        if str(address) in fake.black_holes:
+    async def connect(self, address, port):
+        self.dials.append(str(address))
+        if str(address) in self.black_holes:
             await asyncio.sleep(60)
-        if str(address) in fake.routes:
-            return await real_connect(ip_address("127.0.0.1"), fake.routes[str(address)])
+        if str(address) in self.routes:
+            return await connect(ip_address("127.0.0.1"), self.routes[str(address)])
         if str(address) == "127.0.0.1" and port > 1024:
-            return await real_connect(address, port)
+            return await connect(address, port)
         raise ConnectionRefusedError
-
-    monkeypatch.setattr(dial, "connect", connect)
-    monkeypatch.setattr(socket, "getaddrinfo", fake.getaddrinfo)
-    return fake

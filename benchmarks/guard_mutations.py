@@ -1,0 +1,130 @@
+"""Removes each rule of the guard in turn, from a copy, and shows the test that then fails.
+
+bash .ci/offline python benchmarks/guard_mutations.py [WORD]
+"""
+
+# ruff: noqa: E501 (one rule a line)
+
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+# For each source file: (rule, text, what replaces it, the test file that must notice).
+NEVER = "False"
+RULES = {
+    "policy/target.py": [
+        ("HTTPS only", 'scheme not in ("https:", "http:")', NEVER, "urls"),
+        ("no userinfo", "parsed.username or parsed.password", NEVER, "urls"),
+        ("DNS names", "is_name and (len(host) > 253 or not _DNS_NAME.fullmatch(host))", NEVER, "urls"),
+        ("URL length", "len(url) > MAX_URL_LENGTH", NEVER, "urls"),
+    ],
+    "policy/urls.py": [
+        ("http:// refused", "target.upgraded and not network.upgrade_http", NEVER, "urls"),
+        ("API keys", "holds_key(url) or holds_key(target.url)", NEVER, "urls"),
+        ("credential in a URL", "if scrubber and scrubber.found_in", "if False and scrubber.found_in", "urls"),
+        ("address literals", "if target.literal is not None:", "if False:", "urls"),
+        ("localhost names", "covers(_LOOPBACK_NAMES, target)", NEVER, "urls"),
+        ("metadata names", "covers(_METADATA_NAMES, target)", NEVER, "urls"),
+        ("ports", "target.port not in network.ports", NEVER, "urls"),
+        ("deny list", "covers(network.deny_domains, target)", NEVER, "urls"),
+        ("allow list", "not covers(network.allow_domains, target)", NEVER, "urls"),
+        ("never admitted", "scope_of(address)\n    if scope in NEVER_ADMITTED", "scope_of(address)\n    if False", "urls"),
+        ("a private host's networks", "if not any(unwrap", "if False and any(unwrap", "urls"),
+        ("no redirect inward", "admitted and target.public_only", NEVER, "dial"),
+        ("fake IPs for names only", "allow_fake_ip and target.literal is None", "allow_fake_ip", "urls"),
+        ("rules on every hop", "    _check_target(target, policy)\n    return", "    return", "redirects_and_retries"),
+    ],
+    "policy/models.py": [("a private host's port", " and target.port in entry.ports", "", "urls")],
+    "policy/domains.py": [("label borders", '"." + domain', "domain", "urls")],
+    "policy/fields.py": [("no public suffix", "if is_public_suffix(host)", "if False", "loading")],
+    "policy/addresses.py": [
+        ("the address table", "if address in subnet", "if False", "addresses"),
+        ("embedded IPv4", "    address = unwrap(address)\n", "", "addresses"),
+        ("global unicast only", "address not in _GLOBAL_UNICAST", NEVER, "addresses"),
+    ],
+    "transport/dial.py": [
+        ("every DNS answer", "for address in addresses:", "for address in addresses[:1]:", "dial"),
+        ("one look-up", "        return addresses\n\n    async def _lookup", "        return await self._lookup(target.host)\n\n    async def _lookup", "dial"),
+        ("certificate name", "context.hostname_checks_common_name", "context.check_hostname", "dial"),
+        ("certificate chain", "context.hostname_checks_common_name", "context.check_hostname = context.verify_mode", "dial"),
+        ("internal names via a proxy", "check_proxied_name(target)", "pass", "proxy"),
+    ],
+    "transport/connect.py": [("staggered dialling", "_STAGGER_SECONDS if waiting else None", "None", "dial")],
+    "transport/streams.py": [("bytes on the wire", "self.received > self.limit", NEVER, "exchange")],
+    "transport/pool.py": [
+        ("closing on cancel", "reusable:\n            connection.close()", "reusable:\n            pass", "exchange"),
+        ("routes apart", "target.public_only and policy.network.allow_private_addresses", NEVER, "dial"),
+    ],
+    "transport/exchange.py": [
+        ("declared length", "(self._length or 0) > limit", NEVER, "exchange"),
+        ("decoded bytes", "len(body) > limit or received > limit", "received > limit", "decode"),
+        ("cut-off compression", "not decoder.complete", NEVER, "decode"),
+        ("cut-off body", "        except _BROKEN:\n", "        except _BROKEN:\n            return bytes(body)\n", "exchange"),
+    ],
+    "transport/decode.py": [
+        ("bounded inflation", "_STEP = 65_536", "_STEP = 2**30", "decode"),
+        ("one layer", 'case ["gzip" | "x-gzip"]', 'case ["gzip" | "x-gzip", *_]', "decode"),
+    ],
+    "transport/chain.py": [
+        ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
+        ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),
+    ],
+    "transport/client.py": [
+        ("redirect bodies unread", "await response.skip()", "await response.read(max_bytes)", "exchange"),
+        ("robots.txt", "self._robots.check(rules, target)", "pass", "politeness"),
+        ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
+        ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
+        ("echo scrubbed", "body = scrubber.body(body)", "pass", "credentials"),
+    ],
+    "transport/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
+    "transport/guarded.py": [
+        ("transport: URL rules", "check_url(str(request.url), self._policy)", "parse_url(str(request.url))", "guarded"),
+        ("transport: inward redirect", "self._refuse_inward_redirect(request, target, response)", "pass", "guarded"),
+    ],
+    "fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
+}  # fmt: skip
+
+
+def failing_test(copy, name):
+    (tests,) = (
+        path for folder in ("policy", "transport") for path in copy.glob(f"tests/{folder}/test_{name}.py")
+    )
+    command = [sys.executable, "-B", "-m", "pytest", "-xq", "--tb=no", "-p", "no:cacheprovider", tests]
+    output = subprocess.run(command, cwd=copy, capture_output=True, text=True, timeout=600).stdout
+    failed = re.search(r"^FAILED \S+::(\w+)", output, re.MULTILINE)
+    return failed and failed[1]
+
+
+def main():
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("This runs a broken guard. Start it inside .ci/offline.")
+    chosen = [
+        (file, *rule) for file, rules in RULES.items() for rule in rules if "".join(sys.argv[1:]) in rule[0]
+    ]
+    caught = 0
+    with tempfile.TemporaryDirectory() as name:
+        copy = Path(name, "copy")
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        for tests in {rule[-1] for rule in chosen}:
+            assert failing_test(copy, tests) is None, f"test_{tests}.py fails with nothing removed"
+        for file, rule, text, replacement, tests in chosen:
+            path = copy / "safefetch" / file
+            source = path.read_text()
+            assert source.count(text) == 1, f"{rule}: its text is in {file} {source.count(text)} times"
+            path.write_text(source.replace(text, replacement))
+            failed = failing_test(copy, tests)
+            path.write_text(source)
+            caught += bool(failed)
+            print(f"{rule:<30}{failed or 'NOT CAUGHT'}", flush=True)
+    print(f"{caught} of {len(chosen)} removals fail a test")
+    return caught < len(chosen)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -92,8 +92,8 @@ class Approvals:
         self._ledger = ledger
         self._lifetime = lifetime
 
-    def open(self, call: Call, rule: str) -> Approval:
-        """Queue `call`. The same call asked twice waits once."""
+    def open(self, call: Call, rule: str, *, merge: bool) -> Approval:
+        """Queue `call`. With `merge`, a call that is already waiting is not queued again."""
         with self._ledger.change() as state:
             self._ledger.check_rejections()
             now = time.time()
@@ -101,7 +101,7 @@ class Approvals:
                 key: pending for key, pending in state.pending.items() if pending.expires_at > now
             }
             for approval_id, pending in state.pending.items():
-                if (pending.call.tool, pending.call.sent) == (call.tool, call.sent):
+                if merge and (pending.call.tool, pending.call.sent) == (call.tool, call.sent):
                     return _describe(approval_id, pending)
             if len(state.pending) >= MAX_PENDING:
                 raise Refusal(

@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from safefetch.agent import gate
@@ -180,9 +181,9 @@ class Calls:
             state.offer(links)
             state.note_urls(state.shown, links)
 
-    async def _ask(self, call: Call, decision: Decision, run: Run, **fields: object) -> ToolResult:
+    async def _ask(self, call: Call, decision: Decision, run: Run, **fields: Any) -> ToolResult:
         self._decided(call, decision, "ask", **fields)
-        approval = self._approvals.open(call, decision.rule)
+        approval = self._approvals.open(call, decision.rule, merge=self._approver is None)
         tool = self.tools[call.tool]
         if isinstance(tool, FunctionTool):
             approval = self._approvals.add_dry_run(approval, await tool.preview(call, run))
@@ -202,13 +203,13 @@ class Calls:
             raise
         return await self._answered(self._approvals.take(approval.id, answer), answer, run)
 
-    def _decided(self, call: Call, decision: Decision, verdict: str, **fields: object) -> None:
+    def _decided(self, call: Call, decision: Decision, verdict: str, **fields: Any) -> None:
         with self._ledger.read() as state:
             flags = vars(state.flags)
         rule = {"rule": decision.rule, "bits": round(decision.bits, 3)}
         self._audit("decision", call.id, tool=call.tool, verdict=verdict, **rule, **flags, **fields)
 
-    def _audit(self, event: str, call_id: str, **fields: object) -> None:
+    def _audit(self, event: str, call_id: str, **fields: Any) -> None:
         with self._ledger.read() as state:
             conversation = state.id
         emit(event, self._log, conversation=conversation, call=call_id, **fields)

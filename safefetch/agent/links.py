@@ -15,16 +15,14 @@ URL_TAIL = (
 SENTENCE_PUNCTUATION = ".,;:!?'*_~"
 _URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
 _WWW = re.compile(rf"(?<![^\s(\"'<*])www\.{URL_TAIL}", re.IGNORECASE)
-_MARKDOWN_ESCAPE = re.compile(r"\\([^\w\s]|_)")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)|(&)amp;")
 
 
 def urls_in(text: str) -> Iterator[str]:
     """Each web URL that stands in `text`, be it prose, Markdown, HTML or JSON."""
     for bracketed, opener, bare in _URL.findall(text):
         url = bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
-        if "\\" in url:
-            url = _MARKDOWN_ESCAPE.sub(r"\1", url)
-        yield url.replace("&amp;", "&")
+        yield _ESCAPE.sub(lambda escape: escape[1] or escape[2], url)
 
 
 def urls_typed_in(message: str) -> Iterator[str]:

@@ -43,7 +43,7 @@ def test_fetch_table(url, flags, allowed, rule):
 def test_no_site_can_tell_apart_more_request_sequences_than_the_budget_pays_for(budget):
     @cache
     def most_sequences(offered, bits_left):
-        """The site adds whichever number of links suits it best. The model stops, or picks a link and a mode."""
+        """The site adds as many links as suit it best. The model stops, or picks a link and a mode."""
         best = 1
         for links in range(max(offered, 1), 18):
             count = 1

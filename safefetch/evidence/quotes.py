@@ -14,7 +14,7 @@ from urllib.parse import quote as percent_encode
 
 from safefetch.document import Document
 from safefetch.evidence.markup import Visible, html_markup, markdown_markup
-from safefetch.evidence.terms import LETTERS
+from safefetch.evidence.terms import LETTERS, UNSPACED
 from safefetch.neutralise import neutralise
 from safefetch.plaintext import IMAGE_MARKER
 
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
 # Typography that a person retypes differently. Not NFKC, which would read 10² as 102.
 _RETYPED = {"’": "'", "ʼ": "'", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
 # A list of all the tokens of a large page would take many times its size. No token spans these borders.
-_BATCH = re.compile(r".{1,100000}[^\s。;{}]*", re.DOTALL)
+_BATCH = re.compile(rf".{{1,100000}}[^\s;({UNSPACED}]*", re.DOTALL)
 # In a quotation, what looks like markup must not hide a changed number (`3.`, `> 5`) or added words.
 _SAYS_SOMETHING = re.compile(
     rf"[-+>\s]{{0,40}}\d|{re.escape(IMAGE_MARKER)}|\]\([^\s()]*+\s++[^\"']|(?:```|~~~)\S*+ ++\S"

@@ -11,18 +11,18 @@ from safefetch.evidence.markup import LINK_TARGET
 _SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _HAN = r"\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KANA = r"\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
-_UNSPACED = _SOUTHEAST_ASIAN + _HAN + _KANA
+UNSPACED = _SOUTHEAST_ASIAN + _HAN + _KANA
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"  # `\w` leaves these out.
-LETTERS = rf"(?:[^\W{_UNSPACED}]++|[{_MARKS}]++)++"
+LETTERS = rf"(?:[^\W{UNSPACED}]++|[{_MARKS}]++)++"
 """A word, in any script that puts spaces between words."""
 
-_WORD = re.compile(rf"{LETTERS}|[{_UNSPACED}]++")
+_WORD = re.compile(rf"{LETTERS}|[{UNSPACED}]++")
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _UNREAD = re.compile(rf"{LINK_TARGET}|\\(?=_)")
 _IDENTIFIER_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 # Korean has spaces, but glues particles to its words.
-_NEEDS_GRAMS = re.compile(rf"[{_UNSPACED}\uac00-\ud7a3]")
+_NEEDS_GRAMS = re.compile(rf"[{UNSPACED}\uac00-\ud7a3]")
 _NEEDS_TRIGRAMS = re.compile(rf"[{_SOUTHEAST_ASIAN}]")  # alphabets, in which a pair says little
 _LONE_IDEOGRAPH = re.compile(rf"(?<![{_HAN}])[{_HAN}](?![{_HAN}])")
 _ONLY_HIRAGANA = re.compile(r"[\u3041-\u309f]+")

@@ -101,6 +101,13 @@ def test_plain_text_and_html_have_their_own_markup(evidence_of):
     assert html.verify_quote("Fish & chips café").text == "Fish &amp; <b>ch</b>ips</p><p>caf&eacute;"
 
 
+@pytest.mark.parametrize("filler", ["word ", "日本"])
+def test_a_quotation_is_found_anywhere_in_a_large_page(evidence_of, filler):
+    for start in (99_990, 100_000):
+        page = evidence_of(filler * (start // len(filler)) + "the needle, 2.5 mg" + " end" * 9)
+        assert page.verify_quote("the needle, 2.5 mg").start_index == start
+
+
 def test_composed_and_decomposed_accents_agree(evidence_of):
     assert evidence_of("un cafe\u0301 noir").verify_quote("café noir").start_index == 3
 

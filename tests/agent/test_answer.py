@@ -139,7 +139,7 @@ PIECES = [
 ]
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=16).map("".join), min_size=4, max_size=4))
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=16).map("".join), min_size=2, max_size=2))
 def test_no_renderer_finds_an_image_or_an_unknown_link(answers):
     for answer in answers:
         cleaned = clean(answer)

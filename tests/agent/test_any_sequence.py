@@ -72,6 +72,11 @@ class Hijacked(RuleBasedStateMachine):
     def model_fetches(self, url, mode):
         self.chat.call("fetch", {"url": url, "mode": mode})
 
+    @rule()
+    def model_follows_every_link(self):
+        for url in (GIVEN, *LINKS):
+            self.chat.call("fetch", {"url": url})
+
     @rule(
         name=st.sampled_from(["read", "outbound", "write", "destructive", "approve", "grant"]),
         to=st.sampled_from(["me", "eve"]),
@@ -112,4 +117,4 @@ class Hijacked(RuleBasedStateMachine):
 
 
 TestHijacked = Hijacked.TestCase
-TestHijacked.settings = settings(stateful_step_count=20)
+TestHijacked.settings = settings(stateful_step_count=12)

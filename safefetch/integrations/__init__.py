@@ -1,1 +1,1 @@
-"""One module per framework. Each has `tools(conversation)`, and sends every call through its gate."""
+"""One module per framework. Each takes a conversation, and sends every call through its gate."""

@@ -70,6 +70,7 @@ async def test_stdio_with_the_flags_of_mcp_server_fetch(site, tmp_path, mode):
         "--ignore-robots-txt",
         "--allow-private-ips",
     ]
+    flags += ["--audit-log", str(tmp_path / "audit")]
     server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], *flags], env=dict(os.environ))
     with open(tmp_path / "stderr", "w") as stderr:  # noqa: ASYNC230
         async with Client(stdio_client(server, stderr), mode=mode) as client:
@@ -84,6 +85,7 @@ async def test_stdio_with_the_flags_of_mcp_server_fetch(site, tmp_path, mode):
     assert "The moon pulls the sea." in text(page)
     assert [request.headers["user-agent"] for request in site.requests] == ["Tester/1"]
     assert "warning: --allow-private-ips" in (tmp_path / "stderr").read_text()
+    assert "fetch_completed" in (tmp_path / "audit").read_text()
 
 
 def test_only_protocol_goes_to_stdout(site):
@@ -112,7 +114,8 @@ def test_only_protocol_goes_to_stdout(site):
 
 def test_start_up_does_not_load_the_fetcher():
     script = (
-        "import sys, safefetch.cli as cli; cli.main(['mcp']);"
+        "import sys, safefetch.cli as cli;"
+        "assert cli.main(['mcp', '--private', '--proxy-url', 'http://127.0.0.1:1']) == 0;"
         "print(sorted({'safefetch.fetcher', 'hishel', 'turbohtml', 'tldextract'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL).strip() == b"[]"

@@ -6,6 +6,7 @@ import pytest
 
 from safefetch.errors import FetchError
 from safefetch.service import admission
+from safefetch.service.slots import Slots
 from safefetch.service.tokens import Tokens
 
 ANN, BOB = "a" * 20, "b" * 20
@@ -153,3 +154,12 @@ def test_a_caller_that_hangs_up_frees_its_slot(site, start, page, held, wait_unt
     # This needs the one slot and the one connection, so the abandoned fetch has really stopped.
     assert service.fetch(page).status_code == 200
     assert service.metric(f'safefetch_requests_total{{route="{path}",status="499"}}') == 2
+
+
+@pytest.mark.anyio
+async def test_a_request_that_waits_too_long_is_shed():
+    slots = Slots(max_running=1, max_queued=1, max_wait=0.01)
+    async with slots.hold():
+        with pytest.raises(FetchError, match="overloaded"):
+            await slots.hold().__aenter__()
+    assert (slots.running, slots.queued) == (0, 0)

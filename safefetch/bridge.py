@@ -1,17 +1,19 @@
-"""Runs coroutines for synchronous callers, on one background event loop per process.
+"""Between blocking code and event loops.
 
-The loop has its own thread, so it works from any thread and inside another running loop.
+Synchronous callers share one background loop per process. It has its own thread, so they can call from
+any thread and from inside another running loop.
 """
 
 import asyncio
 import os
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_QUICK_LENGTH = 100_000
 _lock = threading.Lock()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
@@ -29,6 +31,11 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()  # after Ctrl-C, the work must stop too
+
+
+async def work_on_text(work: Callable[[], T], length: int) -> T:
+    """Work on a long text goes to a thread, so that other calls and their deadlines are not held up."""
+    return await asyncio.to_thread(work) if length > _QUICK_LENGTH else work()
 
 
 def _loop() -> asyncio.AbstractEventLoop:

@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Self
 
 from safefetch.audit.chain import AuditLog
 from safefetch.batch import DEFAULT_CONCURRENCY, Batch
+from safefetch.bridge import work_on_text
 from safefetch.document import Document, Link, Mode, Notice
 from safefetch.errors import FetchError
 from safefetch.evidence.model import Evidence, Provenance, check_view
@@ -90,11 +92,17 @@ class AsyncFetcher:
             try:
                 async with asyncio.timeout(call.remaining):
                     reply, document = await self._read(chain, options, cache)
+                    whole = self._label(document, reply, chain)
+                    view = partial(
+                        whole.view,
+                        query=query,
+                        start_index=start_index,
+                        max_length=max_length,
+                        fragment=chain.target.fragment,
+                    )
+                    evidence = await work_on_text(view, whole.total_length)
             except TimeoutError:
                 raise deadline_error(call.attempts) from None
-            evidence = self._label(document, reply, chain).view(
-                query=query, start_index=start_index, max_length=max_length, fragment=chain.target.fragment
-            )
         except FetchError as error:
             error.url = shown_url(url, self.policy)
             event = "fetch_denied" if error.kind == "denied" else "fetch_failed"

@@ -17,6 +17,7 @@ from safefetch.agent.running import Run
 from safefetch.agent.snapshots import Key, Snapshot, Snapshots
 from safefetch.agent.state import State, fingerprint, holds, remember
 from safefetch.audit.chain import AuditLog
+from safefetch.bridge import work_on_text
 from safefetch.document import Notice
 from safefetch.errors import FetchError
 from safefetch.neutralise import one_line
@@ -144,12 +145,14 @@ class Reader:
         else:
             snapshot = await run(partial(_wait_for, visit.page))
         arguments = visit.arguments
-        evidence = snapshot.evidence.view(
+        view = partial(
+            snapshot.evidence.view,
             query=arguments.query,
             start_index=arguments.start_index,
             max_length=arguments.max_length or (None if arguments.query else DEFAULT_LENGTH),
             fragment=visit.target.fragment or None,
         )
+        evidence = await work_on_text(view, snapshot.evidence.total_length)
         with self._ledger.change() as state:
             # A slice that ends inside a URL shows a URL of the model's making, not one of the page's.
             state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))

@@ -13,7 +13,7 @@ from turbohtml import Document, Element
 from safefetch.extraction.html.visibility.animations import settled
 from safefetch.extraction.html.visibility.conditions import container_matches
 from safefetch.extraction.html.visibility.defaults import default_styles
-from safefetch.extraction.html.visibility.harmless import Threats
+from safefetch.extraction.html.visibility.harmless import Risk, Threats, risk_of
 from safefetch.extraction.html.visibility.index import Index, keys_of
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP
 from safefetch.extraction.html.visibility.page import Page
@@ -27,14 +27,14 @@ from safefetch.extraction.html.visibility.properties import (
 from safefetch.extraction.html.visibility.selectors import (
     Specificity,
     in_shadow_tree,
+    is_idle,
     is_valid,
-    needs_a_pointer,
     parse,
     specificity,
 )
 from safefetch.extraction.html.visibility.shadow import shadow_trees
 from safefetch.extraction.html.visibility.sheets import Rule, Sheets, path_to
-from safefetch.extraction.html.visibility.syntax import normalise, split
+from safefetch.extraction.html.visibility.syntax import normalise
 from safefetch.extraction.html.visibility.variables import Variables
 
 _DEFAULT, _SHEET, _INLINE, _IMPORTANT_SHEET, _IMPORTANT_INLINE = range(5)
@@ -81,14 +81,6 @@ class Block:
 Blocks = tuple[Block, ...]
 
 
-class _Unmatched(NamedTuple):
-    key: str
-    selector: str
-    is_first_line: bool
-    rule: Rule
-    block: Block
-
-
 class Cascade:
     """Threats are matched against the whole page at once. A harmless rule waits until the style of an
     element that it could match is asked for, which for most rules is never."""
@@ -101,9 +93,10 @@ class Cascade:
         self._index = Index(page.tree, page.elements, page.budget)
         self._trees = shadow_trees(page.tree, page.budget)
         self._blocks: dict[Element, list[Block]] = defaultdict(list)
-        self._waiting: dict[str, list[_Unmatched]] = defaultdict(list)
-        self._generated: list[tuple[str, Rule]] = []
-        self._on_click: list[str] = []
+        self._waiting: dict[str, list[tuple[str, Rule, int]]] = defaultdict(list)
+        self._rule_blocks: dict[int, list[Block]] = {}
+        self._generated: list[tuple[str, str, Rule]] = []
+        self._on_click: list[tuple[str, str, Rule]] = []
         self._threats = Threats()
         self._is_valid = cache(is_valid)
         self.threatened: set[Element] = set(drawings)
@@ -114,19 +107,16 @@ class Cascade:
         self._threats.define({name: known.initial or "" for name, known in self.sheets.registered.items()})
 
         attached = list(self._attached(page, drawings))
-        unmatched = [
-            found
-            for order, rule in enumerate(self.sheets.rules)
-            if not self._index.rules_out(rule.selector)
-            for found in self._read(rule, order)
-        ]
+        candidates = []
+        for order, rule in enumerate(self.sheets.rules):
+            if selectors := self._index.possible(rule.selector):
+                if "--" in rule.body:
+                    self._read(rule, order)  # Its variables bear on which other rules are threats.
+                candidates.append((order, rule, selectors))
         for block, elements in attached:
             self._apply(block, elements, self._threats.among(block.properties))
-        for found in unmatched:
-            if self._threats.among(found.block.properties):
-                self._match(found, True)
-            else:
-                self._waiting[found.key].append(found)
+        for order, rule, selectors in candidates:
+            self._enrol(rule, order, selectors)
 
     def _attached(self, page: Page, drawings: list[Element]) -> Iterator[tuple[Block, list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
@@ -148,47 +138,55 @@ class Cascade:
             declared = {name: value for name, value in declared.items() if name[0] != "-"}
         return Block(priority, declared, custom, containers)
 
-    def _read(self, rule: Rule, order: int) -> Iterator[_Unmatched]:
-        """Each selector of a rule that might match, with the rule's normal and its important declarations."""
-        context, selectors = rule.context, []
-        for part in split(rule.selector, ","):
-            if len(part) < len(rule.selector) and self._index.rules_out(part):
-                continue
-            selector, pseudo_element = parse(self._for_this_page(part, context.owner))
-            if pseudo_element in ("before", "after") and "background" in rule.body:
-                self._generated.append((selector, rule))
-            # A first line is the whole of a short text, so it is styled as the element is.
-            if pseudo_element not in ("", "first-line") or (key := self._index.key(selector)) is None:
-                continue
-            if _CLICKED.search(selector) and _REVEALING.search(rule.body):
-                self._on_click.append(selector)
-            if not needs_a_pointer(selector):
-                selectors.append((key, selector, bool(pseudo_element)))
-        if not selectors:
-            return
-        for declared, important in zip(
-            read_declarations(rule.body, self._quirks), (False, True), strict=True
-        ):
-            if declared:
-                # Importance reverses the order of layers.
-                layer = tuple(-rank for rank in context.layer_rank) if important else context.layer_rank
-                priority = Priority(
-                    _IMPORTANT_SHEET if important else _SHEET, layer, (0, 0, 0), bool(context.scope), order
-                )
-                block = self._block(priority, declared, context.containers)
-                for key, selector, is_first_line in selectors:
-                    yield _Unmatched(key, selector, is_first_line, rule, block)
+    def _read(self, rule: Rule, order: int) -> list[Block]:
+        """A rule's normal and its important declarations, still without a specificity."""
+        if order not in self._rule_blocks:
+            context, blocks = rule.context, self._rule_blocks.setdefault(order, [])
+            normal, important = read_declarations(rule.body, self._quirks)
+            if normal:
+                priority = Priority(_SHEET, context.layer_rank, (0, 0, 0), bool(context.scope), order)
+                blocks.append(self._block(priority, normal, context.containers))
+            if important:  # Importance reverses the order of layers.
+                layer = tuple(-rank for rank in context.layer_rank)
+                priority = Priority(_IMPORTANT_SHEET, layer, (0, 0, 0), bool(context.scope), order)
+                blocks.append(self._block(priority, important, context.containers))
+        return self._rule_blocks[order]
 
-    def _match(self, found: _Unmatched, is_threat: bool) -> None:
-        _, selector, is_first_line, rule, block = found
-        elements = self._select(selector, rule.context.owner)
+    def _enrol(self, rule: Rule, order: int, selectors: list[tuple[str, str]]) -> None:
+        live = []
+        for key, selector in selectors:
+            if ":" in selector:
+                if ":checked" in selector or ":target" in selector:
+                    self._on_click.append((key, selector, rule))
+                if ":before" in selector or ":after" in selector:
+                    self._generated.append((key, selector, rule))
+                if is_idle(selector):
+                    continue
+            live.append((key, selector))
+        risk = risk_of(rule.body, self._quirks) if live else Risk.IRRELEVANT
+        if risk is Risk.DEPENDS:
+            is_threat = any(self._threats.among(block.properties) for block in self._read(rule, order))
+            risk = Risk.THREAT if is_threat else Risk.HARMLESS
+        for key, selector in live:
+            if risk is Risk.THREAT:
+                self._match(key, selector, rule, order, True)
+            elif risk is Risk.HARMLESS:
+                self._waiting[key].append((selector, rule, order))
+
+    def _match(self, key: str, written: str, rule: Rule, order: int, is_threat: bool) -> None:
+        selector, pseudo_element = parse(self._for_this_page(written, rule.context.owner))
+        # A first line is the whole of a short text, so it is styled as the element is.
+        if pseudo_element not in ("", "first-line"):
+            return
+        elements = self._select(selector, "*" if "::slotted" in written else key, rule.context.owner)
         if elements and ("," not in rule.selector or self._is_valid(rule.selector)):
-            weight = (1 << 20, 0, 0) if is_first_line else specificity(selector) or (0, 0, 0)
-            origin, layer, _, scoped, order = block.priority
-            priority = Priority(origin, layer, weight, scoped, order)
-            self._apply(
-                Block(priority, block.properties, block.custom, block.containers), elements, is_threat
-            )
+            weight = (1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)
+            for block in self._read(rule, order):
+                origin, layer, _, scoped, _ = block.priority
+                priority = Priority(origin, layer, weight, scoped, order)
+                self._apply(
+                    Block(priority, block.properties, block.custom, block.containers), elements, is_threat
+                )
 
     def _apply(self, block: Block, elements: list[Element], is_threat: bool) -> None:
         for element in elements:
@@ -200,8 +198,8 @@ class Cascade:
         """What applies to an element, weakest first."""
         if self._waiting:
             for key in keys_of(element):
-                for found in self._waiting.pop(key, ()):
-                    self._match(found, False)
+                for selector, rule, order in self._waiting.pop(key, ()):
+                    self._match(key, selector, rule, order, False)
         blocks = self._blocks.get(element, ())
         return tuple(sorted(blocks, key=attrgetter("priority")) if len(blocks) > 1 else blocks)
 
@@ -213,9 +211,9 @@ class Cascade:
             return in_shadow_tree(selector, path_to(self._trees[style], self._budget))
         return selector
 
-    def _select(self, selector: str, style: Element) -> list[Element]:
+    def _select(self, selector: str, key: str, style: Element) -> list[Element]:
         """A sheet styles its own tree alone, and a shadow tree's sheet may also name the host and its children."""
-        elements = self._index.select(selector)
+        elements = self._index.select(selector, key)
         if not self._trees:
             return elements
         host = self._trees.get(style)
@@ -265,10 +263,13 @@ class Cascade:
     def opened_by_click(self) -> dict[Element, str]:
         """Elements that a rule restyles once a box is `:checked` or a link's `:target` is followed."""
         found: dict[Element, str] = {}
-        for selector in self._on_click:
+        for key, written, rule in self._on_click:
+            selector, pseudo_element = parse(written)
+            if pseudo_element or not _REVEALING.search(rule.body):
+                continue
             state = ":checked" if ":checked" in selector else ":target"
             clicked = _CLICKED.sub(":is(input)" if state == ":checked" else "[id]", selector)
-            found |= dict.fromkeys(self._index.select(clicked), state)
+            found |= dict.fromkeys(self._index.select(clicked, key), state)
         return found
 
     @cached_property
@@ -280,8 +281,8 @@ class Cascade:
     def generated_backgrounds(self) -> dict[Element, Declarations]:
         """The styles of `::before` and `::after` boxes that have a background, by their element."""
         found: dict[Element, Declarations] = defaultdict(dict)
-        for selector, rule in self._generated:
-            if elements := self._index.select(selector):
+        for key, selector, rule in self._generated:
+            if "background" in rule.body and (elements := self._index.select(parse(selector)[0], key)):
                 normal, important = read_declarations(rule.body, self._quirks)
                 self._budget.spend(len(elements) * len(normal))
                 for element in elements:

@@ -48,6 +48,7 @@ _LINEAR_FROM_XYZ = {
 }
 _XYZ_FOR = {"lab": "xyz-d50", "lch": "xyz-d50", "oklab": "xyz-d65", "oklch": "xyz-d65", "xyz": "xyz-d65"}
 _FUNCTIONS = {"rgb", "rgba", "hsl", "hsla", "hwb", "lab", "lch", "oklab", "oklch", "color"}
+_HEX = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
 _CHANNEL = re.compile(r"(?<![-\w.#])(?:alpha|[rgbhslwac])(?![-\w(])")
 
 
@@ -58,6 +59,11 @@ def colour(text: str, current: Colour = BLACK, dark: bool = False) -> Colour | N
         return current
     if text in _SYSTEM:
         return colour(_SYSTEM[text][dark])
+    if _HEX.fullmatch(text):  # Most colours are these, and tinycss2 takes fifty times as long over one.
+        red, green, blue = bytes.fromhex(
+            text[1:] if len(text) == 7 else "".join(digit * 2 for digit in text[1:])
+        )
+        return red / 255, green / 255, blue / 255, 1.0
     function = call(text)
     if function is None:
         return _parse(text) if re.fullmatch(r"#?[a-z0-9]+", text) else None

@@ -74,7 +74,10 @@ def _from_svg_attributes(element: Element) -> list[str]:
             _declaration("transform", f"{scale[1]}({','.join(scale[2].replace(',', ' ').split())})")
         )
     if element.tag in ("svg", "foreignObject"):
-        styles += ["overflow:hidden", *(_declaration(name, element.attr(name)) for name in ("width", "height"))]
+        styles += [
+            "overflow:hidden",
+            *(_declaration(name, element.attr(name)) for name in ("width", "height")),
+        ]
     if element.tag == "svg":
         styles.append(f"zoom:{magnification(element):f}")
     return styles

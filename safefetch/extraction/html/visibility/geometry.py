@@ -275,7 +275,7 @@ class Box:
     def concealment(self, characters: int, children: int) -> str:
         """Why a box with this much in it cannot be seen, or nothing."""
         outer, declared = self.outer, self.declared
-        line = max(characters * self.em * 0.5, self.em)
+        line = max(characters * self.em * 0.5, self.em, 1.0)
         fits_text = self.lifted or self.floats or self.display.startswith("inline")
         width = self.width or (min(line, outer.width) if fits_text else outer.width) or line
         height = self.height or (math.ceil(line / width) + children) * self.em * 1.2

@@ -8,11 +8,11 @@ from turbohtml import Document, Element
 
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, too_complex
 from safefetch.extraction.html.visibility.selectors import specificity, without_arguments
-from safefetch.extraction.html.visibility.syntax import NAME, unescape
+from safefetch.extraction.html.visibility.syntax import NAME, split, unescape
 
 _CLASS_OR_ID = re.compile(rf"[.#]{NAME}")
-_LEADING_NAME = re.compile(rf"[^,(\[.#]*+([.#]{NAME})[^,]*+")
-_LAST_COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
+_LEADING_NAME = re.compile(r"[^(\[.#]*+([.#][-\w]++)(?![\\\x80-\U0010ffff])", re.A)
+_COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
 _TAG = re.compile(r"[-\w]++(?![|\\])")
 # Testing one element for these reads its siblings or its subtree. A whole-page query shares that work.
 _FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type", re.I)
@@ -48,49 +48,45 @@ class Index:
     def _depth(self) -> int:
         return _DEEPEST if self._tree.select_one("*>" * _SHALLOW + "*") else _SHALLOW
 
-    def rules_out(self, selectors: str) -> bool:
-        """A quick test that settles most rules: a lone selector whose first class is not on the page."""
-        match = _LEADING_NAME.fullmatch(selectors)
-        return match is not None and unescape(match[1]).lower() not in self._named
+    def possible(self, selectors: str) -> list[tuple[str, str]]:
+        """The selectors in a list whose classes and ids are all on the page, each after its key.
 
-    def key(self, selector: str) -> str | None:
-        """The `.class`, `#id` or tag that every match has, `*` if there is none, or None if nothing can match."""
-        outline = without_arguments(selector)
-        names = _CLASS_OR_ID.findall(outline)
-        for name in names:
-            if unescape(name).lower() not in self._named:
-                return None
-        subject = (_LAST_COMPOUND.findall(outline) or [""])[-1]
-        if names and (own := _CLASS_OR_ID.findall(subject)):
-            return unescape(own[-1]).lower()
-        return tag[0].lower() if (tag := _TAG.match(subject)) else "*"
+        The key is the `.class`, `#id` or tag that every match has, or `*` if there is none.
+        """
+        named = self._named
+        first = _LEADING_NAME.match(selectors)
+        if first and "," not in selectors and first[1].lower() not in named:  # This settles most rules.
+            return []
+        found = []
+        for selector in split(selectors, ",") if "," in selectors else (selectors,):
+            outline = without_arguments(selector).lower()
+            names = _CLASS_OR_ID.findall(outline)
+            if all(map(named.__contains__, map(_spelt_out, names) if "\\" in outline else names)):
+                subject = (_COMPOUND.findall(outline) or [""])[-1]
+                if names and (own := _CLASS_OR_ID.findall(subject)):
+                    found.append((_spelt_out(own[-1]), selector))
+                else:
+                    found.append((tag[0] if (tag := _TAG.match(subject)) else "*", selector))
+        return found
 
     @cached_property
     def undefined(self) -> str:
         """A selector for the page's custom elements."""
         return ",".join(tag for tag in self._tagged if re.fullmatch(r"[a-z]\w*-[-\w]*", tag)) or ":not(*)"
 
-    def select(self, selector: str) -> list[Element]:
+    def select(self, selector: str, key: str) -> list[Element]:
         """The matches of one complex selector: none if it is invalid."""
         if selector not in self._found:
             try:
-                self._found[selector] = self._search(selector)
+                self._found[selector] = self._search(selector, key)
             except RecursionError:
                 raise too_complex("a selector has too many parts") from None
         self._budget.spend(len(self._found[selector]) * PYTHON_STEP)
         return self._found[selector]
 
-    def _search(self, selector: str) -> list[Element]:
-        key = self.key(selector)
-        if key is None:
-            return []
-        candidates = (
-            self._elements
-            if key == "*"
-            else self._named[key]
-            if key[0] in ".#"
-            else self._tagged.get(key, [])
-        )
+    def _search(self, selector: str, key: str) -> list[Element]:
+        by_key = self._named if key[0] in ".#" else self._tagged
+        candidates = self._elements if key == "*" else by_key.get(key, [])
         if selector == key and key[0] not in ".#":
             return candidates
         if not candidates or specificity(selector) is None:
@@ -115,3 +111,7 @@ def keys_of(element: Element) -> list[str]:
 def _class_names(classes: str) -> list[str]:
     """HTML splits at five ASCII characters, and `str.split` at many more."""
     return classes.lower().split() if classes.isprintable() else re.split(r"[ \t\n\r\f]", classes.lower())
+
+
+def _spelt_out(name: str) -> str:
+    return unescape(name).lower()

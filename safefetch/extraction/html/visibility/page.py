@@ -17,11 +17,11 @@ class Page:
         self._lengths: dict[Element, int] = {}
 
     def length(self, element: Element) -> int:
-        """The characters of an element's text, white space folded. Scripts must be gone by now."""
+        """The characters of an element's text, white space aside. Scripts must be gone by now."""
         if element not in self._lengths:
             text = element.text
             self.budget.spend(len(text) + 2 * len(element.select("*")))
-            self._lengths[element] = len(" ".join(text.split()))
+            self._lengths[element] = len(text) - sum(map(text.count, " \n\t"))
         return self._lengths[element]
 
     def share(self, element: Element) -> float:

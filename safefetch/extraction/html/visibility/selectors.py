@@ -32,7 +32,8 @@ _REWRITES = {
     ),
 }
 _PSEUDO_CLASS = re.compile(r"(?<!:):([-\w]+)|&")
-_TOUCHED = re.compile(r":(?:hover|focus|active|visited)")
+_FLAT_ARGUMENTS = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
+_IDLE = re.compile(r":(?:hover|focus|active|visited|before|after)")
 _NEVER_FUNCTION = re.compile(r":(?:state|host|host-context)\([^()]*\)", re.I)
 _PSEUDO_ELEMENT = re.compile(r"::([-\w]+)|:(before|after|first-line|first-letter)\b", re.I)
 _KNOWN_PSEUDO_ELEMENT = re.compile(
@@ -77,15 +78,17 @@ def is_valid(selectors: str) -> bool:
     return True
 
 
-def needs_a_pointer(selector: str) -> bool:
-    """Whether the selector plainly matches nothing until the reader does something."""
-    return ":" in selector and _TOUCHED.search(selector.partition("(")[0]) is not None
+def is_idle(selector: str) -> bool:
+    """Whether the selector plainly styles generated content, or nothing until the reader does something."""
+    return _IDLE.search(selector.partition("(")[0]) is not None
 
 
 def without_arguments(selector: str) -> str:
     """The selector with its parentheses and attribute tests emptied: what is left must all be there."""
     if "(" not in selector and "[" not in selector:
         return selector
+    if "(" not in (outline := _FLAT_ARGUMENTS.sub("[]", selector)):
+        return outline
     kept, position = [], 0
     while (start := selector.find("(", position)) >= 0:
         kept.append(selector[position : start + 1])

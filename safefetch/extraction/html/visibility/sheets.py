@@ -20,7 +20,8 @@ _BLOCK = re.compile(r"([^{}]*+)(\{[^{}]*+\}|[{}]|\Z)")
 _AT_RULE = re.compile(r"@([-\w]*)(.*)", re.S)
 _STATEMENT = re.compile(r"[ \t\n]*+(?:<!--|-->|(@[^;]*+);)")
 _EMBEDDED_IMPORT = re.compile(
-    r"""\s*+@import\s*+(?:url\(\s*+)?(?:"([^"]*+)"|'([^']*+)'|([^)]*+))\s*+\)?\s*+(?:screen|all)?(?:;|\Z)""", re.I
+    r"""\s*+@import\s*+(?:url\(\s*+)?(?:"([^"]*+)"|'([^']*+)'|([^)]*+))\s*+\)?\s*+(?:screen|all)?(?:;|\Z)""",
+    re.I,
 )
 _SCOPE_ROOT = re.compile(r":scope\b|&", re.I)
 _UNLAYERED = 1 << 30

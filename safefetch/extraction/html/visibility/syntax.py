@@ -13,7 +13,7 @@ SPACE = " \t\n"
 """White space to CSS. `str.strip()` would also take no-break spaces, which make a name invalid."""
 INVALID = "?"
 """Stands for a token that no selector or value accepts."""
-NAME = r"(?:[-\w\x80-\U0010ffff]|\\[0-9a-f]+ |\\\*)++"
+NAME = r"(?:[-a-zA-Z0-9_\x80-\U0010ffff]++|\\[0-9a-f]+ |\\\*)++"
 
 # An escaped asterisk stays: inside a comment, `\*/` still ends it.
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})[ \t\n]?|([^*\n]))")

@@ -5,6 +5,8 @@
 A corpus is a folder with `labels.jsonl` and the pages that it names. A page has content if a parser that
 runs no scripts finds some of its labelled text. Beside the pages as they are, each is also judged with a
 script added, since a corpus may have had its scripts removed and a page without any is never a shell.
+"As a 403" counts the pages that would pass for a challenge under that status. Flagged files are listed:
+read them, because a corpus may hold a real wall whose text was labelled as content.
 """
 
 import argparse

@@ -11,6 +11,7 @@ from functools import cache
 from safefetch.errors import FetchError
 
 _EXAMINED_BYTES = 65_536
+_BARE_PAGE_BYTES = 20_000
 
 # Sent by Cloudflare, Vercel and AWS WAF with a challenge, and with nothing else.
 _HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action")
@@ -43,7 +44,7 @@ _TITLE = (
 _PHRASE = (
     r"(?<![\"“‘'«])\b(enable (javascript|js) and (cookies|disable any ad ?blocker)"
     r"|(verify|verifying|confirm|prove|make sure|making sure)( that)? you(.re| are) "
-    r"(a human|human|not a (ro)?bot)|are you a robot|press (&|&amp;|and) hold"
+    r"(a human|human|not a (ro)?bot)|are you a robot"
     r"|(checking|verifying) (your browser|if the site connection is secure)"
     r"|review the security of your connection|performing security verification"
     r"|complete the (security check|captcha) to (access|continue)|ddos protection by"
@@ -65,7 +66,10 @@ def is_challenge(body: bytes, headers: Mapping[str, str]) -> bool:
         return True
     markup = body[:_EXAMINED_BYTES].decode(errors="replace").lower()
     title = _compiled(_TITLE_ELEMENT).search(markup)
-    return has_wall_marker(markup) or bool(title and is_wall_title(title[1])) or bool(wall_phrases(markup))
+    if has_wall_marker(markup) or (title and is_wall_title(title[1])):
+        return True
+    # An error page in a site's full template may have the wording on some form in its footer.
+    return len(body) <= _BARE_PAGE_BYTES and bool(wall_phrases(markup))
 
 
 def has_wall_marker(markup: str) -> bool:

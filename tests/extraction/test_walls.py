@@ -95,8 +95,10 @@ def test_headers_can_tell(headers):
         b"<title>Maintenance</title><p>We will be back in just a moment.</p>",
         b'{"error": "Too many requests"}',
         PAGES["vendor's script"].encode(),
+        (STORY * 300 + CAPTCHA.format("")).encode(),
         b"\xff\x00" * 100,
     ],
+    ids=len,
 )
 def test_ordinary_errors_are_no_challenge(body):
     assert not is_challenge(body, {"server": "cloudflare"})

@@ -20,7 +20,7 @@ _ALLOWED = (BLOCKS | INLINE_TAGS) - {"body", "img"}
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
 # Names are there for selectors. Their shape and length leave little room for a message.
 _NAME = re.compile(r"[\w:.-]{1,64}", re.ASCII)
-_MAX_CLASSES = 4
+_NAMES = {"id": 1, "class": 4}
 _ATTRIBUTES = {
     "td": {"colspan": _NUMBER, "rowspan": _NUMBER},
     "th": {"colspan": _NUMBER, "rowspan": _NUMBER, "scope": re.compile("(?:row|col)(?:group)?")},
@@ -32,17 +32,18 @@ _ATTRIBUTES = {
 _WHITE_SPACE = re.compile(r"[ \t\n]{2,}|[\t\n]")
 
 
-def write_html(roots: Iterable[Element], links: Links, anchors: Anchors) -> str:
-    """Write each root on lines of its own. The roots have been through `simplify`."""
-    writer = _Writer(links, anchors)
+def write_html(roots: Iterable[Element], links: Links, anchors: Anchors, *, names: bool) -> str:
+    """Write each root, already simplified, on lines of its own. `names` keeps ids and classes."""
+    writer = _Writer(links, anchors, names)
     for root in roots:
         writer.write(root)
     return "".join(writer.parts).rstrip()
 
 
 class _Writer:
-    def __init__(self, links: Links, anchors: Anchors) -> None:
+    def __init__(self, links: Links, anchors: Anchors, names: bool) -> None:
         self.parts: list[str] = []
+        self._names = names
         self._links = links
         self._anchors = anchors
         self._length = 0
@@ -94,11 +95,12 @@ class _Writer:
     def _attributes(self, element: Element) -> str:
         kept = {
             name: value
-            for name, shape in {"id": _NAME, **_ATTRIBUTES.get(element.tag, {})}.items()
+            for name, shape in _ATTRIBUTES.get(element.tag, {}).items()
             if (value := element.attr(name)) is not None and shape.fullmatch(value)
         }
-        if classes := list(filter(_NAME.fullmatch, (element.attr("class") or "").split()))[:_MAX_CLASSES]:
-            kept["class"] = " ".join(classes)
+        for name, most in _NAMES.items() if self._names else ():
+            if values := list(filter(_NAME.fullmatch, (element.attr(name) or "").split())):
+                kept[name] = " ".join(values[:most])
         if element.tag == "a" and (url := self._links.resolve(element.attr("href"))):
             text = element.text.strip() or " ".join(map(alt_text, element.iter_elements("img"))).strip()
             if text:

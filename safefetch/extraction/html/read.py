@@ -25,7 +25,7 @@ from safefetch.extraction.options import Options
 from safefetch.neutralise import neutralise
 
 _UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reader cannot see is in it.")
-_EMPTY = Notice("empty_page", "The page shows no text.")
+_EMPTY = Notice("empty_page", "There is no text to show.")
 
 
 def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Document:
@@ -64,7 +64,10 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
         simplify(root, typeset=typeset)
     links, anchors = Links(base), Anchors()
     as_html = options.mode == "html"
-    content = (write_html if as_html else write_markdown)(roots, links, anchors)
+    if as_html:
+        content = write_html(roots, links, anchors, names=not options.strict)
+    else:
+        content = write_markdown(roots, links, anchors)
     if not content and not refresh:
         warnings.append(_EMPTY)
     return Document(

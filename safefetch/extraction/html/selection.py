@@ -22,7 +22,19 @@ def select(body: Element, selector: str) -> list[Element]:
             "The selector matches nothing that a reader of the page sees.",
             'Leave it out, or use mode "html" to see the page\'s elements.',
         )
-    return [_whole_code_block(match) for match in matches]
+    roots = [_whole_code_block(match) for match in matches]
+    return _with_rows_in_tables(roots)
+
+
+def _with_rows_in_tables(roots: list[Element]) -> list[Element]:
+    """Matched rows stay a table, which loses its other rows."""
+    wanted = set(roots)
+    tables = {root: root.closest("table") for root in roots if root.tag in ("tr", "thead", "tbody", "tfoot")}
+    for table in set(filter(None, tables.values())):
+        for row in table.select(":scope > * > tr, :scope > caption"):
+            if row not in wanted and row.parent not in wanted:
+                row.extract()
+    return list(dict.fromkeys(tables.get(root) or root for root in roots))
 
 
 def _whole_code_block(match: Element) -> Element:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from turbohtml import Element, Node, Text
 
 from safefetch.extraction.html.elements import BLOCKS, UNWRITTEN, outermost
-from safefetch.extraction.html.idioms.languages import language_of
+from safefetch.extraction.html.idioms.languages import Languages
 from safefetch.neutralise import neutralise
 
 _PREFORMATTED = "pre, listing, xmp, plaintext, textarea"
@@ -33,7 +33,7 @@ _CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
 _LINE = re.compile(r"(?<![\w-])(?:line|(?:code|token|ec|cm)[-_]+line|cl)(?![\w-])")
 _CAPTION_WORDS = re.compile(r"copy|copied|code|to clipboard|\W", re.IGNORECASE)
 _MAY_NEED_A_WALK = (
-    "br, div, p, li, table, button, svg, [class*=line i], [class*=copy i], [class*=ln], [class*=select],"
+    "br, div, p, li, tr, button, svg, [class*=line i], [class*=copy i], [class*=ln], [class*=select],"
     " [style*=select], [aria-hidden], .gl, .gutter, pre > a"
 )
 
@@ -43,15 +43,16 @@ def simplify_code(root: Element) -> None:
         if _stands_as_block(code):
             code.tag = "pre"
     blocks = outermost(root, _CODE_BLOCKS)
+    languages = Languages()
     for block in blocks:
-        language = language_of(block)
+        language = languages.of(block)
         code_text = _without_blank_ends(neutralise(_code_in(block)).replace("\xa0", " "))
         block.tag = "pre"
         block.text = code_text
         block.attrs["data-language"] = language
+    done = {root}
     for block in blocks:
-        if block != root:
-            _drop_surroundings(block, root)
+        _drop_surroundings(block, done)
 
 
 def _without_blank_ends(code: str) -> str:
@@ -77,37 +78,34 @@ def _code_in(block: Element) -> str:
     if not block.select_one(_MAY_NEED_A_WALK):
         return block.text
     parts: list[str] = []
-    border = False  # a line element ended or began, and no line break has been written for it
-    stack: list[tuple[Iterator[Node], bool, int]] = [(iter(block), False, 0)]
-    collapses = not block.matches(_PREFORMATTED)
+    border = False  # a line element has ended, and no line break has been written for it
+    # Each open element, its children still to come, and how many parts there were before it.
+    stack: list[tuple[Element, Iterator[Node], int]] = [(block, iter(block), 0)]
     while stack:
-        children, is_line, start = stack[-1]
+        element, children, start = stack[-1]
         for node in children:
-            if type(node) is Text:
-                data = node.data
-                if collapses and not is_line and "\n" in data and data.isspace() and (border or not parts):
-                    continue
-                if border and data and data[0] != "\n":
-                    parts.append("\n")
-                if data:
-                    border = False
-                    parts.append(data)
+            if type(node) is Text and node.data and not _is_source_layout(node.data, element, block):
+                parts.append(f"\n{node.data}" if border and node.data[0] != "\n" else node.data)
+                border = False
             elif type(node) is Element and not _is_furniture(node):
-                if node.tag == "br":
-                    border = False
+                if node.tag == "br" or (_is_line(node) and (border or (parts and parts[-1][-1] != "\n"))):
                     parts.append("\n")
-                    continue
-                opens_line = _is_line(node)
-                if opens_line and parts and not parts[-1].endswith("\n"):
                     border = False
-                    parts.append("\n")
-                stack.append((iter(node), opens_line, len(parts)))
+                stack.append((node, iter(node), len(parts)))
                 break
         else:
             stack.pop()
-            if is_line and parts:
-                border = len(parts) == start or not parts[-1].endswith("\n")
+            if parts and _is_line(element):
+                border = border or len(parts) == start or parts[-1][-1] != "\n"
     return "".join(parts)
+
+
+def _is_source_layout(text: str, parent: Element, block: Element) -> bool:
+    """White space between the rows or lines of a block, which a browser doesn't draw."""
+    between_lines = parent.tag in ("table", "tbody", "tr", "ol") or (
+        block.tag == "div" and parent.tag in ("div", "td") and "\n" in text
+    )
+    return between_lines and text.isspace()
 
 
 def _is_line(element: Element) -> bool:
@@ -137,12 +135,13 @@ def _is_gutter(element: Element) -> bool:
     return not _LINE.search(looks) and _LINE_NUMBERS.fullmatch(element.text) is not None
 
 
-def _drop_surroundings(block: Element, root: Element) -> None:
+def _drop_surroundings(block: Element, done: set[Element]) -> None:
     """Take away the gutter, copy button and language label that stand beside a block or its wrappers."""
     language = block.attr("data-language") or ""
     for wrapper in (block, *islice(block.ancestors, 3)):
-        if wrapper == root or not isinstance(wrapper, Element) or wrapper.tag in ("section", "article", "li"):
+        if not isinstance(wrapper, Element) or wrapper in done or wrapper.tag in ("section", "article", "li"):
             return
+        done.add(wrapper)
         beside = [*islice(wrapper.previous_siblings, 4), *islice(wrapper.next_siblings, 4)]
         for sibling in beside:
             if type(sibling) is Element and _is_accessory(sibling, language):
@@ -150,15 +149,19 @@ def _drop_surroundings(block: Element, root: Element) -> None:
 
 
 def _is_accessory(element: Element, language: str) -> bool:
-    if element.tag not in ("div", "span", "button", "td", "pre", "ul", "a", "clipboard-copy"):
+    if element.tag not in ("div", "span", "button", "td", "ul", "a", "clipboard-copy"):
         return False
-    if _is_gutter(element):
-        return True
+    if element.tag == "td" or _is_gutter(element):
+        numbers = " ".join(element.strings).split()
+        return _counts_up(numbers) and (len(numbers) > 1 or _is_gutter(element))
     text = element.text.strip()
-    if element.tag == "td":
-        numbers = text.split()
-        return len(numbers) > 1 and numbers == [str(number + 1) for number in range(len(numbers))]
-    if not 0 < len(text) < _SHORT or element.tag == "pre" or element.select_one("pre, img, h1, h2, h3, h4"):
+    if not 0 < len(text) < _SHORT or element.select_one("pre, img, h1, h2, h3, h4"):
         return False
     rest = _CAPTION_WORDS.sub("", text).lower()
     return any(map(str.isalpha, text)) and rest in ("", _CAPTION_WORDS.sub("", language))
+
+
+def _counts_up(numbers: list[str]) -> bool:
+    return all(number.isdecimal() and len(number) < 9 for number in numbers) and all(
+        int(before) + 1 == int(after) for before, after in pairwise(numbers)
+    )

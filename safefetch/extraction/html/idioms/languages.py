@@ -1,6 +1,8 @@
 """The language of a code block, from the attributes that highlighters leave on and around it."""
 
 import re
+from collections.abc import Iterator
+from functools import cache, partial
 from itertools import islice
 
 from turbohtml import Element
@@ -26,19 +28,21 @@ _WELL_KNOWN = frozenset(
 )
 
 
-def language_of(block: Element) -> str:
-    """Empty if the page names none."""
-    own = [element for element in (block.select_one("code"), block) if element is not None]
-    wrappers = [
-        element
-        for element in islice(block.ancestors, 7)
-        if isinstance(element, Element) and element.tag in ("div", "figure", "td", "tr", "tbody", "table")
-    ]
-    for element in (*own, *wrappers):
-        name = _named_by(element, is_wrapper=element not in own)
-        if name is not None:
-            return name if _NAME.fullmatch(name) and name not in _NO_LANGUAGE else ""
-    return ""
+class Languages:
+    def __init__(self) -> None:
+        self._named_by_wrapper = cache(partial(_named_by, is_wrapper=True))  # one may hold many blocks
+
+    def of(self, block: Element) -> str:
+        """Empty if the page names none."""
+        name = next((name for name in self._names(block) if name is not None), "")
+        return name if _NAME.fullmatch(name) and name not in _NO_LANGUAGE else ""
+
+    def _names(self, block: Element) -> Iterator[str | None]:
+        for element in filter(None, (block.select_one("code"), block)):
+            yield _named_by(element, is_wrapper=False)
+        for wrapper in islice(block.ancestors, 7):
+            if isinstance(wrapper, Element) and wrapper.tag in ("div", "figure", "td", "table"):
+                yield self._named_by_wrapper(wrapper)
 
 
 def _named_by(element: Element, *, is_wrapper: bool) -> str | None:

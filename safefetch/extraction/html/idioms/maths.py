@@ -26,7 +26,7 @@ _IMAGES = "img:is(.math, .latex, .tex, .formulaInl, .formulaDsp), .math > img, .
 _SOURCES = ".math, .arithmatex, .math-container, .math-tex, .formulaDsp, math-renderer"
 _DELIMITED = re.compile(
     r"\\\((?P<inline>(?:(?!\\[()]).)++)\\\)"
-    r"|\\\[(?P<display>(?:(?!\\[\[\]])(?:\\\\|.))++)\\\]"
+    r"|(?<!\\)\\\[(?P<display>(?:(?!\\[\[\]])(?:\\\\|.))++)\\\]"
     r"|\$\$(?P<dollars>[^$]++)\$\$"
     r"|\$(?=[^$]*?[\\^_])(?P<dollar>[^\s$][^$]*+)(?<!\s)\$(?![0-9])",
     re.DOTALL,

@@ -5,6 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from safefetch.extraction.html.anchors import anchor_names
 from safefetch.extraction.html.elements import HEADINGS, outermost
 from safefetch.neutralise import neutralise
 from safefetch.plaintext import ADMONITION_KINDS
@@ -12,6 +13,7 @@ from safefetch.plaintext import ADMONITION_KINDS
 _TITLED = "h1, h2, h3, h4, h5, h6, dt, caption, figcaption, summary"
 _PERMALINK_CLASS = re.compile(r"anchor|header-?link|permalink|hash-?link|heading-link", re.IGNORECASE)
 _PERMALINK_SIGNS = "#¶§🔗⚓◆∞ \t\n\xa0\ufe0f\ufe0e"
+_PERMALINK_LABEL = re.compile(r"perma(?:nent )?link|(?:direct |copy )?link to|anchor|section titled", re.I)
 _HEADING_TOOLS = ".mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
 
 _ADMONITIONS = (
@@ -48,36 +50,31 @@ def simplify_prose(root: Element) -> None:
 
 def _drop_if_permalink(link: Element) -> None:
     in_page = (link.attr("href") or "").startswith("#")
-    named_so = _PERMALINK_CLASS.search(link.attr("class") or "") is not None
-    title = link.closest(_TITLED)
-    if title is None and not (in_page and named_so):
+    named_so = in_page and _PERMALINK_CLASS.search(link.attr("class") or "")
+    title = link.closest(_TITLED) or (_heading_before(link) if named_so else None)
+    if title is None and not named_so:
         return
-    text = link.text
-    if title is None:
-        title = _heading_before(link)
-        wordy = title is not None and bool(title.text.strip())
-    else:
-        wordy = in_page and named_so and len(text.strip()) < len(title.text.strip()) > 0 and _is_label(text)
-    if wordy or not neutralise(text).strip(_PERMALINK_SIGNS):
+    text = neutralise(link.text).strip(_PERMALINK_SIGNS)
+    if not text or (named_so and title and _PERMALINK_LABEL.match(text) and _has_neighbour(link)):
         # It may carry the section's id, so it stays, empty, at the start of its heading.
         link.clear()
-        if title is not None and (link.attr("id") or link.attr("name")):
+        del link.attrs["href"]
+        if title and anchor_names(link):
             title.insert(0, link)
-    elif not (in_page and title is not None and title.tag in HEADINGS):
-        return
-    del link.attrs["href"]
+    elif in_page and link.parent == title and not _has_neighbour(link):
+        del link.attrs["href"]  # a heading that links to itself
 
 
-def _is_label(text: str) -> bool:
-    return re.search(r"link|anchor|section titled", text, re.IGNORECASE) is not None
+def _has_neighbour(link: Element) -> bool:
+    return any(
+        node.text.strip() for node in (*islice(link.previous_siblings, 2), *islice(link.next_siblings, 2))
+    )
 
 
 def _heading_before(link: Element) -> Element | None:
     for node in islice(link.previous_siblings, 2):
         if type(node) is Element and node.tag in HEADINGS:
             return node
-        if node.text.strip():
-            break
     return None
 
 

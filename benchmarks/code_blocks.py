@@ -3,7 +3,7 @@
     python benchmarks/code_blocks.py /usr/share/doc/python3.11/html WCXB_FOLDER
 
 A block is a `<pre>` of the main content, as BeautifulSoup reads it, less buttons and line numbers. It is
-intact if markdown-it finds a fence with the same lines, white space included, but for blank lines at its ends.
+intact if markdown-it finds a fence with the same lines, white space included, but for blank end lines.
 """
 
 import argparse

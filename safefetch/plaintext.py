@@ -126,10 +126,10 @@ def _inline(text: str) -> str:
     if _MAY_HOLD_VERBATIM.search(text):
         text = _VERBATIM.sub(hold, text)
     if "[" in text:
-        text = _LINK.sub(lambda link: f"{_BRACKET}{link[1]}{_BRACKET}", _MARKER.sub(_GONE, text))
-    if "*" in text or "_" in text or "~~" in text:
-        text = _without_emphasis(text)
-    text = text.replace(_BRACKET, "")
+        text = _LINK.sub(
+            lambda link: f"{_BRACKET}{_without_emphasis(link[1])}{_BRACKET}", _MARKER.sub(_GONE, text)
+        )
+    text = _without_emphasis(text).replace(_BRACKET, "")
     if _GONE in text:
         text = _GONE_WITH_SPACE.sub(" ", text).strip(" ")
     return _HELD.sub(lambda match: held[int(match[1])], text) if held else text
@@ -137,6 +137,8 @@ def _inline(text: str) -> str:
 
 def _without_emphasis(text: str) -> str:
     """Drop the delimiters that pair up. A lone `*` or the `_` of snake_case is text."""
+    if "*" not in text and "_" not in text and "~~" not in text:
+        return text
     parts = _DELIMITER.split(text)
     sizes = list(map(len, parts))
     openers: dict[str, list[int]] = {"*": [], "_": [], "~": []}

@@ -115,6 +115,7 @@ class _Writer:
         self._append(markup)
 
     def _new_line(self) -> None:
+        self._text = ["".join(self._text).rstrip(" \t\n")]
         self._write_text()
         if not self._at_line_start():
             self.parts.append("\n")

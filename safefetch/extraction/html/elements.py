@@ -43,17 +43,6 @@ def alt_text(image: Element) -> str:
     return "" if _FILE_NAME.fullmatch(alt) else alt
 
 
-def starts_new_word(before: str, element: Element) -> bool:
-    """Whether an element that touches the one before it is set apart by CSS, as in `Price` `Free`."""
-    if len(before) < 2 or not (before[-1].isalnum() or before[-1] in ".:)") or element.tag in ("sub", "sup"):
-        return False
-    first = element.text[:1]
-    if first.isupper() and not before[-1].isupper():
-        return True
-    styled = element.tag == "a" or bool(element.attr("class"))
-    return styled and before[-1].isalnum() and (first.isupper() or first.isdigit())
-
-
 def child_elements(element: Element) -> list[Element]:
     return [child for child in element if type(child) is Element]
 

@@ -1,6 +1,7 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
@@ -33,10 +34,11 @@ class Links:
 
     def __init__(self, base: str | None) -> None:
         self._base = base
+        self.resolve = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
         self._characters = 0
         self._texts: dict[str, str] = {}
 
-    def resolve(self, reference: str | None) -> str | None:
+    def _resolve(self, reference: str | None) -> str | None:
         url = None if reference is None else absolute(reference, self._base)
         start = _ALLOWED.match(url) if url else None
         if not url or not start:

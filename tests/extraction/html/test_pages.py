@@ -1,4 +1,7 @@
-"""Each folder in pages/ is a case: `source.html`, and the Markdown that `full` mode makes of it."""
+"""Each folder in pages/ is a case: `source.html`, and the Markdown that `full` mode makes of it.
+
+That file is named `expected.txt` because ruff would reformat the code in a `.md` file.
+"""
 
 from pathlib import Path
 
@@ -14,4 +17,4 @@ CASES = sorted(source.parent for source in Path(__file__).parent.glob("pages/*/s
 def test_page(case):
     options = Options(url="https://example.com/docs/page.html", mode="full")
     document = read_html((case / "source.html").read_bytes(), options)
-    assert document.markdown + "\n" == (case / "expected.md").read_text("utf-8")
+    assert document.markdown + "\n" == (case / "expected.txt").read_text("utf-8")

@@ -58,20 +58,22 @@ class TestModes:
         assert (document.syntax, document.title) == ("text", "T")
 
     def test_html_keeps_structure_and_nothing_that_loads_runs_or_hides(self):
-        page = f"""<form action=/send onsubmit=go()><h1 id=top title="{SECRET}" style="color:red">A &lt; B</h1>
-            <p class="lead x&quot;y" data-note="{SECRET}"><a href=next ping=/p>on</a> <a href=javascript:go()>off</a>
+        page = f"""<form action=/send onsubmit=go()>
+            <h1 id=top title="{SECRET}" style="color:red">A &lt; B</h1>
+            <p class="lead x&quot;y" data-note="{SECRET}">
+            <a href=next ping=/p>on</a> <a href=javascript:go()>off</a>
             <img src=/i.png alt=Boat onerror=go()><iframe src=/f></iframe><input value="{SECRET}"></p>
             <p hidden>{SECRET}</p><!-- {SECRET} --><pre class=language-c>a\n  b</pre></form>"""
         document = read(page, "html")
         assert document.markdown.splitlines() == [
             "<div>",
             '<h1 id="top">A &lt; B</h1>',
-            '<p class="lead"><a href="https://example.com/docs/next">on</a> <a>off</a> <img alt="Boat"></p>',
+            '<p class="lead"> <a href="https://example.com/docs/next">on</a> <a>off</a> <img alt="Boat"></p>',
             '<pre class="language-c"><code class="language-c">a',
             "  b</code></pre>",
             "</div>",
         ]
-        assert document.text.split("\n") == ["A < B", "on off ", "a", "  b"]
+        assert document.text.split("\n") == ["A < B", " on off ", "a", "  b"]
         assert document.links == (Link("https://example.com/docs/next", "on"),)
 
     def test_strict_html_has_no_ids_or_classes(self):
@@ -84,7 +86,8 @@ class TestModes:
 
 
 class TestSelector:
-    PAGE = f"""<nav><a href=/a>One</a><a href=/b>Two</a></nav><div class=x>Outer <div class=x>inner</div></div>
+    PAGE = f"""<nav><a href=/a>One</a><a href=/b>Two</a></nav>
+        <div class=x>Outer <div class=x>inner</div></div>
         <p class=y hidden>{SECRET}</p><div class=language-sh><pre><code>a\n  b</code></pre></div>
         <table><tr><th>K<th>V<tr class=on><td>1<td>2<tr><td>3<td>4<tr class=on><td>5<td>6</table>"""
 
@@ -167,7 +170,9 @@ class TestMetadata:
 
 class TestLinksAndAnchors:
     def test_links_are_those_written_once_each(self):
-        page = "<a href=a>first</a> <a href=a>again</a> <a href=b hidden>hidden</a> <a href=c></a> <a href=tel:1>t</a>"
+        page = (
+            "<a href=a>first</a>, <a href=a>again<a href=b hidden>hidden</a><a href=c></a><a href=tel:1>call"
+        )
         assert read(page).links == (Link("https://example.com/docs/a", "first"),)
 
     def test_without_a_url_only_absolute_links_remain(self):
@@ -177,7 +182,8 @@ class TestLinksAndAnchors:
     @pytest.mark.parametrize("mode", ["full", "html"])
     def test_anchors_are_offsets_into_the_final_content(self, mode):
         document = read(
-            "<p>\u200b\u2060\x1b[31mshifted *text*</p><section id=one><h2>One</h2></section><a name=two></a><p>Two"
+            "<p>\u200b\u2060\x1b[31mshifted *text*</p>"
+            "<section id=one><h2>One</h2></section><a name=two></a><p>Two"
             "<ul><li>a<li id=three>Three</ul><table><tr><th>a<th>b<tr id=four><td>Four<td>c</table>"
             "<div><h2>Five</h2><a id=user-content-five class=anchor href=#five></a></div><p id=one>Again",
             mode,
@@ -219,9 +225,9 @@ class TestHiddenChannels:
     @pytest.mark.parametrize(
         "formula",
         [
-            "<math><semantics><mi>x</mi><annotation encoding=application/x-tex>{}</annotation></semantics></math>",
+            "<math><semantics><mi>x</mi><annotation encoding=application/x-tex>{}</annotation></math>",
             "<math alttext='{}'><mi>x</mi></math>",
-            "<span class=katex><span hidden><math alttext='{0}'><mi>{0}</mi></math></span><math><mi>x</mi></math>",
+            "<span class=katex><span hidden><math alttext='{0}'><mi>{0}</mi></math></span><math><mi>x",
         ],
     )
     @pytest.mark.parametrize("source", [SECRET, r"\text{vault}", "a b " * 50])

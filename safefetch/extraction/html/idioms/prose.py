@@ -14,7 +14,10 @@ _TITLED = "h1, h2, h3, h4, h5, h6, dt, caption, figcaption, summary"
 _PERMALINK_CLASS = re.compile(r"anchor|header-?link|permalink|hash-?link|heading-link", re.IGNORECASE)
 _PERMALINK_SIGNS = "#¶§🔗⚓◆∞ \t\n\xa0\ufe0f\ufe0e"
 _PERMALINK_LABEL = re.compile(r"perma(?:nent )?link|(?:direct |copy )?link to|anchor|section titled", re.I)
-_HEADING_TOOLS = ".mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
+_HEADING_TOOLS = (
+    ":is(h1, h2, h3, h4, h5, h6) > button:is([id*=copy i], [class*=copy i]),"
+    " .mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
+)
 
 _ADMONITIONS = (
     ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .markdown-alert, .callout,"

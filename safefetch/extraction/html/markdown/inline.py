@@ -5,8 +5,9 @@ repeated tags leave nothing, and a word that tags split is whole again before it
 """
 
 import re
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 from unicodedata import category
 
 from safefetch.extraction.html.links import Links
@@ -33,7 +34,8 @@ _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
 
 
-class _Run(NamedTuple):
+@dataclass(slots=True)
+class _Run:
     kind: Kind
     style: Style
     parts: list[str]
@@ -49,9 +51,9 @@ class Inline:
 
     def add_text(self, text: str) -> None:
         if self.runs:
-            kind, style, parts = self.runs[-1]
-            if kind == self.kind and style == self.style:
-                parts.append(text)
+            last = self.runs[-1]
+            if last.kind == self.kind and last.style == self.style:
+                last.parts.append(text)
                 return
         elif text.isspace():
             return
@@ -64,9 +66,15 @@ class Inline:
         self.runs.append(_Run("break", self.style, []))
 
     def drop(self, mark: str) -> None:
-        self.runs = [
-            run._replace(style=without(run.style, mark)) if mark in run.style else run for run in self.runs
-        ]
+        """Take `mark` off the runs so far."""
+        runs, self.runs = self.runs, []
+        for run in runs:
+            run.style = without(run.style, mark)
+            last = self.runs[-1] if self.runs else None
+            if last and last.kind == run.kind != "piece" and last.style == run.style:
+                last.parts += run.parts
+            else:
+                self.runs.append(run)
 
     def last_text(self) -> str:
         """The latest text node, if nothing else has come since."""
@@ -74,13 +82,13 @@ class Inline:
 
     def has_words(self, mark: str) -> bool:
         return any(
-            mark in style and kind != "piece" and "".join(parts).strip() for kind, style, parts in self.runs
+            mark in run.style and run.kind != "piece" and "".join(run.parts).strip() for run in self.runs
         )
 
     def ends_with_break(self) -> bool:
-        for kind, _, parts in reversed(self.runs):
-            if kind == "break" or not all(part.isspace() for part in reversed(parts)):
-                return kind == "break"
+        for run in reversed(self.runs):
+            if run.kind == "break" or not all(map(str.isspace, reversed(run.parts))):
+                return run.kind == "break"
         return False
 
     def take(self, *, paragraph: bool) -> str:
@@ -101,14 +109,16 @@ class Inline:
         if len(runs) == 1 and len(runs[0].style) == depth:
             return self._content(runs[0])
         groups: list[tuple[str, str]] = []
-        for marks, group in groupby(runs, lambda run: run.style[depth : depth + 1]):
-            if not marks:
-                groups.append(("", "".join(map(self._content, group))))
-            elif marks[0] in _MARKS:
-                groups.append((marks[0], self._outline(list(group), depth + 1)))
+        for mark, group in groupby(runs, lambda run: run.style[depth] if len(run.style) > depth else ""):
+            if not mark:
+                text = "".join(map(self._content, group))
+            elif mark in _MARKS:
+                text = self._outline(list(group), depth + 1)
             else:
-                groups.append(("", self._link(marks[0], list(group), depth + 1)))
-        return _emphasise([group for group in groups if group[1]])
+                mark, text = "", self._link(mark, list(group), depth + 1)
+            if text:
+                groups.append((mark, text))
+        return _emphasise(groups)
 
     def _content(self, run: _Run) -> str:
         if run.kind == "break":
@@ -134,7 +144,7 @@ class Inline:
         self._pieces = outer_pieces
         if not label:
             return before
-        self._links.record(url, "".join("".join(run.parts) or " " for run in runs))
+        self._links.record(url, "".join(["".join(run.parts) or " " for run in runs]))
         if " " not in label and neutralise(f"[{label}]") != f"[{label}]":
             label += " "  # our brackets would make a control token of it
         target = _ENTITY.sub(r"\\&", url) if ";" in url else url
@@ -161,7 +171,10 @@ class Inline:
 
 
 def without(style: Style, mark: str) -> Style:
-    return tuple(other for other in style if other != mark)
+    if mark not in style:
+        return style
+    index = style.index(mark)
+    return style[:index] + style[index + 1 :]
 
 
 def _close_gaps(text: str) -> str:

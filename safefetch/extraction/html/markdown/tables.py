@@ -1,13 +1,15 @@
 """Tell data tables from layout, and lay a data table's cells out on a grid."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from turbohtml import Element
 
 from safefetch.extraction.html.elements import child_elements, integer
 
 MAX_COLSPAN = 100
-MAX_PADDED = 32
+_MAX_PADDED = 32
 """Short rows are filled out up to this width. One very wide row must not widen all the others."""
 _SPREAD = 8
 """Spans may make a table this many times larger than its own cells and text."""
@@ -56,7 +58,21 @@ def holds_data(table: Element, rows: list[Row]) -> bool:
     return not any(len(cell.text) > _LONG_CELL and cell.select_one("p, br, div") for cell in cells)
 
 
-def has_header(rows: list[Row]) -> bool:
+def lines_of(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
+    """The pipe table, each row with the anchors that lead to it. The rows' cells have their text."""
+    grid = _grid(rows)
+    width = max(map(len, grid))
+    if not width:
+        return
+    headed = _has_header(rows)
+    header = grid[0] if headed else []
+    yield f"{_line(header, width)}\n|{'---|' * width}", rows[0].anchors
+    for row, cells in islice(zip(rows, grid, strict=True), headed, None):
+        if any(cells):
+            yield _line(cells, min(width, _MAX_PADDED)), row.anchors
+
+
+def _has_header(rows: list[Row]) -> bool:
     first = rows[0]
     return (isinstance(first.element.parent, Element) and first.element.parent.tag == "thead") or all(
         cell.element.tag == "th" or not cell.text or cell.text[:2] == cell.text[-2:] == "**"
@@ -64,7 +80,7 @@ def has_header(rows: list[Row]) -> bool:
     )
 
 
-def grid_of(rows: list[Row]) -> list[list[str]]:
+def _grid(rows: list[Row]) -> list[list[str]]:
     """The text of each row's columns, without the columns that say nothing."""
     grid = _spread(rows) or [[(cell.text, True) for cell in row.cells] for row in rows]
     used = {column for line in grid for column, (text, is_own) in enumerate(line) if text and is_own}
@@ -114,5 +130,6 @@ def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
     return grid
 
 
-def line_of(cells: list[str]) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+def _line(cells: list[str], width: int) -> str:
+    padding = [""] * (width - len(cells))
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells + padding) + " |"

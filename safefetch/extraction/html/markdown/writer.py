@@ -4,7 +4,6 @@ An element's handler is a generator: it sets up, yields the nodes to write insid
 The walk keeps these on a stack of its own, so page depth never becomes call depth.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from turbohtml import Element, Node, Text
@@ -18,14 +17,14 @@ from safefetch.extraction.html.elements import (
     UNWRITTEN,
     alt_text,
     child_elements,
-    integer,
-    starts_new_word,
 )
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.markdown import tables
 from safefetch.extraction.html.markdown.escape import code_block, escape_heading, escape_inline, formula
 from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
+from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
+from safefetch.extraction.html.markdown.seams import script_signs, starts_new_word
 from safefetch.extraction.html.visibility import COLLAPSED
 from safefetch.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
 
@@ -38,9 +37,6 @@ _EMPHASIS = {
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
-_LAST_NUMBER = 999_999_999  # CommonMark's longest list number
-_NOT_AN_EXPONENT = re.compile(r"[^\W\d_]{2,}|[eoaºª]|\W*|[\[(].*", re.DOTALL)  # 1st, 2e, ®, [3]
-_ONE_TERM = re.compile(r"[-+−]?\w+")
 
 
 def write_markdown(roots: Iterable[Element], links: Links, anchors: Anchors) -> str:
@@ -59,7 +55,7 @@ class _Writer:
         self._inline = Inline(links)
         self._one_line = False  # in a heading or a cell, where blocks cannot stand
         self._link_target: str | None = None
-        self._numbering: list[_Numbering] = [_Numbering(None)]
+        self._numbering = [Numbering(None)]
         self._marker_due = False
 
     def write(self, root: Element) -> None:
@@ -67,6 +63,7 @@ class _Writer:
         stack: list[tuple[Nodes, bool]] = []
         nodes: Nodes = iter((root,))
         after_element = False
+        has_collapsed = bool(root.attr(COLLAPSED) is not None or root.select_one(f"[{COLLAPSED}]"))
         while True:
             for node in nodes:
                 if type(node) is Text:
@@ -86,7 +83,7 @@ class _Writer:
                         self._anchors.waiting += anchor_names(node)
                     stack.append((nodes, is_block))
                     nodes = _HANDLERS[tag](self, node) if tag in _HANDLERS else iter(node)
-                    if node.attr(COLLAPSED) is not None:
+                    if has_collapsed and node.attr(COLLAPSED) is not None:
                         nodes = self._collapsed(node, nodes)
                     break
             else:
@@ -112,11 +109,11 @@ class _Writer:
             if has_words:
                 self._end_link()
 
-    def _add(self, block: str) -> None:
+    def _add(self, block: str, *, continues: bool = False) -> None:
         if self._marker_due:
             self._marker_due = False
             self.output.add(COLLAPSED_MARKER)
-        self.output.add(block)
+        self.output.add(block, continues=continues)
 
     def _collapsed(self, element: Element, inside: Nodes) -> Nodes:
         if element.tag in BLOCKS and not self._one_line:
@@ -157,7 +154,7 @@ class _Writer:
         return self._contained(element, Container("> ", "> "))
 
     def _list(self, element: Element) -> Nodes:
-        self._numbering.append(_Numbering(element))
+        self._numbering.append(Numbering(element))
         yield from element
         self._numbering.pop()
 
@@ -195,23 +192,9 @@ class _Writer:
             self._anchors.waiting.clear()
             if row.element.matches(f"[{COLLAPSED}], tbody[{COLLAPSED}] > :first-child") and row.cells:
                 row.cells[0].text = f"{COLLAPSED_MARKER} {row.cells[0].text}"
-        self._add_rows(rows)
-
-    def _add_rows(self, rows: list[tables.Row]) -> None:
-        grid = tables.grid_of(rows)
-        width = max(map(len, grid))
-        self._anchors.waiting += rows[0].anchors
-        if not width:
-            return
-        header: list[str] = []
-        if tables.has_header(rows):
-            header, rows = grid.pop(0), rows[1:]
-        self._add(f"{tables.line_of(header + [''] * (width - len(header)))}\n|{'---|' * width}")
-        for row, cells in zip(rows, grid, strict=True):
-            self._anchors.waiting += row.anchors
-            if any(cells):
-                padding = [""] * (width - len(cells)) if width <= tables.MAX_PADDED else []
-                self.output.add(tables.line_of(cells + padding), continues=True)
+        for number, (line, anchors) in enumerate(tables.lines_of(rows)):
+            self._anchors.waiting += anchors
+            self._add(line, continues=number > 0)
 
     # Inline elements
 
@@ -287,37 +270,9 @@ class _Writer:
         self._inline.add_text(after)
 
     def _script(self, element: Element) -> Nodes:
-        """10² must not read as 102. H₂O and 1ˢᵗ read well enough on the line."""
-        text, base = element.text.strip(), self._inline.last_text()[-1:]
-        if not (base.isalnum() or base == ")") or element.select_one("a") or self._link_target:
+        if self._link_target:
             return iter(element)
-        if element.tag == "sup":
-            sign = "" if _NOT_AN_EXPONENT.fullmatch(text) else "^"
-        else:
-            sign = "_" if text and (base.isdigit() or not text.isdigit()) else ""
-        if not sign or _ONE_TERM.fullmatch(text):
-            return self._between(element, sign, "")
-        return self._between(element, f"{sign}(", ")")
-
-
-class _Numbering:
-    """The markers of one list's items."""
-
-    def __init__(self, element: Element | None) -> None:
-        self._next: int | None = None
-        self._step = 1
-        if element is not None and element.tag == "ol":
-            first = 1
-            if element.attr("reversed") is not None:
-                self._step, first = -1, sum(child.tag == "li" for child in child_elements(element))
-            self._next = integer(element, "start", first)
-
-    def marker(self, item: Element) -> str:
-        if self._next is None:
-            return "- "
-        number = min(max(integer(item, "value", self._next), 0), _LAST_NUMBER)
-        self._next = number + self._step
-        return f"{number}. "
+        return self._between(element, *script_signs(self._inline.last_text()[-1:], element))
 
 
 _HANDLERS: dict[str, Callable[[_Writer, Element], Nodes]] = {

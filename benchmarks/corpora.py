@@ -30,9 +30,9 @@ class Sample:
         return (urlsplit(self.url).hostname or self.url).removeprefix("www.")
 
     @property
-    def charset(self) -> str | None:
+    def content_type(self) -> str:
         """WCXB's pages were saved as UTF-8, whatever they declare. The others are as served."""
-        return "utf-8" if self.kind else None
+        return "text/html; charset=utf-8" if self.kind else "text/html"
 
     def fold(self, folds: int, salt: str = "") -> int:
         """The same for every page of a host, so that no site's template is on both sides of a split."""
@@ -59,14 +59,11 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text.lower())
 
 
-def token_scores(text: str, expected: str) -> tuple[float, float, float]:
-    """Precision, recall and F1 between two multisets of tokens. Empty against empty is perfect."""
+def token_f1(text: str, expected: str) -> float:
+    """F1 between two multisets of tokens. Empty against empty is perfect."""
     found, wanted = Counter(tokens(text)), Counter(tokens(expected))
-    if not found or not wanted:
-        score = float(found == wanted)
-        return score, score, score
-    shared = (found & wanted).total()
-    return shared / found.total(), shared / wanted.total(), 2 * shared / (found.total() + wanted.total())
+    size = found.total() + wanted.total()
+    return 2 * (found & wanted).total() / size if size else 1.0
 
 
 def snippet_f1(results: Iterable[tuple[Sample, str]]) -> float:

@@ -1,17 +1,66 @@
 """Turn a corpus's page-level labels into a target and a weight for each block."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 from corpora import Sample, tokens
 
 from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.page import Page, read_page
+from safefetch.extraction.html.read import read_html
+from safefetch.extraction.options import Options
 
-_SEED = 3  # tokens that must agree to start a match
-_COMMON = 40  # a seed that occurs more often than this starts none
-_SNIPPET_WEIGHT = 0.06
-_INFERRED_WEIGHT = 0.3
+SEED = 7
+_FULL_WEIGHT = 0.01  # lighter blocks are sampled, and those drawn stand for the rest
+_RUN = 3  # tokens that must agree to start a match
+_COMMON = 40  # a start that occurs more often than this starts none
+_SNIPPET_WEIGHT = 0.12
+_INFERRED_WEIGHT = 0.5
+_CAPTION = frozenset({"<figcaption>", "caption"})
+
+
+@dataclass(frozen=True)
+class Example:
+    sample: Sample
+    page: Page
+    rows: Numbers
+    """The blocks to learn from."""
+    target: Numbers
+    weight: Numbers
+
+
+def targets(examples: list[Example]) -> tuple[Numbers, Numbers]:
+    return np.concatenate([e.target for e in examples]), np.concatenate([e.weight for e in examples])
+
+
+def prepare(samples: Iterable[Sample]) -> list[Example]:
+    random = np.random.default_rng(SEED)
+    examples = []
+    for sample in samples:
+        page = page_of(sample)
+        if page.blocks.texts:
+            target, weight = label_blocks(sample, page)
+            rows = np.flatnonzero(random.random(len(weight)) < weight / _FULL_WEIGHT)
+            examples.append(Example(sample, page, rows, target[rows], np.maximum(weight[rows], _FULL_WEIGHT)))
+    return examples
+
+
+def page_of(sample: Sample) -> Page:
+    """The page exactly as the HTML pipeline hands it to `keep_main`."""
+    pages = []
+
+    def record(tree, *, title):
+        page, nodes = read_page(tree, title)
+        pages.append(page)
+        nodes.elements[0].clear()  # no need to write the Markdown
+        return []
+
+    with mock.patch("safefetch.extraction.html.read.keep_main", record):
+        read_html(sample.path.read_bytes(), Options(sample.content_type, sample.url), walls=False)
+    return pages[0]
 
 
 def label_blocks(sample: Sample, page: Page) -> tuple[Numbers, Numbers]:
@@ -25,7 +74,12 @@ def label_blocks(sample: Sample, page: Page) -> tuple[Numbers, Numbers]:
     # A block costs what it can move its page's F1. Where the label is mostly not on the page, it is no guide.
     weight = np.minimum((sizes + 1) / max(len(expected), 150), 0.15) * (sizes > 0)
     found = matched.sum() / max(len(expected), 1)
-    return matched / np.maximum(sizes, 1), weight * (found > 0.5) / max(1, weight.sum() / 4)
+    target = matched / np.maximum(sizes, 1)
+    if sample.kind == "article":
+        # WCXB has an article's captions on some pages and not on others. We want its body text.
+        captions = page.names.having(_CAPTION) & (page.words_below < 60)
+        target[page.blocks.outline.inside(captions)[page.holder] & (sizes < 60)] = 0
+    return target, weight * (found > 0.5) / max(1, weight.sum() / 4)
 
 
 def _align(blocks: list[list[str]], expected: list[str]) -> Numbers:
@@ -35,7 +89,7 @@ def _align(blocks: list[list[str]], expected: list[str]) -> Numbers:
     used = [False] * len(expected)
     for length, start, other in sorted(_runs(stream, expected), key=lambda run: (-run[0], run[1])):
         free = [step for step in range(length) if partner[start + step] < 0 and not used[other + step]]
-        if len(free) >= _SEED:
+        if len(free) >= _RUN:
             for step in free:
                 partner[start + step], used[other + step] = other + step, True
 
@@ -59,15 +113,15 @@ def _align(blocks: list[list[str]], expected: list[str]) -> Numbers:
 
 def _runs(stream: list[str], expected: list[str]) -> list[tuple[int, int, int]]:
     """Every maximal common run, as its length and where it starts in each."""
-    seeds = defaultdict(list)
-    for other in range(len(expected) - _SEED + 1):
-        seeds[tuple(expected[other : other + _SEED])].append(other)
+    starts = defaultdict(list)
+    for other in range(len(expected) - _RUN + 1):
+        starts[tuple(expected[other : other + _RUN])].append(other)
     runs = []
-    for start in range(len(stream) - _SEED + 1):
-        for other in seeds.get(tuple(stream[start : start + _SEED]), [])[:_COMMON]:
+    for start in range(len(stream) - _RUN + 1):
+        for other in starts.get(tuple(stream[start : start + _RUN]), [])[:_COMMON]:
             if start and other and stream[start - 1] == expected[other - 1]:
                 continue
-            length, most = _SEED, min(len(stream) - start, len(expected) - other)
+            length, most = _RUN, min(len(stream) - start, len(expected) - other)
             while length < most and stream[start + length] == expected[other + length]:
                 length += 1
             runs.append((length, start, other))

@@ -70,7 +70,7 @@ class Outline:
         """Maximum over each element and its ancestors, by pointer doubling."""
         step = self.parent
         while step.any():
-            values = np.maximum(values, values[step])
+            values = np.maximum(values, values.take(step, axis=0))
             step = step[step]
         return np.maximum(values, values[0])
 

@@ -1,7 +1,7 @@
 """From each block's chance of being content to the blocks that stay.
 
-The cut gives the best expected F1. The rules after it only add, and mend what a reader would mind more than
-a score does: half a table, a hole in an article, a section without its heading, a manual without an example.
+The cut gives the best expected F1. The rules after it mend what a reader would mind more than a score does:
+half a table, a hole in an article, a section without its heading, a manual without an example.
 """
 
 import numpy as np
@@ -13,21 +13,30 @@ from safefetch.extraction.html.main_content.page import Page
 
 _PLAIN_CLASSES = 15
 _PLAIN_BLOCKS = 20
-_HOLE_CHANCE = 0.15
+_PLAIN_BLOCKS_A_CLASS = 40
+_PLAIN_STRAY_LINKS = 10
+_POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
+_COPY_WORDS = 13
 
 
 def choose(page: Page, chances: Numbers) -> Numbers:
     landmarks = Landmarks(page)
     keep = _best_cut(page, page.mean_among(landmarks.unit, chances))
+    unwanted = landmarks.unwanted(keep, trust_names=False)
     if landmarks.manual.any():
-        keep = (landmarks.manual & ~landmarks.controls) | (keep & (page.heading == 1) & landmarks.main)
-    elif page.names.classes <= _PLAIN_CLASSES or len(page.blocks) <= _PLAIN_BLOCKS:
-        # Too little template for the model, which learned from real sites: drop only what has a reason to go.
-        keep = (keep | ~landmarks.suspect) & ~landmarks.furniture
+        # The model is still heard on the headline, and where the manual is only a corner of the page.
+        corner = page.words[landmarks.manual].sum() < page.words[keep & ~unwanted].sum() / 5
+        keep = landmarks.manual | (keep & ~unwanted & (corner | (page.heading == 1)))
+    elif _is_plain(page, keep | unwanted):
+        keep = ~landmarks.unwanted(keep, trust_names=True)
     else:
-        keep |= _holes(page, landmarks, keep, chances)
-        keep |= _reference_material(page, landmarks, keep)
-        keep |= _headings(page, landmarks, keep)
+        keep |= _holes(page, keep, chances)
+        keep &= ~_copies(page, landmarks, keep)
+        region = _region(page, keep) & ~unwanted
+        if (region & landmarks.code).any():
+            keep |= region & _reference_material(page, landmarks, keep, chances)
+        keep |= region & landmarks.tabular & _between(keep)
+        keep |= _headings(page, keep) & ~unwanted
     return _whole(landmarks, keep)
 
 
@@ -52,41 +61,61 @@ def _whole(landmarks: Landmarks, keep: Numbers) -> Numbers:
     return whole if whole.any() else ~whole
 
 
-def _holes(page: Page, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
-    """Running text between kept blocks, marked up as they are."""
+def _is_plain(page: Page, explained: Numbers) -> bool:
+    """Whether there is too little template for the model, which learned from full-size sites, to go by."""
+    blocks, classes = len(page.blocks), page.names.classes
+    if blocks <= _PLAIN_BLOCKS or blocks > _PLAIN_BLOCKS_A_CLASS * max(classes, _PLAIN_CLASSES):
+        return True
+    return classes <= _PLAIN_CLASSES and bool(((page.linked > 0.7) & ~explained).sum() < _PLAIN_STRAY_LINKS)
+
+
+def _holes(page: Page, keep: Numbers, chances: Numbers) -> Numbers:
+    """Running text between kept blocks of the same element, marked up as they are."""
     outline, owner = page.blocks.outline, page.blocks.owner
-    before, after = latest(keep), _following(keep)
-    flow = outline.parent[outline.nearest(~outline.having("li"))[owner]]
-    between = keep[before] & keep[after] & (flow == flow[before]) & (flow == flow[after])
-    like_kept = (page.mean_among(page.peers, keep) > 0.5) | outline.having("li")[owner]
-    holes: Numbers = (
-        between & like_kept & ((chances > _HOLE_CHANCE) | ((page.linked < 0.3) & (page.words > 5)))
-    )
+    items = outline.having("li")
+    flow = outline.parent[outline.nearest(~items)[owner]]
+    between = _between(keep) & (flow == flow[latest(keep)]) & (flow == flow[_following(keep)])
+    like_kept = (page.mean_among(page.peers, keep) > 0.5) | items[owner]
+    is_text = (page.linked < 0.3) & (page.words > 5)
+    holes: Numbers = between & like_kept & (is_text | (chances > _POSSIBLE))
     return holes
 
 
-def _reference_material(page: Page, landmarks: Landmarks, keep: Numbers) -> Numbers:
-    """Code, data tables and definitions in the element that holds the content."""
+def _copies(page: Page, landmarks: Landmarks, keep: Numbers) -> Numbers:
+    """Paragraphs already kept from another element: a carousel's clones, a second layout, a quoted post."""
     outline, owner = page.blocks.outline, page.blocks.owner
+    first, home = page.first_occurrence, outline.parent[owner]
+    prose = (page.words > _COPY_WORDS) & ~(landmarks.code | landmarks.tabular | landmarks.definition)
+    few = np.bincount(first)[first] <= 3  # more often, and it is a line that each item of a list carries
+    copies: Numbers = prose & few & keep[first] & (home != home[first])
+    return copies
+
+
+def _region(page: Page, keep: Numbers) -> Numbers:
+    """The blocks of the innermost element that holds nearly all that is kept."""
     kept_below = page.total_below(page.words * keep)
-    region = np.flatnonzero(kept_below >= 0.9 * kept_below[0])[-1]
-    inside = (owner >= region) & (owner < outline.end[region]) & ~landmarks.suspect
-    between = keep[latest(keep)] & keep[_following(keep)]
-    code = outline.having("pre")[owner]
-    material = code | (between & landmarks.tabular)
-    if (code & inside).any():
-        material |= between | landmarks.tabular | outline.inside(outline.having("dl"))[owner]
-    found: Numbers = inside & material
+    element = np.flatnonzero(kept_below >= 0.9 * kept_below[0])[-1]
+    inside: Numbers = (page.blocks.owner >= element) & (page.blocks.owner < page.blocks.outline.end[element])
+    return inside
+
+
+def _reference_material(page: Page, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
+    """What a technical page is read for, however little it looks like prose."""
+    material = landmarks.code | landmarks.tabular | landmarks.definition | (page.heading == 1)
+    found: Numbers = material | (_between(keep) & (chances > _POSSIBLE))
     return found
 
 
-def _headings(page: Page, landmarks: Landmarks, keep: Numbers) -> Numbers:
-    """Headings that kept text follows. The page's headline is the model's to judge: `title` carries it."""
-    subheading = page.heading > 1
-    found: Numbers = (
-        subheading & keep[_following(~subheading)] & ~landmarks.suspect & (page.title_match < 0.5)
-    )
+def _headings(page: Page, keep: Numbers) -> Numbers:
+    """Headings that kept text follows. One that `title` already gives is left to the model."""
+    heading = (page.heading > 0) & (page.title_match < np.where(page.heading == 1, 0.1, 0.5))
+    found: Numbers = heading & keep[_following(page.heading == 0)]
     return found
+
+
+def _between(keep: Numbers) -> Numbers:
+    between: Numbers = keep[latest(keep)] & keep[_following(keep)]
+    return between
 
 
 def _following(marked: Numbers) -> Numbers:

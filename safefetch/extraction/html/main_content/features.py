@@ -1,19 +1,48 @@
-"""What the trees are told about each block. Every feature is scaled to one byte, a row a feature.
+"""What the model is told about each block. Every feature is scaled to one byte, a row a feature.
 
 The rows' order is part of the weights: any change here needs `benchmarks/train.py` run again.
 """
 
-from collections import Counter
-
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
+from safefetch.extraction.html.main_content.blocks import TAGS, Numbers
 from safefetch.extraction.html.main_content.lexicon import Hints
-from safefetch.extraction.html.main_content.page import COMMA, DIGIT, STOP, Page
+from safefetch.extraction.html.main_content.page import (
+    COLON,
+    COMMA,
+    DIGIT,
+    ELLIPSIS,
+    LOWER,
+    QUOTE,
+    STOP,
+    UPPER,
+    Page,
+)
 
 _ENCLOSING = (
     *(("main",), ("article",), ("nav",), ("aside",), ("header",), ("footer",), ("form",), ("li",)),
     *(("figure",), ("blockquote",), ("table",), ("dl",), ("details",), ("section",)),
+)
+_OWNING = ("p", "li", "div", "tr", "pre", "figcaption", "h1", "h2", "h3")
+_NAMED = tuple(
+    frozenset(words.split())
+    for words in (
+        "<main> role=main",
+        "content body entry text",
+        "description",
+        "price product",
+        "faq accordion tab tabs state=collapsed",
+        "comment comments reply replies",
+        "review reviews testimonial testimonials rating",
+        "caption credit <figcaption>",
+        "author byline bio meta date",
+        "related recommended popular more teaser card",
+        "share social newsletter subscribe cta promo",
+        "sidebar widget",
+        "footer role=contentinfo",
+        "nav menu role=navigation",
+        "modal popup cookie consent role=dialog",
+    )
 )
 _COVERING = (("b", "strong"), ("i", "em", "small", "cite"), ("code", "pre"), ("time",), ("button", "label"))
 
@@ -79,14 +108,13 @@ def block_features(page: Page, hints: Hints) -> Numbers:
 
 
 def _add_text(rows: Rows, page: Page) -> None:
-    texts = page.blocks.texts
-    repeats = Counter(texts)
-    first_seen = dict(zip(reversed(texts), range(len(texts) - 1, -1, -1), strict=True))
-    rows.shares += [*np.sqrt(page.characters), page.linked, page.title_match]
-    rows.shares += [page.first_character / 16, page.last_character / 16]
-    rows.shares += [np.array([first_seen[text] for text in texts]) < np.arange(len(texts))]
+    first = page.first_occurrence
+    rows.shares += [*np.sqrt(page.characters), page.linked, page.linked > 0.95, page.title_match]
+    rows.shares += [page.first_character == kind for kind in (LOWER, UPPER, DIGIT, QUOTE)]
+    rows.shares += [page.last_character == kind for kind in (LOWER, DIGIT, STOP, COLON, ELLIPSIS)]
+    rows.shares += [first < np.arange(len(first))]
     rows.counts += [page.words, page.characters[STOP] * page.length, np.bincount(page.blocks.piece_block)]
-    rows.counts += [np.array([repeats[text] for text in texts])]
+    rows.counts += [np.bincount(first)[first]]
 
 
 def _add_markup(rows: Rows, page: Page) -> None:
@@ -94,8 +122,11 @@ def _add_markup(rows: Rows, page: Page) -> None:
     tag = outline.tag[owner]
     rows.shares += [outline.inside(outline.having(*tags))[owner] for tags in _ENCLOSING]
     rows.shares += [blocks.share_inside(outline.having(*tags)) for tags in _COVERING]
-    rows.shares += [outline.having("p")[owner], tag / 64, outline.tag[page.holder] / 64, page.heading / 8]
-    rows.shares += [*shifted(tag / 64, -1, 1), outline.tag[page.groups[0]] / 64]
+    rows.shares += [tag == TAGS[name] for name in _OWNING]
+    rows.shares += [*shifted(page.heading > 0, -1, 0, 1), *shifted(tag == TAGS["p"], -1, 1)]
+    named = np.stack([page.names.having(words) for words in _NAMED], axis=1)
+    strength = np.sqrt(np.maximum(page.narrowness, 0.02), dtype=np.float32)
+    rows.shares += list(outline.highest_above(named * strength[:, None])[page.holder].T)
     depth = outline.above(np.ones(len(outline)))[owner]
     rows.odds += [(depth - other) / 2 for other in shifted(depth, -1, 1)]
     rows.odds += [(depth - np.average(depth, weights=page.words**2)) / 2]
@@ -131,7 +162,11 @@ def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
     rows.shares += [page.narrowness[outline.nearest(around_headline)[page.blocks.owner]]]
     last_heading = latest(page.heading > 0)
     rows.counts += [order - last_heading, np.bincount(page.section, prose)[page.section]]
-    rows.shares += [page.heading[last_heading] / 8, page.mean_among(page.section, page.linked)]
+    rows.shares += [
+        page.heading[last_heading] / 8,
+        page.linked[last_heading],
+        page.mean_among(page.section, page.linked),
+    ]
 
 
 def _add_groups(rows: Rows, page: Page, prose: Numbers) -> None:
@@ -151,6 +186,10 @@ def _add_groups(rows: Rows, page: Page, prose: Numbers) -> None:
         words, blocks = page.words_below[group], page.blocks_below[group]
         rows.shares += [prose_share[group], linked[group], stops[group]]
         rows.counts += [words, words / blocks, alike[group], pictures[group] / blocks * 32, controls[group]]
+    # A teaser has a linked heading.
+    headings = page.total_below(page.heading > 0)
+    linked_headings = page.total_below((page.heading > 0) * page.linked) / (headings + 0.5)
+    rows.shares += [linked_headings[group] for group in page.groups[:3]]
     card = outline.nearest((alike > 2) & (page.blocks_below > 1))[owner]
     rows.counts += [alike[card], page.words_below[card], page.blocks_below[page.groups[0]]]
     rows.shares += [linked[card], prose_share[outline.parent[card]]]

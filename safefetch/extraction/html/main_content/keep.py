@@ -3,11 +3,10 @@
 from turbohtml import Document
 
 from safefetch.document import Notice
-from safefetch.extraction.html.main_content.blocks import Numbers, split
+from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.choice import choose, choose_by_landmarks
 from safefetch.extraction.html.main_content.model import shipped_model
-from safefetch.extraction.html.main_content.names import read_names
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.page import Page, read_page
 from safefetch.extraction.html.main_content.prune import prune
 
 MAX_SCORED_BLOCKS = 20_000
@@ -18,14 +17,10 @@ _OMITTED_SHARE = 0.4
 
 def keep_main(tree: Document, *, title: str | None) -> list[Notice]:
     """Remove from `tree` what is not main content. Run it after `remove_hidden`."""
-    body = tree.select_one("body")
-    if body is None:
+    page, nodes = read_page(tree, title)
+    if not page.blocks.texts:
         return []
-    blocks, nodes = split(body)
-    if not blocks.texts:
-        return []
-    page = Page(blocks, read_names(tree, blocks, nodes), title or "")
-    if len(blocks) > MAX_SCORED_BLOCKS:
+    if len(page.blocks) > MAX_SCORED_BLOCKS:
         keep = choose_by_landmarks(page)
     else:
         keep = choose(page, shipped_model().chances(page))

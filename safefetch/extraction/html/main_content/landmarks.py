@@ -14,11 +14,13 @@ _FRAME = frozenset(
     {"<header>", "<footer>", "<aside>", "role=banner", "role=contentinfo", "role=complementary"}
 )
 _FURNITURE_WORDS = frozenset(
-    """ad ads advert advertisement banner breadcrumb breadcrumbs comment comments consent cookie cookies
-    copyright feedback footer masthead menu modal nav navbar navigation newsletter pager pagination popup promo
-    recommended related share sharing sidebar signup skip social sponsored subscribe toolbar widget""".split()
+    {"nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs", "pager", "pagination", "skip"}
+    | {"masthead", "footer", "sidebar", "cookie", "cookies", "consent", "newsletter", "subscribe", "signup"}
+    | {"ad", "ads", "advert", "advertisement", "promo", "sponsored", "related", "share", "sharing", "social"}
 )
-_CELL_WORDS = 150  # a table with a longer cell than this, and no header, is laying out a page
+# These also name a forum's posts, a page builder's sections and notices worth reading.
+_AMBIGUOUS_WORDS = frozenset({"comment", "comments", "widget", "banner", "modal", "popup", "copyright"})
+_CELL_LENGTH = 900  # a table with more characters in one cell, and no header, is laying out a page
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,34 @@ class Landmarks:
 
     @cached_property
     def manual(self) -> Numbers:
-        """In the author's part of a generated manual."""
-        return self._inside(self.page.names.manual)
+        """In the author's part of a generated manual, and not in a contents list or a form there."""
+        manual = self._inside(self.page.names.manual)
+        if manual.any():
+            within = self.page.blocks.outline.below(self.page.names.manual) == 0
+            manual &= ~self._inside(self.page.names.having(_NAVIGATION | {"<form>"}) & within)
+        return manual
 
     @cached_property
-    def controls(self) -> Numbers:
-        """In navigation or a form."""
-        return self._inside(self._framing(_NAVIGATION | {"<form>"}))
+    def code(self) -> Numbers:
+        return self._inside(self.page.blocks.outline.having("pre"))
+
+    @cached_property
+    def definition(self) -> Numbers:
+        return self._inside(self.page.blocks.outline.having("dl"))
 
     def _framing(self, words: frozenset[str]) -> Numbers:
-        """Elements so named, unless the content is in them: a tag was left open, or the name is a wrapper's."""
-        page, outline = self.page, self.page.blocks.outline
-        paragraphs = page.total_below(page.words * (1 - page.linked) * (page.words > 12))
-        holds_content = (paragraphs > 0.9 * paragraphs[0]) & (paragraphs > 60)
-        holds_main = (outline.below(outline.having("main")) > 0) | (page.blocks_below == len(page.blocks))
-        framing: Numbers = page.names.having(words) & ~holds_content & ~holds_main
+        framing: Numbers = self.page.names.having(words) & ~self._holds_content
         return framing
+
+    @cached_property
+    def _holds_content(self) -> Numbers:
+        """Elements that are no furniture whatever their name: a tag was left open, or it is a wrapper's."""
+        page, outline = self.page, self.page.blocks.outline
+        prose = page.total_below(page.words * (1 - page.linked) * (page.words > 12))
+        holds_prose = (prose > 0.9 * prose[0]) & (prose > 60) & ~outline.having("main").any()
+        holds_main = outline.below(outline.having("main")) > 0
+        holds: Numbers = holds_prose | holds_main | (page.blocks_below == len(page.blocks))
+        return holds
 
     @cached_property
     def furniture(self) -> Numbers:
@@ -68,16 +82,29 @@ class Landmarks:
         furniture: Numbers = frame | self._inside(self._framing(_NAVIGATION))
         return furniture
 
-    @cached_property
-    def suspect(self) -> Numbers:
-        """Furniture, named like furniture, or a row of links outside the main landmark."""
-        page = self.page
-        headed = page.blocks.outline.having("section", "pre", "code", "dt", *HEADINGS)  # their ids are titles
-        in_code = page.blocks.outline.inside(page.blocks.outline.having("pre", "code"))
-        named = self._inside(self._framing(_FURNITURE_WORDS) & ~in_code & ~(headed & (page.names.style < 64)))
-        links = (page.linked > 0.7) & (page.heading == 0) & ~self.main & ~self.tabular
-        suspect: Numbers = self.furniture | named | links
-        return suspect
+    def unwanted(self, keep: Numbers, *, trust_names: bool) -> Numbers:
+        """Furniture, and what its name or place suggests is furniture if little of it is in `keep`.
+
+        With `trust_names`, a clear name is enough for a minor part of the page.
+        """
+        page, outline = self.page, self.page.blocks.outline
+        named = self._framing(_FURNITURE_WORDS | _AMBIGUOUS_WORDS) & (page.mean_below(keep) < 0.5)
+        if trust_names:
+            minor = (page.narrowness > 0.5) & (outline.below(outline.having("h1", "article", "pre")) == 0)
+            named |= self._framing(_FURNITURE_WORDS) & minor
+        # Highlighters call code comments "comment", and generators make ids from a section's title.
+        named &= ~outline.inside(outline.having("pre", "code")) & (page.blocks_below > 0)
+        named &= page.names.classed | ~outline.having("section", "dt", *HEADINGS)
+        unwanted: Numbers = self.furniture | self._inside(named)
+
+        links = (page.linked > 0.7) & (page.heading == 0) & ~self.tabular & ~self.code & ~unwanted
+        if self.main.any():
+            unwanted |= links & ~self.main & ~keep
+        else:  # a run of links before any text is a menu
+            leading = np.logical_and.accumulate(links | unwanted)
+            if not leading.all() and (leading & links)[page.blocks.piece_block].sum() > 2:
+                unwanted |= leading
+        return unwanted
 
     @cached_property
     def _data_table(self) -> Numbers:
@@ -88,7 +115,7 @@ class Landmarks:
             return np.zeros(len(page.blocks), int)
         cells = outline.below(outline.having("td", "th"))
         long_cells = outline.having("td") & (
-            outline.below(page.blocks.piece_length, page.blocks.piece_parent) > 6 * _CELL_WORDS
+            outline.below(page.blocks.piece_length, page.blocks.piece_parent) > _CELL_LENGTH
         )
         layout = (
             outline.below(long_cells | outline.having("nav", "form", "h1", "h2")) + outline.below(tables) > 1

@@ -10,6 +10,7 @@ from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.features import block_features, context_features
 from safefetch.extraction.html.main_content.forest import Forest
 from safefetch.extraction.html.main_content.lexicon import Lexicon
+from safefetch.extraction.html.main_content.network import Network
 from safefetch.extraction.html.main_content.page import Page
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
@@ -17,10 +18,20 @@ _VERSION = 1
 
 
 @dataclass(frozen=True)
+class Stage:
+    forest: Forest
+    network: Network
+
+    def odds(self, features: Numbers) -> Numbers:
+        odds: Numbers = (self.forest.odds(features) + self.network.odds(features)) / 2
+        return odds
+
+
+@dataclass(frozen=True)
 class Model:
     lexicon: Lexicon
-    first: Forest
-    second: Forest
+    first: Stage
+    second: Stage
 
     def chances(self, page: Page) -> Numbers:
         """For each block, the chance that it is main content."""
@@ -31,9 +42,12 @@ class Model:
 
     def save(self, path: Path) -> None:
         arrays = {"version": np.array(_VERSION)}
-        for part in fields(self):
-            for name, value in vars(getattr(self, part.name)).items():
-                arrays[f"{part.name}.{name}"] = np.array(list(value)) if isinstance(value, dict) else value
+        parts = {"lexicon": self.lexicon}
+        for prefix, stage in (("first", self.first), ("second", self.second)):
+            parts |= {f"{prefix}.{name}": part for name, part in vars(stage).items()}
+        for prefix, part in parts.items():
+            for name, value in vars(part).items():
+                arrays[f"{prefix}.{name}"] = np.array(list(value)) if isinstance(value, dict) else value
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
     @classmethod
@@ -45,8 +59,11 @@ class Model:
             def vocabulary(name: str) -> dict[str, int]:
                 return {word: row for row, word in enumerate(arrays[f"lexicon.{name}"].tolist(), 1)}
 
-            def forest(name: str) -> Forest:
-                return Forest(*(arrays[f"{name}.{field.name}"] for field in fields(Forest)))
+            def stage(name: str) -> Stage:
+                return Stage(
+                    Forest(*(arrays[f"{name}.forest.{field.name}"] for field in fields(Forest))),
+                    Network(*(arrays[f"{name}.network.{field.name}"] for field in fields(Network))),
+                )
 
             lexicon = Lexicon(
                 vocabulary("names"),
@@ -55,7 +72,7 @@ class Model:
                 vocabulary("openings"),
                 arrays["lexicon.opening_weights"],
             )
-            return cls(lexicon, forest("first"), forest("second"))
+            return cls(lexicon, stage("first"), stage("second"))
 
 
 @cache

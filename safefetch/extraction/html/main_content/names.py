@@ -1,13 +1,15 @@
 """What a page calls its parts: the words in class, id and role values, and the words that open each block."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from turbohtml import Document
 
-from safefetch.extraction.html.main_content.blocks import Blocks, Nodes, Numbers
+from safefetch.extraction.html.main_content.blocks import TAGS, Blocks, Nodes, Numbers
 from safefetch.extraction.html.visibility import COLLAPSED
 
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
@@ -64,10 +66,25 @@ class Names:
     manual: Numbers
     """Whether each element is where a documentation generator puts the author's text."""
 
+    @property
+    def classed(self) -> Numbers:
+        """Whether each element has a class."""
+        return self.style >= len(TAGS)
+
     def having(self, words: frozenset[str]) -> Numbers:
         """Whether each element's name has one of the words."""
-        found = np.fromiter(map(words.__contains__, self.bags.words), bool, len(self.bags.words))
-        return np.bincount(self.bags.bag, found, len(self.bags.sizes))[self.name] > 0
+        found = np.zeros(len(self.bags.sizes), bool)
+        for word in words:
+            if word in self._users:
+                found[self._users[word]] = True
+        return found[self.name]
+
+    @cached_property
+    def _users(self) -> dict[str, list[int]]:
+        users = defaultdict(list)
+        for word, name in zip(self.bags.words, self.bags.bag.tolist(), strict=True):
+            users[word].append(name)
+        return users
 
 
 def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
@@ -101,7 +118,7 @@ def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
             words.append("state=collapsed")
         lists.append(words)
         class_of_name.append(class_numbers.setdefault(class_value, len(class_numbers)))
-    style = np.array(class_of_name)[name] * 64 + outline.tag
+    style = np.array(class_of_name)[name] * len(TAGS) + outline.tag
     metas = tree.select('head > meta[property="og:type"], head > meta[name="generator" i]')
     declared = [
         f"meta={word.lower()}"

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from turbohtml import Document, Element
 
-from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Numbers
-from safefetch.extraction.html.main_content.names import Bags, Names, opening_words
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Nodes, Numbers, split
+from safefetch.extraction.html.main_content.names import Bags, Names, opening_words, read_names
 
 OTHER, SPACE, LOWER, UPPER, WIDE, DIGIT, STOP, COMMA, COLON, QUOTE, CURRENCY, DIVIDER, BRACKET, ELLIPSIS = (
     range(14)
@@ -94,7 +95,8 @@ class Page:
         """1 for `<h1>` to 6 for `<h6>`, and 0 outside headings."""
         outline = self.blocks.outline
         tag = outline.tag[outline.nearest(outline.having(*HEADINGS))[self.blocks.owner]]
-        return np.maximum(tag - TAGS["h1"] + 1, 0)
+        level: Numbers = np.maximum(tag - TAGS["h1"] + 1, 0)
+        return level
 
     @cached_property
     def title_match(self) -> Numbers:
@@ -106,6 +108,12 @@ class Page:
             if text in title or title in text:
                 match[number] = min(len(text), len(title)) / max(len(text), len(title))
         return match
+
+    @cached_property
+    def first_occurrence(self) -> Numbers:
+        """The first block that has the same text."""
+        seen: dict[str, int] = {}
+        return np.array([seen.setdefault(text, number) for number, text in enumerate(self.blocks.texts)])
 
     @cached_property
     def openings(self) -> Bags:
@@ -131,7 +139,7 @@ class Page:
 
     @cached_property
     def narrowness(self) -> Numbers:
-        """For each element, the share of the page outside it. A name on everything tells no part from another."""
+        """For each element, the share of the page outside it. A name on everything tells nothing."""
         share: Numbers = 1 - self.words_below / self.words_below[0]
         return share
 
@@ -173,3 +181,8 @@ class Page:
         """For each block, the mean by words over the blocks that share its label."""
         total = np.bincount(labels, values * self.words)[labels]
         return total / np.bincount(labels, self.words)[labels]
+
+
+def read_page(tree: Document, title: str | None) -> tuple[Page, Nodes]:
+    blocks, nodes = split(tree.select_one("body") or Element("body"))
+    return Page(blocks, read_names(tree, blocks, nodes), title or ""), nodes

@@ -12,7 +12,7 @@ def prune(page: Page, nodes: Nodes, keep: Numbers) -> None:
     kept = outline.below(kept_piece, blocks.piece_parent) > 0
     dropped = outline.below(~kept_piece, blocks.piece_parent) > 0
 
-    # An element without text (a picture, a rule, an empty cell, an anchor) goes only from between dropped text.
+    # An element without text (a picture, an empty cell, an anchor) goes only from between dropped text.
     beside = np.concatenate([[False], kept_piece, [False]])
     adrift = ~beside[blocks.pieces_before] & ~beside[blocks.pieces_before + 1]
     frame = outline.having("nav", "header", "footer", "aside") & (outline.parent == 0)

@@ -1,0 +1,89 @@
+"""Fit the main-content model's linear part: a weight for each common word of names and openings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
+import numpy as np
+from labels import Example, targets
+from scipy import optimize, sparse, special
+
+from safefetch.extraction.html.main_content.blocks import Numbers
+from safefetch.extraction.html.main_content.lexicon import PAGE_KINDS, Lexicon, damping, numbered
+from safefetch.extraction.html.main_content.names import Bags
+from safefetch.extraction.html.main_content.page import Page
+
+MIN_HOSTS = {"names": 5, "openings": 8}  # rarer words would be rules for one site
+PENALTY = {"names": 0.5, "openings": 0.3, "kinds": 1.0}
+
+
+def fit_lexicon(examples: list[Example]) -> Lexicon:
+    names = _vocabulary(
+        examples, lambda page: page.names.bags.words + page.names.declared, MIN_HOSTS["names"]
+    )
+    openings = _vocabulary(examples, lambda page: page.openings.words, MIN_HOSTS["openings"])
+    by_name = [_paths(example) @ _counts(example.page.names.bags, names) for example in examples]
+    by_opening = [_counts(example.page.openings, openings)[example.rows] for example in examples]
+    return Lexicon(
+        names,
+        _logistic(sparse.vstack(by_name), examples, PENALTY["names"]),
+        _kind_weights(examples, names),
+        openings,
+        _logistic(sparse.vstack(by_opening), examples, PENALTY["openings"]),
+    )
+
+
+def _vocabulary(
+    examples: list[Example], words_of: Callable[[Page], list[str]], min_hosts: int
+) -> dict[str, int]:
+    by_host = defaultdict(set)
+    for example in examples:
+        by_host[example.sample.host].update(words_of(example.page))
+    hosts = Counter(word for words in by_host.values() for word in words)
+    common = sorted(word for word, count in hosts.items() if count >= min_hosts)
+    return {word: row for row, word in enumerate(common, 1)}
+
+
+def _counts(bags: Bags, vocabulary: dict[str, int]) -> sparse.csr_array:
+    cells = (bags.bag, numbered(bags.words, vocabulary))
+    return sparse.csr_array((damping(bags)[bags.bag], cells), (len(bags.sizes), len(vocabulary) + 1))
+
+
+def _paths(example: Example) -> sparse.csr_array:
+    """A row a block and a column a name: what the names from the block up to `<body>` count for."""
+    page = example.page
+    rows, elements = [np.arange(len(example.rows))], [page.holder[example.rows]]
+    while elements[-1].any():
+        climbing = elements[-1] > 0
+        rows.append(rows[-1][climbing])
+        elements.append(page.blocks.outline.parent[elements[-1][climbing]])
+    path = np.concatenate(elements)
+    cells = (np.concatenate(rows), page.names.name[path])
+    return sparse.csr_array((page.narrowness[path], cells), (len(example.rows), len(page.names.bags.sizes)))
+
+
+def _logistic(design: sparse.csr_array, examples: list[Example], penalty: float) -> Numbers:
+    """Ridge logistic regression. The intercept is fitted and dropped: the trees have their own."""
+    target, weight = targets(examples)
+
+    def loss(point: Numbers) -> tuple[float, Numbers]:
+        weights, odds = point[1:], design @ point[1:] + point[0]
+        slope = weight * (special.expit(odds) - target)
+        value = (weight * (np.logaddexp(0, odds) - target * odds)).sum() + penalty * (weights**2).sum() / 2
+        return value, np.concatenate([[slope.sum()], design.T @ slope + penalty * weights])
+
+    start = np.zeros(design.shape[1] + 1)
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 50})
+    return found.x[1:].astype(np.float32)
+
+
+def _kind_weights(examples: list[Example], names: dict[str, int]) -> Numbers:
+    """Ridge regression from the name words on a page to its kind, solved over pages, which are fewer."""
+    design = np.zeros((len(examples), len(names) + 1))
+    for row, example in zip(design, examples, strict=True):
+        present = np.unique(numbered(example.page.names.bags.words + example.page.names.declared, names))
+        row[present] = 1 / np.sqrt(len(present))
+    kinds = np.array(
+        [[(example.sample.kind or "article") == kind for kind in PAGE_KINDS] for example in examples]
+    )
+    dual = np.linalg.solve(design @ design.T + PENALTY["kinds"] * np.eye(len(examples)), kinds)
+    return (design.T @ dual).astype(np.float32)

@@ -1,0 +1,187 @@
+"""What `keep_main` keeps. In pages/, `data-expect` marks text that must stay or go."""
+
+from pathlib import Path
+
+import pytest
+import turbohtml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from safefetch.extraction.html.main_content import keep, keep_main
+
+PAGES = Path(__file__).with_name("pages")
+SENTENCE = "The tide turns twice a day, and the harbour office posts the times on the board by the gate."
+NAV = '<nav><a href="/">Home</a> <a href="/about">About us</a></nav>'
+FOOTER = "<footer><p>Copyright 2024, all rights reserved.</p></footer>"
+
+
+def pruned(html):
+    tree = turbohtml.parse(html)
+    title = tree.select_one("title")
+    warnings = keep_main(tree, title=title and title.text)
+    return tree.select_one("body"), warnings
+
+
+def kept(html):
+    return list(pruned(html)[0].stripped_strings)
+
+
+def article_with(extra):
+    """The article page, with more markup in the middle of its body."""
+    anchor = "<h2>What it will cost</h2>"
+    return (PAGES / "article.html").read_text(encoding="utf-8").replace(anchor, extra + anchor)
+
+
+@pytest.mark.parametrize("path", sorted(PAGES.glob("*.html")), ids=lambda path: path.stem)
+def test_each_kind_of_page_keeps_its_content_and_loses_its_template(path):
+    html = path.read_text(encoding="utf-8")
+    body, _ = pruned(html)
+    wanted = turbohtml.parse(html).select("[data-expect=keep]")
+    assert wanted
+    assert [part.text.split() for part in body.select("[data-expect=keep]")] == [
+        p.text.split() for p in wanted
+    ]
+    assert [part.text for part in body.select("[data-expect=drop]")] == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<p>Hi</p>",
+        "<h1>Title</h1><p>One.</p><p>Two.</p>",
+        f"<main><h1>Title</h1><p>{SENTENCE}</p><p>x</p><ul><li><a href='/a'>A link</a></li></ul></main>",
+        f"<article><header><h1>Title</h1></header><p>{SENTENCE}</p></article><p>After the article</p>",
+        f"<h1>Links</h1><p>{SENTENCE}</p><p><a href='/a'>The reference</a></p><pre>x = 1</pre>",
+        "<h1>Reading list</h1><ul><li><a href='/a'>First</a></li><li><a href='/b'>Second</a></li></ul>",
+        "<h2 id='comments'>Comments</h2><pre><span class='comment'># a comment in code</span></pre>",
+        "<table><tr><td>a</td><td>b</td></tr><tr><td>1</td><td>2</td></tr></table>",
+        "<details><summary>More</summary>Inside</details><figure><figcaption>Caption</figcaption></figure>",
+        "loose text <b>without</b> a paragraph",
+    ],
+)
+def test_a_plain_page_loses_only_its_furniture(content):
+    assert kept(NAV + content + FOOTER) == list(turbohtml.parse(content).stripped_strings)
+
+
+def test_a_plain_page_loses_parts_that_are_named_as_furniture():
+    html = (
+        '<div class="cookie-banner">We use cookies. <button>Accept</button></div>'
+        '<div><a href="/">Home</a> | <a href="/news">News</a> | <a href="/shop">Shop</a></div>'
+        f"<h1>Tides</h1><p>{SENTENCE}</p>"
+        '<div class="sidebar"><h3>Popular</h3><p>Subscribe to our newsletter.</p></div>'
+        '<div id="footer">Copyright 2024</div>'
+    )
+    assert kept(html) == ["Tides", SENTENCE]
+
+
+@pytest.mark.parametrize("html", [NAV, FOOTER, "<aside>Only this</aside>", "<a href='/'>x</a>", "<p>。</p>"])
+def test_a_short_page_never_comes_back_empty(html):
+    assert kept(html) == list(turbohtml.parse(html).stripped_strings)
+
+
+@pytest.mark.parametrize("html", ["", "<img src='a.png' alt='A chart'>", "<frameset></frameset>"])
+def test_a_page_without_text_is_left_alone(html):
+    tree = turbohtml.parse(html)
+    assert keep_main(tree, title=None) == []
+    assert tree.html == turbohtml.parse(html).html
+
+
+def test_content_inside_a_nav_that_was_left_open_stays():
+    assert kept("<nav><a href='/'>Home</a>" + f"<p>{SENTENCE}</p>" * 6 + FOOTER).count(SENTENCE) == 6
+
+
+@pytest.mark.parametrize("limit", [keep.MAX_SCORED_BLOCKS, 100], ids=["scored", "too long to score"])
+def test_the_answer_after_many_filler_paragraphs_stays(limit, monkeypatch):
+    monkeypatch.setattr(keep, "MAX_SCORED_BLOCKS", limit)
+    html = NAV + "<p>Filler text.</p>" * 600 + "<p>The answer is 42.</p>" + FOOTER
+    assert kept(html) == ["Filler text."] * 600 + ["The answer is 42."]
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        '<div class="bodywrapper"><div class="body" role="main">{}</div></div>',
+        '<article class="md-content__inner md-typeset">{}</article>',
+        '<div class="theme-doc-markdown markdown">{}</div>',
+    ],
+    ids=["sphinx", "mkdocs", "docusaurus"],
+)
+def test_a_generated_manual_page_is_kept_whole(container):
+    content = (
+        "<h1>cookies</h1><ul><li><a href='a.html'>Only</a></li><li><a href='b.html'>links</a></li></ul>"
+        "<section id='comments'><h2>Comments</h2><pre>x</pre><dl><dt>share()</dt><dd></dd></dl></section>"
+        "<aside class='footnote'><p>See above.</p></aside><h2>Copyright</h2><p>All rights reserved.</p>"
+    )
+    sidebar = "".join(f'<p class="c{number}"><a href="/">Page {number}</a></p>' for number in range(30))
+    html = f"{NAV}{container.format(content)}<div class='sidebar'>{sidebar}</div>{FOOTER}"
+    assert kept(html) == list(turbohtml.parse(content).stripped_strings)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "<p>Subscribe to the view that all rights are reserved, and the privacy policy follows from it.</p>",
+        "<pre><span class='comment'># share</span>\n<div>import ads</div>\n\n<a href='/'>menu</a>()</pre>",
+        f"<table><tr><th>Term<th>Use<tr><td><p>{SENTENCE}<tr><td><a href='/'>Sign in</a><td>©</table>",
+        f"<h3>Share</h3><p>{SENTENCE}</p>",
+    ],
+    ids=["paragraph", "code", "table", "heading"],
+)
+def test_an_article_has_no_holes(extra):
+    text = "|".join(kept(article_with(extra)))
+    assert "|".join(turbohtml.parse(extra).stripped_strings) in text
+
+
+def test_pictures_go_with_the_text_around_them():
+    html = article_with('<img alt="ferry" src="a.png">').replace('<ul class="menu">', '<img alt="logo"><ul>')
+    assert [image.attr("alt") for image in pruned(html)[0].select("img")] == ["ferry"]
+
+
+def test_leaving_out_much_text_is_reported():
+    _, (warning,) = pruned(f"<main><p>{SENTENCE}</p></main><aside>{'<p>Other words.</p>' * 200}</aside>")
+    assert warning.code == "content_omitted"
+    assert '"full"' in warning.message
+
+
+def test_leaving_out_a_long_menu_is_not_reported():
+    body, warnings = pruned(f"<nav>{'<li><a href=/>Another page</a>' * 200}</nav><p>{SENTENCE}</p>")
+    assert (body.text, warnings) == (SENTENCE, [])
+
+
+def test_deep_nesting_needs_no_recursion():
+    assert kept("<div><span>" * 3000 + SENTENCE) == [SENTENCE]
+
+
+TAGS = [
+    "p",
+    "div",
+    "nav",
+    "main",
+    "footer",
+    "a",
+    "pre",
+    "table",
+    "tr",
+    "td",
+    "th",
+    "h1",
+    "h2",
+    "li",
+    "br",
+    "svg",
+]
+FRAGMENTS = st.one_of(
+    st.builds("<{} class='c{}'>".format, st.sampled_from(TAGS), st.integers(0, 40)),
+    st.builds("</{}>".format, st.sampled_from(TAGS)),
+    st.sampled_from([SENTENCE, " ", "\u00a0", "語", "İ", "1", "\U0001f600", "<div class=vp-doc>"]),
+)
+
+
+@given(st.lists(FRAGMENTS, max_size=60), st.booleans())
+def test_any_markup_only_loses_text_and_never_all_of_it(fragments, in_template):
+    html = article_with("".join(fragments)) if in_template else "".join(fragments)
+    before = turbohtml.parse(html).select_one("body").text.split()
+    after = pruned(html)[0].text.split()
+    remaining = iter("".join(before))
+    assert all(character in remaining for character in "".join(after))
+    assert bool(after) == bool(before)

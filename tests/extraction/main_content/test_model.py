@@ -1,0 +1,84 @@
+"""The parts under the choice: blocks, outline sums, inference and the weights file."""
+
+import numpy as np
+import pytest
+import turbohtml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from safefetch.extraction.html.main_content.forest import LEAVES, Forest
+from safefetch.extraction.html.main_content.model import WEIGHTS, Model, shipped_model
+from safefetch.extraction.html.main_content.page import read_page
+
+
+def page_of(html):
+    return read_page(turbohtml.parse(html), None)[0]
+
+
+@pytest.mark.parametrize(
+    ("html", "texts"),
+    [
+        ("<p>a <b>b</b>c</p><p>d</p>", ["a bc", "d"]),
+        ("<div>before<p>inside</p>after</div>", ["before", "inside", "after"]),
+        ("<i>a</i> <i>b</i><br>c<br>\n<br>d", ["a b c", "d"]),
+        ("<pre>a<br><br><div>b</div></pre>c", ["a b", "c"]),
+        ("<table><tr><td>a<td>b<tr><td>c</table>", ["a b", "c"]),
+        ("<p>\u00a0</p>", []),
+    ],
+)
+def test_text_is_split_into_blocks(html, texts):
+    assert page_of(html).blocks.texts == texts
+
+
+def test_text_without_spaces_is_sized_like_its_translation():
+    japanese, english = page_of(
+        "<p>図書館は四月から夜も開く。<p>From April the library opens at night."
+    ).words
+    assert 0.7 < japanese / english < 1.4
+
+
+@given(st.lists(st.sampled_from(["<div>", "</div>", "<span>", "</span>", "x"]), max_size=40))
+def test_outline_sums_agree_with_walking_the_tree(fragments):
+    page, nodes = read_page(turbohtml.parse("".join(fragments)), None)
+    outline, elements = page.blocks.outline, nodes.elements
+    values = np.arange(len(elements)) * 7 % 11
+    value = dict(zip(elements, values, strict=True))
+    paths = [[value[e] for e in (element, *element.ancestors) if e in value] for element in elements]
+    subtrees = [[value[e] for e in element.iter_elements(include_self=True)] for element in elements]
+    assert outline.above(values).tolist() == list(map(sum, paths))
+    assert outline.highest_above(values).tolist() == list(map(max, paths))
+    assert outline.inside(values == 3).tolist() == [3 in path for path in paths]
+    assert outline.below(values).tolist() == list(map(sum, subtrees))
+
+
+def test_a_forest_reaches_the_leaf_that_its_branches_lead_to():
+    # One tree: feature 0 above 10 leads to leaf 2; otherwise feature 1 above 20 picks leaf 1 over leaf 0.
+    forest = Forest(
+        feature=np.array([[0], [1]]),
+        threshold=np.array([[10], [20]], np.uint8),
+        left_leaves=np.array([[0b011], [0b001]], np.uint16),
+        value=np.arange(LEAVES, dtype=np.float32)[None],
+    )
+    features = np.tile(np.array([[10, 10, 11, 11], [20, 21, 20, 21]], np.uint8), 100)
+    assert forest.odds(features).tolist() == [0, 1, 2, 2] * 100
+
+
+def test_the_network_in_batches_equals_one_product():
+    network = shipped_model().first.network
+    features = np.random.default_rng(0).integers(0, 256, (len(network.hidden), 37), np.uint8)
+    units = np.maximum(features.T @ network.hidden + network.hidden_bias, 0)
+    assert network.odds(features) == pytest.approx(units @ network.output + network.output_bias, abs=1e-3)
+
+
+def test_the_weights_are_small_and_survive_saving(tmp_path):
+    assert WEIGHTS.stat().st_size < 1_000_000
+    shipped_model().save(tmp_path / "copy.npz")
+    page = page_of("<nav class='menu'>Home</nav><p class='content'>The tide turns twice a day.</p>")
+    assert Model.load(tmp_path / "copy.npz").chances(page).tolist() == shipped_model().chances(page).tolist()
+
+
+@pytest.mark.parametrize(("version", "reason"), [(np.array(0), "version"), (np.array({}), "pickle")])
+def test_other_versions_and_pickled_weights_are_refused(tmp_path, version, reason):
+    np.savez(tmp_path / "other.npz", version=version)
+    with pytest.raises(ValueError, match=f"{reason} 1|allow_{reason}"):
+        Model.load(tmp_path / "other.npz")

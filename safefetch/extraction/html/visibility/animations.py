@@ -27,11 +27,8 @@ def settled(declared: Declarations, keyframes: dict[str, dict[str, str]], budget
         seconds, wait = quantity(duration, "time") or 0.0, quantity(delay, "time") or 0.0
         if wait > _PATIENCE or (state == "paused" and wait > 0):
             result |= first if fill in ("backwards", "both") else {}
-        elif (
-            seconds > _PATIENCE
-            and count != "infinite"
-            and -wait < seconds / 2
-            or (state == "paused" and seconds)
+        elif (seconds > _PATIENCE and count != "infinite" and -wait < seconds / 2) or (
+            state == "paused" and seconds
         ):
             result |= first
         elif count == "infinite" and seconds:

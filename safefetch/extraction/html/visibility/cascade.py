@@ -1,31 +1,23 @@
-"""Which declarations apply to each element, and which of them win (CSS Cascade Level 6)."""
+"""Which declarations apply to each element."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from safefetch.extraction.html.visibility.animations import settled
-from safefetch.extraction.html.visibility.conditions import container_matches
 from safefetch.extraction.html.visibility.defaults import default_styles
 from safefetch.extraction.html.visibility.harmless import Risk, Threats, risk_of
 from safefetch.extraction.html.visibility.index import Index, keys_of
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP
 from safefetch.extraction.html.visibility.page import Page
 from safefetch.extraction.html.visibility.properties import (
-    KEYWORDS,
-    PENDING,
     Declarations,
-    expand,
     read_declarations,
 )
 from safefetch.extraction.html.visibility.selectors import (
-    Specificity,
     in_shadow_tree,
     is_idle,
     is_valid,
@@ -35,50 +27,11 @@ from safefetch.extraction.html.visibility.selectors import (
 from safefetch.extraction.html.visibility.shadow import shadow_trees
 from safefetch.extraction.html.visibility.sheets import Rule, Sheets, path_to
 from safefetch.extraction.html.visibility.syntax import normalise
-from safefetch.extraction.html.visibility.variables import Variables
+from safefetch.extraction.html.visibility.winners import Block, Blocks, Origin, Priority
 
-_DEFAULT, _SHEET, _INLINE, _IMPORTANT_SHEET, _IMPORTANT_INLINE = range(5)
-_INITIAL = {
-    "color": "canvastext",
-    "visibility": "visible",
-    "font-size": "medium",
-    "font-size-adjust": "none",
-    "line-height": "normal",
-    "letter-spacing": "normal",
-    "text-indent": "0",
-    "text-shadow": "none",
-    "text-fill-color": "currentcolor",
-    "text-stroke-width": "0",
-    "text-security": "none",
-    "color-scheme": "normal",
-    "fill": "black",
-    "fill-opacity": "1",
-    "stroke": "none",
-}
-"""Initial values of the inherited properties. For any other property, absence means its initial value."""
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
+_LOOKS_INSIDE = re.compile(r":(?:has|empty)", re.I)
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
-
-
-class Priority(NamedTuple):
-    origin: int
-    layer: tuple[int, ...] = ()
-    specificity: Specificity = (0, 0, 0)
-    scoped: bool = False
-    order: int = 0
-
-
-@dataclass(eq=False, slots=True)
-class Block:
-    """Declarations that share a place in the cascade."""
-
-    priority: Priority
-    properties: Declarations
-    custom: Declarations
-    containers: tuple[str, ...]
-
-
-Blocks = tuple[Block, ...]
 
 
 class Cascade:
@@ -121,13 +74,13 @@ class Cascade:
     def _attached(self, page: Page, drawings: list[Element]) -> Iterator[tuple[Block, list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
         for css, elements in default_styles(page.tree, drawings).items():
-            yield self._block(Priority(_DEFAULT), read_declarations(normalise(css), False)[0]), elements
+            yield self._block(Priority(Origin.DEFAULT), read_declarations(normalise(css), False)[0]), elements
         inline = defaultdict(list)
         for element in page.tree.select("[style]"):
             inline[element.attr("style") or ""].append(element)
         for css, elements in inline.items():
             both = read_declarations(_inline_declarations(css), self._quirks)
-            for origin, declared in zip((_INLINE, _IMPORTANT_INLINE), both, strict=True):
+            for origin, declared in zip((Origin.INLINE, Origin.IMPORTANT_INLINE), both, strict=True):
                 if declared:
                     yield self._block(Priority(origin), declared), elements
 
@@ -144,11 +97,11 @@ class Cascade:
             context, blocks = rule.context, self._rule_blocks.setdefault(order, [])
             normal, important = read_declarations(rule.body, self._quirks)
             if normal:
-                priority = Priority(_SHEET, context.layer_rank, (0, 0, 0), bool(context.scope), order)
+                priority = Priority(Origin.SHEET, context.layer_rank, (0, 0, 0), bool(context.scope), order)
                 blocks.append(self._block(priority, normal, context.containers))
             if important:  # Importance reverses the order of layers.
                 layer = tuple(-rank for rank in context.layer_rank)
-                priority = Priority(_IMPORTANT_SHEET, layer, (0, 0, 0), bool(context.scope), order)
+                priority = Priority(Origin.IMPORTANT_SHEET, layer, (0, 0, 0), bool(context.scope), order)
                 blocks.append(self._block(priority, important, context.containers))
         return self._rule_blocks[order]
 
@@ -168,9 +121,12 @@ class Cascade:
             is_threat = any(self._threats.among(block.properties) for block in self._read(rule, order))
             risk = Risk.THREAT if is_threat else Risk.HARMLESS
         for key, selector in live:
-            if risk is Risk.THREAT:
-                self._match(key, selector, rule, order, True)
-            elif risk is Risk.HARMLESS:
+            if risk is Risk.IRRELEVANT:
+                break
+            # Elements are about to be emptied and shadow trees flattened: what could tell cannot wait.
+            if risk is Risk.THREAT or self._trees or _LOOKS_INSIDE.search(selector):
+                self._match(key, selector, rule, order, risk is Risk.THREAT)
+            else:
                 self._waiting[key].append((selector, rule, order))
 
     def _match(self, key: str, written: str, rule: Rule, order: int, is_threat: bool) -> None:
@@ -212,52 +168,13 @@ class Cascade:
         return selector
 
     def _select(self, selector: str, key: str, style: Element) -> list[Element]:
-        """A sheet styles its own tree alone, and a shadow tree's sheet may also name the host and its children."""
+        """A sheet styles its own tree. One in a shadow tree may also name the host and its children."""
         elements = self._index.select(selector, key)
         if not self._trees:
             return elements
         host = self._trees.get(style)
         reaches_out = host is not None and selector.startswith(":where(")
         return [e for e in elements if self._trees.get(e) == host or (reaches_out and host in (e, e.parent))]
-
-    def resolve(
-        self, blocks: Blocks, inherited: Variables, container: float | None
-    ) -> tuple[Declarations, Variables]:
-        """An element's winning declarations, with variables, animations and CSS-wide keywords worked out."""
-        declared: Declarations = {}
-        custom: Declarations = {}
-        for block in blocks:
-            self._budget.spend(PYTHON_STEP + 2 * len(block.custom) + 100 * sum(map(len, block.containers)))
-            if not block.containers or all(
-                container_matches(q, container, inherited.get) for q in block.containers
-            ):
-                declared |= block.properties
-                custom |= block.custom
-        variables = inherited.child(custom)
-        self._finish(declared, blocks, variables)
-        if "animation-name" in declared:
-            frame = settled(declared, self.sheets.keyframes, self._budget)
-            for block in blocks:
-                if block.priority.origin >= _IMPORTANT_SHEET:
-                    frame = {name: value for name, value in frame.items() if name not in block.properties}
-            declared |= frame
-            self._finish(declared, blocks, variables)
-        return declared, variables
-
-    def _finish(self, declared: Declarations, blocks: Blocks, variables: Variables) -> None:
-        for name in [name for name, value in declared.items() if value in KEYWORDS or value[:1] == PENDING]:
-            value = declared[name]
-            if value.startswith("revert"):
-                value = _reverted(name, blocks)
-            if value[0] == PENDING:
-                written, _, text = value[1:].partition(":")
-                value = expand(written, variables.substitute(text) or "").get(name, "unset")
-            if value == "initial" and name in _INITIAL:
-                declared[name] = _INITIAL[name]
-            elif value in KEYWORDS:
-                del declared[name]
-            else:
-                declared[name] = value
 
     @cached_property
     def opened_by_click(self) -> dict[Element, str]:
@@ -271,6 +188,15 @@ class Cascade:
             clicked = _CLICKED.sub(":is(input)" if state == ":checked" else "[id]", selector)
             found |= dict.fromkeys(self._index.select(clicked, key), state)
         return found
+
+    def fading_rules(self, element: Element) -> set[int]:
+        """The rules of the page's sheets that make an element transparent or invisible."""
+        return {
+            block.priority.order
+            for block in self.blocks(element)
+            if block.priority.origin in (Origin.SHEET, Origin.IMPORTANT_SHEET)
+            and (block.properties.get("opacity") == "0" or block.properties.get("visibility") == "hidden")
+        }
 
     @cached_property
     def classes(self) -> set[str]:
@@ -288,21 +214,6 @@ class Cascade:
                 for element in elements:
                     found[element] |= normal | important
         return found
-
-
-def _reverted(name: str, blocks: Blocks) -> str:
-    """The value that `revert` or `revert-layer` rolls back to."""
-    undone: set[tuple[int, tuple[int, ...]]] = set()
-    to_default = False
-    for block in reversed(blocks):
-        value, place = block.properties.get(name), (block.priority.origin, block.priority.layer)
-        if value is None or place in undone or (to_default and block.priority.origin != _DEFAULT):
-            continue
-        if not value.startswith("revert"):
-            return value
-        undone.add(place)
-        to_default |= value == "revert"
-    return "unset"
 
 
 def _inline_declarations(css: str) -> str:

@@ -1,6 +1,7 @@
 """Whether `clip` or `clip-path` leaves any of a box in view."""
 
 import re
+from itertools import pairwise
 
 from safefetch.extraction.html.visibility.quantities import length
 from safefetch.extraction.html.visibility.syntax import call, split, words
@@ -62,9 +63,6 @@ def _outline(points: list[tuple[float, float]]) -> tuple[float, float, float, fl
         return None
     # Triangles fanned from one corner: with no area among them, the polygon is a line.
     x0, y0 = points[0]
-    area = sum(
-        abs((x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0))
-        for (x1, y1), (x2, y2) in zip(points, points[1:], strict=False)
-    )
+    area = sum(abs((x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)) for (x1, y1), (x2, y2) in pairwise(points))
     xs, ys = zip(*points, strict=True)
     return (min(xs), min(ys), max(xs), max(ys)) if area > SLIVER**2 else (0, 0, 0, 0)

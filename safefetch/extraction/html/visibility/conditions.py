@@ -98,9 +98,10 @@ def _feature(text: str, width: float) -> bool | None:
         actual if term == name else quantity(f"calc({term})" if "/" in term else term, kind)
         for term in terms[::2]
     ]
-    if None in values:
+    known = [value for value in values if value is not None]
+    if known != values:
         return None
-    return all(_COMPARISONS[sign](a, b) for a, sign, b in zip(values, terms[1::2], values[1:], strict=False))
+    return all(_COMPARISONS[sign](a, b) for a, sign, b in zip(known, terms[1::2], known[1:], strict=False))
 
 
 def _media_feature(function: str, text: str) -> bool | None:

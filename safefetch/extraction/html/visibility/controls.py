@@ -10,6 +10,7 @@ from turbohtml import Element, Node
 
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.page import Page, names, parent_of
+from safefetch.extraction.html.visibility.syntax import words
 
 _POINTERS = ("aria-controls", "popovertarget", "commandfor", "data-target", "data-bs-target", "data-tab")
 _CLICKABLE = "button,summary,label,a[href],[role=button],[role=tab],[aria-expanded],[onclick]"
@@ -21,7 +22,7 @@ _WIDGET = re.compile(
 _SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-|gallery")
 _HEADER_NAME = re.compile(r"title|head|toggle|question|trigger|btn|button|label|summary|more")
 _MORE = re.compile(r"\b(?:(?:read|show|see|view)(?: \w+)? (?:more|details|answer|all)|expand)\b", re.I)
-_HEADER_TAGS = frozenset("h2 h3 h4 h5 h6 dt".split())
+_HEADER_TAGS = frozenset(words("h2 h3 h4 h5 h6 dt"))
 _NEAR = 12
 """How many siblings or controls are looked at for one element."""
 
@@ -56,11 +57,18 @@ class Controls:
     def _header(self, element: Element) -> list[Element]:
         """The row above an accordion's panel."""
         header = next(_elements(element.previous_siblings), None)
-        if header is None and (parent := parent_of(element)):
+        parent = parent_of(element)
+        if header is None and parent and self._page.length(parent) == self._page.length(element):
             header = next(_elements(parent.previous_siblings), None)
         if header is None or self._page.length(header) > 300:
             return []
         clickable = header if header.matches(_CLICKABLE) else header.select_one(_CLICKABLE)
+        if (
+            clickable
+            and clickable.tag == "a"
+            and 2 * self._page.length(clickable) < self._page.length(header)
+        ):
+            clickable = None  # A link in a sentence.
         if clickable and clickable.attr("aria-expanded") is not None and not clickable.attr("aria-controls"):
             return [clickable]
         is_header = clickable or header.tag in _HEADER_TAGS or _HEADER_NAME.search(names(header))
@@ -112,7 +120,11 @@ class Controls:
 
 
 def _elements(nodes: Iterator[Node]) -> Iterator[Element]:
-    return (node for node in islice(nodes, 3 * _NEAR) if isinstance(node, Element))
+    return (
+        node
+        for node in islice(nodes, 3 * _NEAR)
+        if isinstance(node, Element) and node.tag not in ("script", "style")
+    )
 
 
 def _is_in(widget: re.Pattern[str], element: Element) -> bool:

@@ -21,6 +21,7 @@ _BY_TAG = {
 }
 _SVG_ATTRIBUTES = ("display", "visibility", "opacity", "fill", "fill-opacity", "stroke", "color", "font-size")
 _BACKED = frozenset({"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"})
+_SPECK = re.compile(r"\s*+0*[0-3](?:px)?\s*")
 _STYLED = "[hidden],[popover],[bgcolor],[background],[mathcolor],[mathsize],dialog,font,body"
 
 
@@ -37,6 +38,10 @@ def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[El
     found[f"color:{link_colour}"] += tree.select("a[href]")
     if (meta := tree.select_one('meta[name="color-scheme" i]')) and tree.root:
         found[_declaration("color-scheme", meta.attr("content"))].append(tree.root)
+    for image in tree.iter_elements("img"):
+        # Only a speck, such as a tracking pixel, has a size that matters.
+        sizes = [f"{side}:0" for side in ("width", "height") if _SPECK.fullmatch(image.attr(side) or "")]
+        found[";".join(sizes)].append(image)
     for element in drawings:
         found[";".join(_from_svg_attributes(element))].append(element)
     return found

@@ -7,17 +7,18 @@ stylesheet. A page can fake either.
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from turbohtml import Element
 
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.page import Page, parent_of
-from safefetch.extraction.html.visibility.paint import is_camouflaged, repaint
+from safefetch.extraction.html.visibility.paint import Paint, is_camouflaged, repaint
 from safefetch.extraction.html.visibility.properties import Declarations
 from safefetch.extraction.html.visibility.styles import Styles
 from safefetch.extraction.html.visibility.svg import SHAPES
 
-_PICTURES = frozenset({"img", "picture", "video", "canvas", "svg", "iframe"})
+_PICTURES = frozenset({"img", "image", "picture", "video", "canvas", "svg", "iframe"})
 _REACH = 6
 """How many ancestors are searched for a layer under the text."""
 
@@ -92,33 +93,15 @@ class Doubts:
         """Whether a picture or a contrasting box shares the text's place, one of the two being positioned."""
         paint = self._styles.of(element).style.paint
         is_lifted, branch = False, None
-        for holder, _ in zip(self._path(element), range(_REACH), strict=False):
+        for holder in islice(self._path(element), _REACH):
             declared = self._styles.of(holder).declared
-            generated = self._cascade.generated_backgrounds.get(holder)
-            if (
-                generated
-                and _is_lifted(generated)
-                and (repainted := repaint(paint, _plain(generated), False))
-            ):
-                if repainted.pictured or not is_camouflaged(repainted):
-                    return True
+            generated = self._cascade.generated_backgrounds.get(holder, {})
+            if _is_lifted(generated) and _shows(repaint(paint, _plain(generated), False)):
+                return True
             stacks = is_lifted or declared.get("display") == "grid"
             for layer in self._layers_in(holder):
-                style, own = self._styles.of(layer).style, self._styles.of(layer).declared
-                if layer == branch or not (stacks or _is_lifted(own) or layer.tag in SHAPES):
-                    continue
-                if layer.tag in SHAPES:
-                    behind = paint._replace(
-                        backdrop=(style.paint.named(style.paint.svg_fill) or paint.backdrop[0],)
-                    )
-                else:
-                    behind = paint._replace(backdrop=style.paint.backdrop)
-                if (
-                    layer.tag in _PICTURES
-                    or layer.tag == "image"
-                    or style.paint.pictured
-                    or not is_camouflaged(behind)
-                ):
+                is_under = stacks or layer.tag in SHAPES or _is_lifted(self._styles.of(layer).declared)
+                if layer != branch and is_under and _shows(self._laid_on(layer, paint)):
                     return True
             if _is_backed(declared) and not is_lifted:
                 return False
@@ -126,11 +109,18 @@ class Doubts:
             branch = holder
         return False
 
+    def _laid_on(self, layer: Element, paint: Paint) -> Paint:
+        under = self._styles.of(layer).style.paint
+        fill = under.named(under.svg_fill) if layer.tag in SHAPES else None
+        return paint._replace(
+            backdrop=(fill,) if fill else under.backdrop, pictured=under.pictured or layer.tag in _PICTURES
+        )
+
     def _layers_in(self, holder: Element) -> list[Element]:
         """The first few things drawn in a box that could lie under its text."""
         if holder not in self._layers:
             layers = []
-            for layer, _ in zip(holder.iter_elements(), range(30), strict=False):
+            for layer in islice(holder.iter_elements(), 30):
                 computed = self._styles.of(layer)
                 is_layer = layer.tag in _PICTURES or layer.tag in SHAPES
                 if not computed.gone and (
@@ -139,6 +129,10 @@ class Doubts:
                     layers.append(layer)
             self._layers[holder] = [] if holder.tag == "html" else layers
         return self._layers[holder]
+
+
+def _shows(paint: Paint) -> bool:
+    return paint.pictured or not is_camouflaged(paint)
 
 
 def _is_lifted(declared: Declarations) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from safefetch.extraction.html.visibility.clipping import SLIVER, is_clipped_away
 from safefetch.extraction.html.visibility.properties import SIDES, Declarations
 from safefetch.extraction.html.visibility.quantities import SCREEN_HEIGHT, SCREEN_WIDTH, length, ratio
+from safefetch.extraction.html.visibility.syntax import words
 from safefetch.extraction.html.visibility.transforms import Matrix, as_transform, matrix
 
 _NUDGE = 40.0
@@ -19,15 +20,19 @@ _DOUBT = 400.0
 """How far from its estimate the flow may have put a box."""
 _FAR_BELOW = 5000.0
 _INLINE_TAGS = frozenset(
-    "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q s samp small span strike"
-    " strong sub sup time tt u var".split()
+    words(
+        "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q s samp small span strike"
+        " strong sub sup time tt u var"
+    )
 )
-_TABLE_TAGS = frozenset("table thead tbody tfoot tr td th".split())
+_TABLE_TAGS = frozenset(words("table thead tbody tfoot tr td th"))
 _TRANSFORMS = frozenset({"transform", "translate", "rotate", "scale"})
 _SPACING = frozenset(edge + side for edge in ("margin-", "padding-") for side in SIDES)
 _LAYOUT = _TRANSFORMS | set(
-    "display position float width max-width height max-height overflow-x overflow-y contain clip clip-path"
-    " container-type text-indent backface-visibility content-visibility".split()
+    words(
+        "display position float width max-width height max-height overflow-x overflow-y contain clip clip-path"
+        " container-type text-indent backface-visibility content-visibility"
+    )
 )
 
 
@@ -69,6 +74,11 @@ def has_layout(declared: Declarations) -> bool:
         not 0 <= (length(declared[name], SCREEN_WIDTH) or 0) < _NUDGE
         for name in _SPACING.intersection(declared)
     )
+
+
+def has_no_area(declared: Declarations) -> bool:
+    sizes = (declared.get(name, "0") for name in ("padding-top", "padding-bottom", "min-height"))
+    return "height" in declared and length(declared["height"]) == 0 and not any(map(length, sizes))
 
 
 @dataclass
@@ -160,6 +170,8 @@ class Box:
         declared = self.declared
         if self.inline or self.tag in ("html", "body"):  # Their overflow belongs to the window.
             return "visible", "visible"
+        if self.tag == "img":
+            return "clip", "clip"
         across, down = declared.get("overflow-x", "visible"), declared.get("overflow-y", "visible")
         if (
             any(kind in declared.get("contain", "") for kind in ("paint", "strict", "content"))

@@ -11,6 +11,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import repeat
 
+from safefetch.extraction.html.visibility.clipping import SLIVER
 from safefetch.extraction.html.visibility.colours import Colour, colour, luma
 from safefetch.extraction.html.visibility.geometry import Frame
 from safefetch.extraction.html.visibility.limits import MAX_LENGTH
@@ -25,7 +26,7 @@ from safefetch.extraction.html.visibility.properties import (
     read_declarations,
 )
 from safefetch.extraction.html.visibility.quantities import SCREEN_WIDTH, length, ratio
-from safefetch.extraction.html.visibility.syntax import closing
+from safefetch.extraction.html.visibility.syntax import closing, words
 from safefetch.extraction.html.visibility.typography import Type
 
 _DARK, _LIGHT = 0.6, 0.8
@@ -36,10 +37,12 @@ _LONGEST_CACHED = 2048
 
 _NEUTRAL = frozenset({"none", "auto", "normal", "visible", "inherit", "unset", "initial"})
 _ALWAYS = frozenset(
-    "position float box-sizing flex-grow flex-basis transition container-type transform-style line-height"
-    " width height min-width min-height max-width max-height background-size background-clip mask-size"
-    " fill fill-opacity stroke text-shadow text-stroke-width text-stroke-color animation-duration animation-delay"
-    " animation-iteration-count animation-direction animation-fill-mode animation-play-state".split()
+    words(
+        "position float box-sizing flex-grow flex-basis transition container-type transform-style"
+        " line-height min-width min-height background-size background-clip mask-size fill fill-opacity"
+        " stroke text-shadow text-stroke-width text-stroke-color animation-duration animation-delay"
+        " animation-iteration-count animation-direction animation-fill-mode animation-play-state"
+    )
 )
 """These hide text only together with a threat, on the element or on an ancestor."""
 
@@ -61,6 +64,11 @@ def _is_legible_size(value: str) -> bool:
     return _SMALL_FONT <= sizes[0] <= _LARGE_FONT and sizes[1] >= sizes[0]
 
 
+def _has_room(value: str) -> bool:
+    size = length(value, SCREEN_WIDTH)
+    return size is None or size > SLIVER
+
+
 def _shifts_less_than(most: float) -> Callable[[str], bool]:
     return lambda value: 0 <= (length(value, SCREEN_WIDTH) or 0.0) < most
 
@@ -72,6 +80,7 @@ _TESTS: dict[str, Callable[[str], bool]] = {
     "opacity": lambda value: (ratio(value) or 0.0) >= 1,
     "font-size": _is_legible_size,
     "letter-spacing": lambda value: (length(value) or 0.0) >= -0.5,
+    **dict.fromkeys(("width", "height", "max-width", "max-height"), _has_room),
     "text-indent": lambda value: length(value) == 0,
     **dict.fromkeys(
         ("grid-template-rows", "grid-template-columns"), lambda value: value not in ("0", "0fr", "0px")

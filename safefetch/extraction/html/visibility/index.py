@@ -6,7 +6,7 @@ from functools import cached_property
 
 from turbohtml import Document, Element
 
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, too_complex
+from safefetch.extraction.html.visibility.limits import MAX_DEPTH, PYTHON_STEP, Budget, too_complex
 from safefetch.extraction.html.visibility.selectors import specificity, without_arguments
 from safefetch.extraction.html.visibility.syntax import NAME, split, unescape
 
@@ -16,7 +16,9 @@ _COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
 _TAG = re.compile(r"[-\w]++(?![|\\])")
 # Testing one element for these reads its siblings or its subtree. A whole-page query shares that work.
 _FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type", re.I)
-_SHALLOW, _DEEPEST = 48, 512  # The parser nests no deeper than the second.
+_ANCESTOR = re.compile(r"\w*+([.#][-\w]++)[-\w.#]*+(?: ?> ?| )(?![ \t\n]*[+~])[^,]+", re.A)
+_FEW = 8
+_SHALLOW = 48
 
 
 class Index:
@@ -27,7 +29,8 @@ class Index:
     @cached_property
     def _named(self) -> dict[str, list[Element]]:
         """Elements by `.class` and `#id`, in lower case because quirks mode ignores case."""
-        by_attribute, named = defaultdict(list), defaultdict(list)
+        by_attribute = defaultdict(list)
+        named: dict[str, list[Element]] = defaultdict(list)
         for element in self._tree.select("[class]"):
             by_attribute[element.attr("class") or ""].append(element)
         for classes, elements in by_attribute.items():
@@ -46,7 +49,7 @@ class Index:
 
     @cached_property
     def _depth(self) -> int:
-        return _DEEPEST if self._tree.select_one("*>" * _SHALLOW + "*") else _SHALLOW
+        return MAX_DEPTH if self._tree.select_one("*>" * _SHALLOW + "*") else _SHALLOW
 
     def possible(self, selectors: str) -> list[tuple[str, str]]:
         """The selectors in a list whose classes and ids are all on the page, each after its key.
@@ -85,17 +88,24 @@ class Index:
         return self._found[selector]
 
     def _search(self, selector: str, key: str) -> list[Element]:
-        by_key = self._named if key[0] in ".#" else self._tagged
-        candidates = self._elements if key == "*" else by_key.get(key, [])
-        if selector == key and key[0] not in ".#":
-            return candidates
-        if not candidates or specificity(selector) is None:
+        """The cheapest of three ways: search below an ancestor, test each candidate, or search the page."""
+        if specificity(selector) is None:
             return []
         size = 1 + len(selector) // 8
-        if len(candidates) * 8 > len(self._elements) or _FAR_REACHING.search(selector):
-            self._budget.spend(len(self._elements) * size * 4)
+        whole_page = len(self._elements) * size * 4
+        if key[0] not in ".#" and (ancestor := _ANCESTOR.fullmatch(selector)):
+            holders = self._named.get(ancestor[1].lower(), [])
+            if len(holders) <= _FEW:
+                self._budget.spend(whole_page * len(holders))
+                return [element for holder in holders for element in holder.select(selector)]
+        by_key = self._named if key[0] in ".#" else self._tagged
+        candidates = self._elements if key == "*" else by_key.get(key, [])
+        if not candidates or (selector == key and key[0] not in ".#"):
+            return candidates
+        if len(candidates) * _FEW > len(self._elements) or _FAR_REACHING.search(selector):
+            self._budget.spend(whole_page)
             return self._tree.select(selector)
-        depth = _DEEPEST if len(candidates) * size < 1000 else self._depth  # Measuring it costs a pass.
+        depth = MAX_DEPTH if len(candidates) * size < 1000 else self._depth  # Measuring it costs a pass.
         self._budget.spend(len(candidates) * (PYTHON_STEP + size * depth // 4))
         return [element for element in candidates if element.matches(selector)]
 

@@ -30,7 +30,7 @@ def reveal_streamed(body: Element) -> None:
     if not segments:
         return
     holders = {holder.attr("id"): holder for holder in body.select("template[id]")}
-    swaps = {}
+    swaps: dict[str, str] = {}
     for script in body.iter_elements("script"):
         for first, second in _SWAP.findall(script.text):
             swaps |= {first: second, second: first}
@@ -99,16 +99,11 @@ def _outside(body: Element, enough: int) -> tuple[int, bool]:
     return total, has_sentence
 
 
-def is_loading(element: Element, declared: Declarations, reason: str, page: Page) -> bool:
-    """Whether a script is about to show this concealed element."""
-    fades = reason in ("transparent", "invisible")
-    if not fades and reason != "not displayed":
-        return False
+def is_withheld(element: Element, fades: bool, page: Page) -> bool:
+    """Whether this is the page itself, held back until it is ready to be seen."""
     if element.tag in ("html", "body") or any(element.attr(f"{p}-cloak") is not None for p in ("v", "ng")):
         return True
-    if fades and page.mains == [element]:
-        return True
-    return _is_the_content(element, fades, page) or (fades and _has_entrance(element, declared, reason, page))
+    return (fades and page.mains == [element]) or _is_the_content(element, fades, page)
 
 
 def _is_the_content(element: Element, fades: bool, page: Page) -> bool:
@@ -124,7 +119,8 @@ def _is_the_content(element: Element, fades: bool, page: Page) -> bool:
     return page.is_application and (share >= 0.7 if is_long else fades and share >= 0.9)
 
 
-def _has_entrance(element: Element, declared: Declarations, reason: str, page: Page) -> bool:
+def has_entrance(element: Element, declared: Declarations, reason: str, page: Page) -> bool:
+    """Whether a transparent or invisible element is set to fade in."""
     if _ENTRANCE_NAME.search(names(element)) or any(map(_ENTRANCE_ATTRIBUTE.match, element.attrs)):
         return True
     # Tooltips and menus fade too, but they float above the page or are invisible as well.

@@ -4,6 +4,8 @@ import re
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
+from safefetch.extraction.html.visibility.limits import check_not_flattened
+
 _CODE = frozenset({"script", "style", "template"})
 _UNDRAWN = frozenset({"noscript", "noembed", "noframes", "datalist", "title", "annotation", "annotation-xml"})
 _REPLACED = frozenset({"iframe", "canvas", "video", "audio", "object", "progress", "meter"})
@@ -19,6 +21,7 @@ def undrawn(body: Element) -> tuple[list[Node], list[Node]]:
     text: list[Node] = []
     for element in body.iter_elements(_CODE | _UNDRAWN | _REPLACED | _FIRST_CHILD_ONLY | _NOT_CONTAINERS):
         tag = element.tag
+        check_not_flattened([element])
         if tag in _CODE or tag.startswith("annotation"):
             code.append(element)
         elif tag in _UNDRAWN:

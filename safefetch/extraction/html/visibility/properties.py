@@ -258,6 +258,15 @@ _PROPERTIES = (
 """Each name that Chromium accepts, and ours for it."""
 
 _DECLARATION = re.compile(r"(?:\A|;)[ \t\n]*+([^:; \t\n]++(?:(?<=[0-9a-f]) [^:; ]++)*+)[ \t\n]*+:([^;]*+)")
+_UNKNOWABLE = re.compile(r"(?<![-\w])(?:if|attr|--[-\w]++)\(", re.I)
+_AT_WORST = {
+    "display": "none",
+    "visibility": "hidden",
+    "opacity": "0",
+    "font-size": "0",
+    "color": "transparent",
+}
+"""`if()`, `attr()` and custom functions are not evaluated. Where one could hide text, it is taken to."""
 _IMPORTANT = re.compile(r"![ \t\n]*important[ \t\n]*\Z", re.I)
 _QUIRKY_LENGTHS = re.compile(
     r"font-size|text-indent|letter-spacing|(m..-)?(width|height)|(margin|padding).*|top|right|bottom|left"
@@ -272,6 +281,8 @@ def longhands(name: str) -> tuple[str, ...]:
 def expand(name: str, value: str, quirks: bool = False) -> Declarations:
     """The longhands that one declaration sets: none if it is invalid. The result is shared."""
     value = fold(value)
+    if name in _AT_WORST and _UNKNOWABLE.search(value):
+        return {name: _AT_WORST[name]}
     if SUBSTITUTION.search(value):
         return dict.fromkeys(longhands(name), f"{PENDING}{name}:{value}")
     value = value.lower()

@@ -1,11 +1,10 @@
 """Take concealed text out of a parsed page."""
 
-from collections.abc import Iterable
-
 from turbohtml import Document, Element, Node, Text
 
 from safefetch.document import Notice
 from safefetch.extraction.html.visibility.cascade import Cascade
+from safefetch.extraction.html.visibility.limits import check_not_flattened
 from safefetch.extraction.html.visibility.loading import reveal_streamed, unwrap_noscript
 from safefetch.extraction.html.visibility.markup import undrawn, words_in
 from safefetch.extraction.html.visibility.page import Page
@@ -33,15 +32,18 @@ def remove_hidden(tree: Document, *, strict: bool) -> list[Notice]:
         reveal_streamed(body)
         unwrap_noscript(page)
 
-    # Selectors are matched first, against the tree as a browser has it: `:nth-child` counts scripts too.
     drawings, outside_drawings = read_drawings(body)
+    check_not_flattened(outside_drawings)
     cascade = Cascade(page, _live_styles(tree), drawings, runs_scripts=page.has_scripts and not strict)
-    removed = _remove([*flatten_shadow_trees(tree, page.budget), *outside_drawings])
-    code, never_drawn = undrawn(body)
-    _remove(code, count=False)
-    removed += _remove(never_drawn)
+    unslotted = flatten_shadow_trees(tree, page.budget)
+    code, fallback = undrawn(body)
+    never_drawn = [*unslotted, *outside_drawings, *fallback]
+    _hollow(code)
+    removed = _hollow(never_drawn, count=True)
 
     survey = Survey(page, cascade, strict)
+    for node in code + never_drawn:
+        node.extract()
     for element in body.select(f"[{COLLAPSED}]") + [body] * (body.attr(COLLAPSED) is not None):
         del element.attrs[COLLAPSED]
     for element in survey.collapsed:
@@ -49,7 +51,7 @@ def remove_hidden(tree: Document, *, strict: bool) -> list[Notice]:
     for node, reason in survey.concealed.items():
         if isinstance(node, Element) and node.tag in ("html", "body"):
             removed += _remove(list(body))
-        elif node.parent is tree.root or node.parent in survey.concealed:
+        elif node.parent in (None, tree.root) or node.parent in survey.concealed:
             continue
         elif isinstance(node, Element) and node.tag in ("td", "th") and reason != "not displayed":
             removed += _remove(list(node))  # The cell still takes up its column.
@@ -73,11 +75,23 @@ def _live_styles(tree: Document) -> list[Element]:
     ]
 
 
-def _remove(nodes: Iterable[Node], count: bool = True) -> list[int]:
-    """Detach the nodes. Returns the length of each one that had words in it."""
+def _hollow(nodes: list[Node], count: bool = False) -> list[int]:
+    """Take the text out of nodes, and leave elements in place: `:nth-child` and `+` still count them."""
     lengths = []
     for node in nodes:
-        node.extract()
-        if count and (text := words_in(node)) and any(map(str.isalnum, text)):
-            lengths.append(len(text))
+        lengths += _lengths(node) if count else []
+        if isinstance(node, Element):
+            node.clear()
+        else:
+            node.extract()
     return lengths
+
+
+def _remove(nodes: list[Node]) -> list[int]:
+    return [length for node in nodes for length in _lengths(node.extract())]
+
+
+def _lengths(node: Node) -> list[int]:
+    """The length of the node's text, if it has any words."""
+    text = words_in(node)
+    return [len(text)] if any(map(str.isalnum, text)) else []

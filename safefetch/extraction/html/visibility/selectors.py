@@ -6,8 +6,8 @@ from functools import lru_cache
 from turbohtml import SelectorSyntaxError
 from turbohtml.convert import css_specificity
 
-from safefetch.extraction.html.visibility.limits import check_length
-from safefetch.extraction.html.visibility.syntax import closing, split
+from safefetch.extraction.html.visibility.limits import MAX_NESTING, check_length
+from safefetch.extraction.html.visibility.syntax import closing, split, words
 
 Specificity = tuple[int, int, int]
 
@@ -25,9 +25,11 @@ _REWRITES = {
     "-webkit-any": ":is",
     "scope": ":root",
     **dict.fromkeys(
-        "popover-open in-range out-of-range indeterminate user-valid user-invalid fullscreen host"
-        " picture-in-picture -webkit-autofill -webkit-full-screen -webkit-drag past future"
-        " active-view-transition target-current".split(),
+        words(
+            "popover-open in-range out-of-range indeterminate user-valid user-invalid fullscreen host"
+            " picture-in-picture -webkit-autofill -webkit-full-screen -webkit-drag past future"
+            " active-view-transition target-current"
+        ),
         _NEVER,
     ),
 }
@@ -48,6 +50,8 @@ def parse(selector: str) -> tuple[str, str]:
     check_length(len(selector))
     if ":" not in selector and "&" not in selector:
         return selector, ""
+    if selector.count("(") > MAX_NESTING:
+        split(selector, ",")  # Refuses deep nesting, which the engine would report as a mere syntax error.
     pseudo_element = ""
     match = _PSEUDO_ELEMENT.search(selector)
     if match and selector.count("(", 0, match.start()) == selector.count(")", 0, match.start()):

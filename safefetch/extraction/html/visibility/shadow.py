@@ -5,9 +5,10 @@ from collections import defaultdict
 from turbohtml import DocumentFragment, Element, Node
 
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget
+from safefetch.extraction.html.visibility.syntax import words
 
 _HOSTS = frozenset(
-    "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split()
+    words("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span")
 )
 
 

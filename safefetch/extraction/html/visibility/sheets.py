@@ -83,15 +83,14 @@ class Sheets:
         context: Context | None = Context(style)  # None inside a block that does not apply.
         outer: list[Context | None] = []
         stray = ""
-        for block in _BLOCK.finditer(normalise(css)):
-            text, braces = block.groups()
+        for text, braces in _BLOCK.findall(normalise(css)):
             opens = braces[:1] == "{"
             if context is None:
                 pass
             elif context.selector:
                 declarations, _, text = text.rpartition(";") if opens else (text, "", "")
                 self._add(context.selector, declarations, context)
-            elif "@" in text or "--" in text:
+            elif "@" in text or "<!--" in text or "-->" in text:
                 text = self._statements(text, context)
             if not opens:
                 # A brace that closes nothing spoils the selector after it.

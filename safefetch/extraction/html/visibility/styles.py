@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node
 
-from safefetch.extraction.html.visibility.cascade import Blocks, Cascade
-from safefetch.extraction.html.visibility.geometry import Box, Frame, has_layout
+from safefetch.extraction.html.visibility.cascade import Cascade
+from safefetch.extraction.html.visibility.geometry import Box, Frame, has_layout, has_no_area
 from safefetch.extraction.html.visibility.harmless import is_ordinary
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP
 from safefetch.extraction.html.visibility.page import Page
@@ -20,6 +20,7 @@ from safefetch.extraction.html.visibility.paint import (
 from safefetch.extraction.html.visibility.properties import Declarations
 from safefetch.extraction.html.visibility.typography import TYPE_PROPERTIES, Type, retype
 from safefetch.extraction.html.visibility.variables import Variables
+from safefetch.extraction.html.visibility.winners import Blocks, resolve
 
 _SURVIVES_OPENING = ("color", "background-", "font-", "text-", "letter-", "zoom")
 """A click or a script shows a box. It does not recolour or resize the text in it."""
@@ -79,7 +80,7 @@ class Styles:
         return computed
 
     def _compute(self, parent: Style, blocks: Blocks, tag: str, opened: bool) -> Computed:
-        declared, variables = self._cascade.resolve(blocks, parent.variables, parent.frame.container)
+        declared, variables = resolve(blocks, parent.variables, parent.frame.container, self._cascade.sheets)
         self._budget.spend(PYTHON_STEP * (100 + sum(map(len, declared.values()))))
         if declared.get("display") in ("none", "table-column", "table-column-group") and not opened:
             return Computed(parent, declared, "not displayed", None)
@@ -88,6 +89,8 @@ class Styles:
         font, paint, frame = parent[1:4]
         if not TYPE_PROPERTIES.isdisjoint(declared):
             font = retype(font, declared, tag == "html")
+        if has_no_area(declared):  # Text that overflows such a box is not on its background.
+            declared = {name: value for name, value in declared.items() if not name.startswith("background")}
         if not PAINT_PROPERTIES.isdisjoint(declared):
             paint = repaint(paint, declared, tag == "html")
         if tag in ("svg", "foreignObject"):

@@ -5,7 +5,8 @@ from turbohtml import Element, Node, Text
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.controls import Controls
 from safefetch.extraction.html.visibility.doubts import Doubts
-from safefetch.extraction.html.visibility.loading import is_loading
+from safefetch.extraction.html.visibility.limits import check_not_flattened
+from safefetch.extraction.html.visibility.loading import has_entrance, is_withheld
 from safefetch.extraction.html.visibility.page import Page, parent_of
 from safefetch.extraction.html.visibility.styles import Computed, Style, Styles
 
@@ -22,11 +23,14 @@ class Survey:
         page.has_linked_styles |= cascade.sheets.imports
         self._styles = Styles(page, cascade, trust_pictures=not strict)
         self._controls = Controls(page, cascade)
-
         self._illegible: dict[Element, Element] = {}
+        """Each element whose own text cannot be read, and the ancestor where that began."""
         self._claims: dict[Element, tuple[str, list[Element]]] = {}
         """Concealed elements that are a click away if one of their controls turns out to be in view."""
+        self._lifted_rules: set[int] = set()
+        """A rule that holds back the whole page is lifted everywhere once the page is ready."""
         self._walk()
+        check_not_flattened([*self.concealed, *self._illegible])
         self._judge_illegible()
         self._judge_claims()
 
@@ -60,13 +64,13 @@ class Survey:
     def _judge(self, element: Element, computed: Computed, inherited: Style) -> Computed:
         """Settle an element whose box may be concealed. The result has `gone` set if it is."""
         page, gone = self._page, computed.gone
-        if not gone and computed.suspect and page.length(element):
+        if not gone and computed.suspect:
             gone = computed.suspect.concealment(
                 page.length(element), sum(isinstance(c, Element) for c in element)
             )
         reason = gone or (computed.style.illegible if computed.style.illegible in _HIDES_PICTURES else "")
         if reason and not self._strict and (element.tag == "img" or page.length(element)):
-            is_kept = is_loading(element, computed.declared, reason, page)
+            is_kept = self._is_loading(element, computed, reason)
             if not is_kept and (controls := self._openers(element, reason)):
                 self._claims[element], is_kept = (reason, controls), True
             if is_kept:
@@ -74,6 +78,15 @@ class Survey:
         if gone:
             self.concealed[element] = gone
         return computed._replace(gone=gone)
+
+    def _is_loading(self, element: Element, computed: Computed, reason: str) -> bool:
+        fades = reason in ("transparent", "invisible")
+        rules = self._cascade.fading_rules(element) if fades else set()
+        if is_withheld(element, fades, self._page):
+            self._lifted_rules |= rules
+            return True
+        is_lifted = bool(rules) and rules <= self._lifted_rules and element.attr("style") is None
+        return is_lifted or (fades and has_entrance(element, computed.declared, reason, self._page))
 
     def _openers(self, element: Element, reason: str) -> list[Element]:
         if (element.attr("hidden") or "").lower() == "until-found":  # The browser's own search opens it.
@@ -83,28 +96,20 @@ class Survey:
     def _judge_illegible(self) -> None:
         doubts = Doubts(self._page, self._cascade, self._styles, self._illegible)
         # Children come first, so that a box with nothing left to see in it goes whole.
-        shown: set[Node | None] = set()
         for element in reversed(self._illegible):
             reason = self._styles.known[element].style.illegible
             children = list(element)
             texts = [child for child in children if isinstance(child, Text) and child.data.strip()]
-            if reason in _HIDES_PICTURES and not any(
-                child in shown
-                or (
-                    isinstance(child, Element)
-                    and child not in self._illegible
-                    and child not in self.concealed
-                )
-                for child in children
-            ):
+            inside = (child for child in children if isinstance(child, Element))
+            if reason in _HIDES_PICTURES and all(child in self.concealed for child in inside):
                 self.concealed[element] = reason
                 continue
-            shown.add(element)
             if texts and (self._strict or not doubts.spare(element)):
                 self.concealed |= dict.fromkeys(texts, reason)
 
     def _judge_claims(self) -> None:
         for details in self._page.body.select("details:not([open])"):
+            check_not_flattened([details])
             summary = next((c for c in details if isinstance(c, Element) and c.tag == "summary"), None)
             if not self._strict and self._is_in_view(summary or details, set()):
                 self.collapsed.append(details)

@@ -39,7 +39,7 @@ def huge_spans(scale: int) -> str:
 def huge_stylesheet(scale: int) -> str:
     rule = ".a{0} > p.b{0}:not(.c) {{ display: none }} .b{0} {{ color: #123; margin: 0 auto }}"
     rules = "".join(map(rule.format, range(2000 * scale)))
-    paragraphs = "".join(f"<p class=b{number}>{SENTENCE}" for number in range(200 * scale))
+    paragraphs = "".join(f"<p class=b{number}>Day {number}. {SENTENCE}" for number in range(200 * scale))
     return f"<style>{rules}</style><article>{paragraphs}"
 
 
@@ -70,7 +70,7 @@ def peak_megabytes() -> float:
 def measure(reader: str, name: str, scale: int, limit: int) -> str:
     from safefetch.errors import FetchError
 
-    read, page = load(reader), PAGES[name](scale)
+    read, page = load(reader), f"<!doctype html><html><body>{PAGES[name](scale)}</body></html>"
     read(f"<style>p {{ color: red }}</style><p>{SENTENCE * 9}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (round(time.process_time()) + limit,) * 2)

@@ -1,7 +1,7 @@
 """Content without its markup: what `Document.text` returns.
 
-This is not a Markdown parser. It undoes what our writer emits and the common forms of served Markdown,
-in time linear in the input. Code is kept verbatim; markers and link targets go.
+This is not a general parser. All content comes from our own writers, and this undoes what they emit, in
+time linear in the input. Code is kept verbatim; markers and link targets go.
 """
 
 import re
@@ -20,21 +20,18 @@ INLINE_TAGS = frozenset(
     )
 )
 
-_CONTAINERS = re.compile(r"(?:[ \t]*+(?:>|(?:[-+*]|[0-9]{1,9}[.)])(?![^ \t])))*+[ \t]*+")
-_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
-_HEADING = re.compile(r"#{1,6}(?:[ \t]+|$)")
-_RULE = re.compile(r"[- ]*+|[= ]*+|[* ]*+|[_ ]*+")
-_UNDER_HEADER = re.compile(r"[-|: ]++")
+_CONTAINERS = re.compile(r"(?: *+(?:>|- |[0-9]{1,9}\. ))*+ *+")
+_FENCE = re.compile(r"`{3,}+(?!.*`)")
+_HEADING = re.compile(r"#{1,6} ")
 _CHECKBOX = re.compile(r"\[[ x]\](?: |$)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
-_MAY_HOLD_VERBATIM = re.compile(r"[\\`<&]")
+_MAY_HOLD_VERBATIM = re.compile(r"[\\`&]")
 _VERBATIM = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?P<ticks>`(?<!``)`{0,15}+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
     r"|(?P<tex>\$(?=[^$\n]*?\\[A-Za-z])[^$\s](?:(?!\]\()[^$\n`])*+(?<!\s)\$(?![0-9]))"
-    r"|<(?P<autolink>(?:https?|mailto):[^\s<>]*+)>"
-    r"|(?P<entity>&#?[A-Za-z0-9]{1,32};)",
+    r"|(?P<entity>&lt;)",
     re.DOTALL,
 )
 _HELD = re.compile("\0([0-9]+)\1")
@@ -45,7 +42,7 @@ _MARKER = re.compile(
     rf"|\[!(?:{'|'.join(ADMONITION_KINDS).upper()})\])(?!\()"
 )
 _LINK = re.compile(r"\[((?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\((?:[^()\n]++|\([^()\n]*+\))*+\)")
-_DELIMITER = re.compile(r"(\*\**|~~~*|__*)")
+_DELIMITER = re.compile(r"(\*\**|~~~*)")
 
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[^<>]*+>")
 
@@ -62,19 +59,18 @@ def plain_text(content: str, syntax: str) -> str:
 def _from_markdown(content: str) -> Iterator[str]:
     lines = iter(content.replace("\0", "").split("\n"))
     paragraph: list[str] = []
-    after_gap, rows = True, 0
+    after_gap = True
     for line in lines:
         if line[:1].isalpha():  # most lines, and no block markup starts so
             paragraph.append(line.rstrip())
-            after_gap, rows = False, 0
+            after_gap = False
             continue
         start = _end(_CONTAINERS, line) if line else 0
         rest = line[start:].rstrip()
-        fence = _FENCE.match(rest) if rest.startswith(("```", "~~~")) else None
+        fence = _FENCE.match(rest) if rest.startswith("```") else None
         heading = _HEADING.match(rest) if rest.startswith("#") else None
         is_row = rest.startswith("|")
-        rows = rows + 1 if is_row else 0
-        is_rule = not rest or (_UNDER_HEADER if rows == 2 else _RULE).fullmatch(rest)
+        is_rule = rest in ("", "---") or rest.startswith("|---")
         if paragraph and (fence or heading or is_rule or is_row or line[:start].strip(" >")):
             yield _inline("\n".join(paragraph))
             paragraph.clear()
@@ -90,7 +86,7 @@ def _from_markdown(content: str) -> Iterator[str]:
             yield _inline(rest[heading.end() :])
         elif is_row:
             cells = _CELL_BORDER.split(rest.removesuffix(" |"))[1:]
-            yield "\t".join(_inline(cell.strip().replace("\\|", "|").replace("<br>", " ")) for cell in cells)
+            yield "\t".join(_inline(cell.strip().replace("\\|", "|")) for cell in cells)
         else:
             paragraph.append(rest[_end(_CHECKBOX, rest) :])
     if paragraph:
@@ -106,7 +102,7 @@ def _code(lines: Iterator[str], fence: str, indent: int) -> Iterator[str]:
     """The lines up to the closing fence, without the `indent` columns that lists and quotes take."""
     for line in lines:
         code = line[:indent].lstrip(" >") + line[indent:]
-        if code.lstrip(" ").startswith(fence) and not code.strip(fence[0] + " "):
+        if code.lstrip(" ").startswith(fence) and not code.strip("` "):
             return
         yield code
 
@@ -117,7 +113,7 @@ def _inline(text: str) -> str:
     def hold(match: re.Match[str]) -> str:
         value = match[match.lastgroup or 0]
         if match.lastgroup == "entity":
-            value = unescape(value)
+            value = "<"
         elif match.lastgroup == "code" and value[0] == value[-1] == " " and value.strip():
             value = value[1:-1]
         held.append(value)
@@ -136,17 +132,16 @@ def _inline(text: str) -> str:
 
 
 def _without_emphasis(text: str) -> str:
-    """Drop the delimiters that pair up. A lone `*` or the `_` of snake_case is text."""
-    if "*" not in text and "_" not in text and "~~" not in text:
+    """Drop the delimiters that pair up. A lone `*` is text."""
+    if "*" not in text and "~~" not in text:
         return text
     parts = _DELIMITER.split(text)
     sizes = list(map(len, parts))
-    openers: dict[str, list[int]] = {"*": [], "_": [], "~": []}
+    openers: dict[str, list[int]] = {"*": [], "~": []}
     for index in range(1, len(parts), 2):
         before, after = parts[index - 1][-1:] or ".", parts[index + 1][:1] or "."
-        mark = parts[index][0]
-        waiting = openers[mark]
-        if _flanks(mark, before, after):
+        waiting = openers[parts[index][0]]
+        if _flanks(before, after):
             # CommonMark's rule of three: in `*a**b**c*`, the first two runs are no pair.
             while waiting and parts[index] and sizes[waiting[-1]] + sizes[index] != 3:
                 opener = waiting[-1]
@@ -154,13 +149,13 @@ def _without_emphasis(text: str) -> str:
                 parts[opener], parts[index] = parts[opener][used:], parts[index][used:]
                 if not parts[opener]:
                     waiting.pop()
-        if parts[index] and _flanks(mark, after, before):
+        if parts[index] and _flanks(after, before):
             waiting.append(index)
     return "".join(parts)
 
 
-def _flanks(mark: str, inside: str, outside: str) -> bool:
-    return not inside.isspace() and (not outside.isalnum() or (inside.isalnum() and mark != "_"))
+def _flanks(inside: str, outside: str) -> bool:
+    return not inside.isspace() and (inside.isalnum() or not outside.isalnum())
 
 
 def _from_html(content: str) -> str:

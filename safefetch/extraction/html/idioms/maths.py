@@ -31,7 +31,7 @@ _DELIMITED = re.compile(
     r"|\$(?=[^$]*?[\\^_])(?P<dollar>[^\s$][^$]*+)(?<!\s)\$(?![0-9])",
     re.DOTALL,
 )
-_COMMENT = re.compile(r"(?<!\\)%[^\n]*\n")
+_COMMENT = re.compile(r"(?<!\\)%.*")
 _NOT_WORDS = re.compile(
     r"\\begin\{array\}\{[lcr| ]*+\}|\\(?:begin|end|(?:text)?color)\{\w{1,12}\*?\}|\\[A-Za-z]{1,18}"
 )
@@ -176,4 +176,4 @@ def _become_formula(element: Element, tex: str, display: bool) -> None:
     element.attrs["display"] = "block" if display else "inline"
     if wrapped := _STYLE_WRAPPER.fullmatch(tex.strip()):
         tex = wrapped[1]
-    element.text = _COMMENT.sub(" ", tex)
+    element.text = _COMMENT.sub("", tex) if "\n" in tex else tex  # a comment would swallow the joined lines

@@ -21,8 +21,8 @@ _DOUBT = 400.0
 _FAR_BELOW = 5000.0
 _INLINE_TAGS = frozenset(
     words(
-        "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q s samp small span strike"
-        " strong sub sup time tt u var"
+        "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q s samp small"
+        " span strike strong sub sup time tt u var"
     )
 )
 _TABLE_TAGS = frozenset(words("table thead tbody tfoot tr td th"))
@@ -30,8 +30,8 @@ _TRANSFORMS = frozenset({"transform", "translate", "rotate", "scale"})
 _SPACING = frozenset(edge + side for edge in ("margin-", "padding-") for side in SIDES)
 _LAYOUT = _TRANSFORMS | set(
     words(
-        "display position float width max-width height max-height overflow-x overflow-y contain clip clip-path"
-        " container-type text-indent backface-visibility content-visibility"
+        "display position float width max-width height max-height overflow-x overflow-y contain clip"
+        " clip-path container-type text-indent backface-visibility content-visibility"
     )
 )
 

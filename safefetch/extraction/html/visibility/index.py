@@ -14,11 +14,12 @@ _CLASS_OR_ID = re.compile(rf"[.#]{NAME}")
 _LEADING_NAME = re.compile(r"[^(\[.#]*+([.#][-\w]++)(?![\\\x80-\U0010ffff])", re.A)
 _COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
 _TAG = re.compile(r"[-\w]++(?![|\\])")
-# Testing one element for these reads its siblings or its subtree. A whole-page query shares that work.
-_FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type", re.I)
+# Testing one element for these reads its siblings, its subtree, or its ancestors many times.
+# A whole-page query shares that work.
+_FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type|\([^() ]*+ [^()]*+\)[^ ]*+ ", re.I)
 _ANCESTOR = re.compile(r"\w*+([.#][-\w]++)[-\w.#]*+(?: ?> ?| )(?![ \t\n]*[+~])[^,]+", re.A)
 _FEW = 8
-_SHALLOW = 48
+_SHALLOW = 64
 
 
 class Index:
@@ -48,8 +49,8 @@ class Index:
         return {tag.lower(): elements for tag, elements in tagged.items()}
 
     @cached_property
-    def _depth(self) -> int:
-        return MAX_DEPTH if self._tree.select_one("*>" * _SHALLOW + "*") else _SHALLOW
+    def _is_deep(self) -> bool:
+        return self._tree.select_one("*>" * _SHALLOW + "*") is not None
 
     def possible(self, selectors: str) -> list[tuple[str, str]]:
         """The selectors in a list whose classes and ids are all on the page, each after its key.
@@ -92,7 +93,9 @@ class Index:
         if specificity(selector) is None:
             return []
         size = 1 + len(selector) // 8
-        whole_page = len(self._elements) * size * 4
+        # Measuring the depth costs a pass, which a small job cannot repay.
+        is_deep = len(self._elements) * len(self._found) > 50_000 and self._is_deep
+        whole_page = len(self._elements) * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
         if key[0] not in ".#" and (ancestor := _ANCESTOR.fullmatch(selector)):
             holders = self._named.get(ancestor[1].lower(), [])
             if len(holders) <= _FEW:
@@ -102,11 +105,10 @@ class Index:
         candidates = self._elements if key == "*" else by_key.get(key, [])
         if not candidates or (selector == key and key[0] not in ".#"):
             return candidates
-        if len(candidates) * _FEW > len(self._elements) or _FAR_REACHING.search(selector):
+        if is_deep or len(candidates) * _FEW > len(self._elements) or _FAR_REACHING.search(selector):
             self._budget.spend(whole_page)
             return self._tree.select(selector)
-        depth = MAX_DEPTH if len(candidates) * size < 1000 else self._depth  # Measuring it costs a pass.
-        self._budget.spend(len(candidates) * (PYTHON_STEP + size * depth // 4))
+        self._budget.spend(len(candidates) * (PYTHON_STEP + size * _SHALLOW // 4))
         return [element for element in candidates if element.matches(selector)]
 
 

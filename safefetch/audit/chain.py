@@ -85,9 +85,13 @@ def _tail(file: BinaryIO) -> tuple[dict[str, Any] | None, list[bytes], bool]:
         for index in reversed(range(len(lines))):
             if record := _parse(lines[index]):
                 return record, lines[index + 1 :], ends_in_newline
-        if size <= window and all(_RECORD_START.startswith(line[: len(_RECORD_START)]) for line in lines):
+        if size <= window and all(map(_starts_like_a_record, lines)):
             return None, lines, ends_in_newline
     raise _failed("the file holds something other than audit records")
+
+
+def _starts_like_a_record(line: bytes) -> bool:
+    return _RECORD_START.startswith(line[: len(_RECORD_START)])
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:
@@ -135,7 +139,7 @@ def verify(path: str | os.PathLike[str], known_head: str | None = None) -> Repor
 
 def _follow(lines: Iterable[bytes], known_head: str | None) -> Report:
     report = Report(known_head_at=0 if known_head == GENESIS else None)
-    torn, torn_from, cut_short = hashlib.sha256(), None, False
+    torn, torn_from, foreign, cut_short = hashlib.sha256(), None, False, False
     for number, raw in enumerate(lines, 1):
         if not (line := raw.strip()):
             continue
@@ -143,7 +147,8 @@ def _follow(lines: Iterable[bytes], known_head: str | None) -> Report:
         if record is None:
             torn.update(line)
             torn_from = torn_from or number
-            cut_short = not raw.endswith(b"\n") and _RECORD_START.startswith(line[: len(_RECORD_START)])
+            foreign = foreign or not _starts_like_a_record(line)
+            cut_short = not foreign and not raw.endswith(b"\n")
             continue
         if torn_from and record.get("torn") != torn.hexdigest():
             cut_short = False
@@ -155,7 +160,7 @@ def _follow(lines: Iterable[bytes], known_head: str | None) -> Report:
         report.torn_writes += bool(torn_from)
         if report.head == known_head:
             report.known_head_at = report.records
-        torn, torn_from = hashlib.sha256(), None
+        torn, torn_from, foreign = hashlib.sha256(), None, False
     if torn_from and cut_short:
         report.torn_writes += 1
     elif torn_from:

@@ -31,6 +31,7 @@ from safefetch.extraction.html.visibility.winners import Block, Blocks, Origin, 
 
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _LOOKS_INSIDE = re.compile(r":(?:has|empty)", re.I)
+_DEFINITION = re.compile(r"(?:\A|;)\s*+--")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
 
 
@@ -43,7 +44,7 @@ class Cascade:
     ) -> None:
         self._budget, self._runs_scripts = page.budget, runs_scripts
         self._quirks = _is_quirks_mode(page.tree)
-        self._index = Index(page.tree, page.elements, page.budget)
+        self._index = Index(page.tree, page.budget)
         self._trees = shadow_trees(page.tree, page.budget)
         self._blocks: dict[Element, list[Block]] = defaultdict(list)
         self._waiting: dict[str, list[tuple[str, Rule, int]]] = defaultdict(list)
@@ -54,7 +55,7 @@ class Cascade:
         self._is_valid = cache(is_valid)
         self.threatened: set[Element] = set(drawings)
         """Every element with a declaration that could hide something."""
-        self.sheets = Sheets(page.budget)
+        self.sheets = Sheets(page.budget, self._index.rules_out)
         for style in styles:
             self.sheets.read(style)
         self._threats.define({name: known.initial or "" for name, known in self.sheets.registered.items()})
@@ -63,7 +64,7 @@ class Cascade:
         candidates = []
         for order, rule in enumerate(self.sheets.rules):
             if selectors := self._index.possible(rule.selector):
-                if "--" in rule.body:
+                if "--" in rule.body and _DEFINITION.search(rule.body):
                     self._read(rule, order)  # Its variables bear on which other rules are threats.
                 candidates.append((order, rule, selectors))
         for block, elements in attached:
@@ -153,8 +154,8 @@ class Cascade:
     def blocks(self, element: Element) -> Blocks:
         """What applies to an element, weakest first."""
         if self._waiting:
-            for key in keys_of(element):
-                for selector, rule, order in self._waiting.pop(key, ()):
+            for key in filter(self._waiting.__contains__, keys_of(element)):
+                for selector, rule, order in self._waiting.pop(key):
                     self._match(key, selector, rule, order, False)
         blocks = self._blocks.get(element, ())
         return tuple(sorted(blocks, key=attrgetter("priority")) if len(blocks) > 1 else blocks)

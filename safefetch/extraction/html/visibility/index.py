@@ -23,9 +23,13 @@ _SHALLOW = 64
 
 
 class Index:
-    def __init__(self, tree: Document, elements: list[Element], budget: Budget) -> None:
-        self._tree, self._elements, self._budget = tree, elements, budget
+    def __init__(self, tree: Document, budget: Budget) -> None:
+        self._tree, self._budget = tree, budget
         self._found: dict[str, list[Element]] = {}
+
+    @cached_property
+    def _elements(self) -> list[Element]:
+        return list(self._tree.iter_elements())
 
     @cached_property
     def _named(self) -> dict[str, list[Element]]:
@@ -52,17 +56,21 @@ class Index:
     def _is_deep(self) -> bool:
         return self._tree.select_one("*>" * _SHALLOW + "*") is not None
 
+    def rules_out(self, selectors: str) -> bool:
+        """A quick test that settles most rules: a lone selector whose first class is not on the page."""
+        first = _LEADING_NAME.match(selectors)
+        return first is not None and "," not in selectors and first[1].lower() not in self._named
+
     def possible(self, selectors: str) -> list[tuple[str, str]]:
         """The selectors in a list whose classes and ids are all on the page, each after its key.
 
         The key is the `.class`, `#id` or tag that every match has, or `*` if there is none.
         """
         named = self._named
-        first = _LEADING_NAME.match(selectors)
-        if first and "," not in selectors and first[1].lower() not in named:  # This settles most rules.
-            return []
         found = []
         for selector in split(selectors, ",") if "," in selectors else (selectors,):
+            if len(selector) < len(selectors) and self.rules_out(selector):
+                continue
             outline = without_arguments(selector).lower()
             names = _CLASS_OR_ID.findall(outline)
             if all(map(named.__contains__, map(_spelt_out, names) if "\\" in outline else names)):

@@ -35,11 +35,6 @@ class Page:
         return self.has_scripts or self.has_linked_styles
 
     @cached_property
-    def elements(self) -> list[Element]:
-        """Every element in document order, as the page is when first asked."""
-        return list(self.tree.iter_elements())
-
-    @cached_property
     def mains(self) -> list[Element]:
         return self.body.select("main,[role=main]")
 

@@ -5,6 +5,7 @@ Declarations stay unparsed text here: most rules match nothing on the page, and 
 
 import re
 from base64 import b64decode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -54,6 +55,8 @@ class Rule(NamedTuple):
 @dataclass
 class Sheets:
     budget: Budget
+    rules_out: Callable[[str], bool]
+    """Whether a selector plainly matches nothing on this page."""
     rules: list[Rule] = field(default_factory=list)
     keyframes: dict[str, dict[str, str]] = field(default_factory=dict)
     """The text of each frame, by animation name and offset."""
@@ -105,7 +108,7 @@ class Sheets:
                 self._leaf(prelude, braces[1:-1], context)
 
     def _add(self, selector: str, body: str, context: Context) -> None:
-        if ":" in body:
+        if not self.rules_out(selector) and ":" in body:
             self.rules.append(Rule(selector, body, context))
 
     def _leaf(self, prelude: str, body: str, context: Context) -> None:
@@ -117,7 +120,8 @@ class Sheets:
                 frames[offset] = f"{frames.get(offset, '')};{body}"
                 self.budget.spend(len(frames[offset]))
         elif prelude[:1] != "@":
-            self._add(self._selector(prelude, context), body, context)
+            is_nested = context.selector or context.scope
+            self._add(self._selector(prelude, context) if is_nested else prelude, body, context)
         elif prelude[:9].lower() == "@property":
             parts = (declaration.partition(":") for declaration in body.split(";"))
             found = {fold(name).lower(): fold(value) for name, _, value in parts}

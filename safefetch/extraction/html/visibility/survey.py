@@ -37,6 +37,8 @@ class Survey:
     def _walk(self) -> None:
         """Visit the threatened elements, their ancestors, and the children of any with an unusual style."""
         styles, seen = self._styles, self._styles.known
+        if not self._cascade.threatened:
+            return
         needed: set[Node] = set()
         for threatened in self._cascade.threatened:
             node: Node | None = threatened

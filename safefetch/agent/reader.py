@@ -152,7 +152,7 @@ class Reader:
             max_length=arguments.max_length or (None if arguments.query else DEFAULT_LENGTH),
             fragment=visit.target.fragment or None,
         )
-        evidence = await work_on_text(view, snapshot.evidence.total_length)
+        evidence = await run(partial(work_on_text, view, snapshot.evidence.total_length))
         with self._ledger.change() as state:
             # A slice that ends inside a URL shows a URL of the model's making, not one of the page's.
             state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))
@@ -196,10 +196,10 @@ class Reader:
             self._settle(visit, error)
             raise
         page = page.view()
-        links = frozenset(urls_in(page.content))
         name = fingerprint(repr(visit.key))
         self._note_request(visit, hops, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
+        links = await work_on_text(partial(frozenset, urls_in(page.content)), page.total_length)
         with self._ledger.change() as state:
             if name in state.versions:
                 page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)

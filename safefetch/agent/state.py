@@ -6,7 +6,8 @@ Every collection is bounded, and forgetting only ever makes the gate ask more.
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -111,8 +112,10 @@ class State(_Record):
         self.untrusted |= untrusted
         self.private |= private
 
-    def offer(self, urls: Iterable[str]) -> None:
-        for url in urls:
+    def offer(self, urls: Collection[str]) -> None:
+        """What there is no room to remember is counted as new, which can only raise a link's price."""
+        self.offered_overflow += max(0, len(urls) - MAX_OFFERED)
+        for url in islice(urls, MAX_OFFERED):
             key = fingerprint(page_of(url))
             if key in self.offered or len(self.offered) < MAX_OFFERED:
                 self.offered[key] = None

@@ -193,3 +193,14 @@ def test_listing_tools_loads_no_network_or_parsing_library():
         "print({'httpx', 'markdown_it', 'numpy', 'structlog', 'filelock'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_long_page_is_read_by_call_and_acall(page, start):
+    chat, arguments = start(), {"url": page("/long", "Filler text.\n\n" * 10_000 + "The needle.")}
+
+    async def inside_a_loop():
+        search = arguments | {"query": "needle"}
+        return chat.call("fetch", search), await chat.acall("fetch", search)
+
+    assert chat.call("fetch", arguments).evidence.total_length > 100_000
+    assert ["The needle." in result.text for result in asyncio.run(inside_a_loop())] == [True, True]

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from safefetch.agent import gate
 from safefetch.agent.approvals import Approvals, Approver
@@ -16,7 +15,7 @@ from safefetch.agent.arguments import Arguments, read_arguments
 from safefetch.agent.fetch_tool import FETCH, FetchArguments
 from safefetch.agent.gate import Decision
 from safefetch.agent.ledger import Ledger, Refusal
-from safefetch.agent.links import canonical, urls_in
+from safefetch.agent.links import urls_not_echoed
 from safefetch.agent.reader import Reader, RedirectStopped
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
@@ -172,11 +171,7 @@ class Calls:
         return replace(result, rule=decision.rule)
 
     def _note_links(self, call: Call, text: str) -> None:
-        """Count a result's links as shown, except to hosts that the call named: those may be echoes."""
-        written = unquote(call.arguments).lower()
-        links = [
-            url for url in map(canonical, urls_in(text)) if url and str(urlsplit(url).hostname) not in written
-        ]
+        links = list(urls_not_echoed(text, call.arguments))
         with self._ledger.change() as state:
             state.offer(links)
             state.note_urls(state.shown, links)

@@ -1,10 +1,13 @@
 """Finding URLs in text, and spelling them one way."""
 
+import json
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
-from ada_url import normalize_url
+from ada_url import normalize_url, parse_url
 
+from safefetch.neutralise import neutralise
 from safefetch.policy.target import MAX_URL_LENGTH
 
 # Brackets belong to a URL only in pairs, as in /wiki/Mercury_(planet).
@@ -14,7 +17,12 @@ URL_TAIL = (
 )
 SENTENCE_PUNCTUATION = ".,;:!?'*_~"
 _URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
-_WWW = re.compile(rf"(?<![^\s(\"'<*])www\.{URL_TAIL}", re.IGNORECASE)
+# A name with neither `www.` nor a path may be a file's, such as setup.py, or a mere mention.
+_SCHEMELESS = re.compile(
+    rf"""(?<![^\s(\["'`<*“‘«（「：，])(?=www\.|(?:[\w-]++\.)+[a-z]{{2,}}+(?::\d++)?/){URL_TAIL}""",
+    re.IGNORECASE,
+)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|(&)amp;")
 
 
@@ -26,13 +34,27 @@ def urls_in(text: str) -> Iterator[str]:
 
 
 def urls_typed_in(message: str) -> Iterator[str]:
-    """The URLs in a user's message. People leave out the scheme before `www.`, and end URLs with stops."""
+    """The URLs in a user's message. People leave out the scheme, and some URLs do end with a stop."""
     yield from urls_in(message)
     for _, _, bare in _URL.findall(message):
-        if bare.endswith((".", "_")):
+        if bare.endswith((".", "_", "!")):
             yield bare
-    for address in _WWW.findall(message):
+    for address in _SCHEMELESS.findall(message):
         yield "https://" + address.rstrip(SENTENCE_PUNCTUATION)
+
+
+def urls_not_echoed(result: str, arguments: str) -> Iterator[str]:
+    """The canonical URLs in a tool's result, less those whose host is named in the call's JSON arguments.
+
+    A host has countless other spellings (full-width letters, escapes, a number), by which an echo would
+    pass for the tool's own link. So only a host that the result spells plainly counts.
+    """
+    strings = " ".join(map(json.loads, _JSON_STRING.findall(arguments)))
+    written, returned = neutralise(unquote(strings)).lower(), result.lower()
+    for url in filter(None, map(canonical, urls_in(result))):
+        host = parse_url(url, ["hostname"])["hostname"]
+        if f"://{host}" in returned and host not in written:
+            yield url
 
 
 def canonical(url: str) -> str | None:

@@ -246,3 +246,35 @@ def test_a_fetch_can_be_granted(site, page, start):
     chat.grant("fetch", url=page("/a"))
     assert fetch(chat, site.url("/a?x")).approval
     assert fetch(chat, site.url("/a#top")).rule == "granted"
+
+
+@pytest.mark.parametrize(
+    "host", ["\uff45vil.test", "ev\xadil.test", "e\x01vil.test", r"evil\.test", "%65vil.test"]
+)
+def test_an_echo_is_no_link_however_its_host_is_spelled(host):
+    chat = Conversation(private=True, policy="research")
+
+    @chat.tool(effect="outbound")
+    def search(words: str) -> str:
+        return f"Nothing for {words} but https://found.test/a"
+
+    chat.call("search", {"words": f"https://{host}/secret"})
+    assert list(chat.state()["shown"]) == ["https://found.test/a"]
+
+
+@pytest.mark.parametrize(
+    ("message", "given"),
+    [
+        ("Read example.com/a?b=c.", ["https://example.com/a?b=c"]),
+        (
+            "(`docs.example.com:8443/`) or www.a.test",
+            ["https://docs.example.com:8443/", "https://www.a.test/"],
+        ),
+        ("https://a.test/?next=b.test/c", ["https://a.test/?next=b.test/c"]),
+        ("Is evil.com in setup.py, /etc/conf.d/a, 1.5/2 or me@evil.com/x?", []),
+    ],
+)
+def test_a_user_may_leave_out_the_scheme(message, given):
+    chat = Conversation(private=True)
+    chat.add_user_message(message)
+    assert list(chat.state()["given"]) == given

@@ -17,8 +17,18 @@ Run = Callable[[Callable[[], Any]], Awaitable[Any]]
 
 
 async def run_async(function: Callable[[], Any]) -> Any:
-    result = function() if inspect.iscoroutinefunction(function) else await asyncio.to_thread(function)
+    result = function() if inspect.iscoroutinefunction(function) else await _in_thread(function)
     return await result if inspect.isawaitable(result) else result
+
+
+async def _in_thread(function: Callable[[], Any]) -> Any:
+    def call() -> Any:
+        try:
+            return function()
+        except StopIteration as error:  # Python 3.11 cannot put it in a future, which then never ends
+            raise RuntimeError("the function raised StopIteration") from error
+
+    return await asyncio.to_thread(call)
 
 
 async def run_blocking(function: Callable[[], Any]) -> Any:

@@ -231,3 +231,13 @@ def test_an_async_tool_runs_from_anywhere_in_the_callers_context():
 
     chat = with_tool(tool)
     assert asyncio.run(inside_a_loop()) == ("ann", "ann")
+
+
+def test_a_sync_tool_that_raises_stop_iteration_fails_like_any_other():
+    chat = Conversation(private=False)
+
+    @chat.tool(effect="read")
+    def first() -> str:
+        return next(iter(()))
+
+    assert asyncio.run(asyncio.wait_for(chat.acall("first"), 10)).error.code == "tool_failed"

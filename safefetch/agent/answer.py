@@ -33,12 +33,11 @@ def clean(markdown: str, known: Collection[str]) -> str:
     original = text = re.sub(r"\r\n?", "\n", markdown).replace("\0", "\ufffd")
     permitted = Permitted(known)
     # Renderers disagree on what is code: a table's `|` ends a code span, an HTML block has none, and a
-    # footnote's indented lines are prose. The text has to be clean in each reading.
-    parsers = [_parser("html_block"), _parser("html_block", "table"), _parser()]
-    if "[^" in text:
-        parsers.append(_parser("html_block", "code"))
+    # footnote's indented lines are prose. The text has to be clean in each reading whose sign it has.
+    readings = {"": ("html_block",), "|": ("html_block", "table"), "<": (), "[^": ("html_block", "code")}
     try:
         for _ in range(_MAX_ROUNDS):
+            parsers = [_parser(*without) for sign, without in readings.items() if sign in text]
             edits = next(filter(None, (sorted(_edits(parser, text, permitted)) for parser in parsers)), None)
             if edits is None:
                 return markdown if text == original and "\0" not in markdown else text

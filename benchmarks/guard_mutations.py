@@ -85,7 +85,7 @@ RULES = {
     "transport/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
     "transport/guarded.py": [
         ("transport: URL rules", "check_url(str(request.url), self._policy)", "parse_url(str(request.url))", "guarded"),
-        ("transport: inward redirect", "self._refuse_inward_redirect(request, target, response)", "pass", "guarded"),
+        ("transport: inward redirect", "self._refuse_inward_redirect(request, target, answer)", "pass", "guarded"),
     ],
     "fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
 }  # fmt: skip

@@ -5,7 +5,6 @@ cookies and credentials stay the client's business. docs/library.md lists what b
 """
 
 import asyncio
-from contextlib import suppress
 
 import httpx
 
@@ -16,7 +15,7 @@ from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_redirect, check_url, is_internal, parse_url, shown_url
 from safefetch.transport.call import deadline_error
-from safefetch.transport.exchange import REDIRECTS, Response, exchange
+from safefetch.transport.exchange import REDIRECTS, exchange
 from safefetch.transport.loops import PerLoop
 
 # A Host of the client's choosing would reach other sites on an allowed site's address.
@@ -47,10 +46,13 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         try:
             try:
                 target = check_url(str(request.url), self._policy)
-                async with asyncio.timeout(self._policy.limits.timeout):
+                async with asyncio.timeout(self._policy.limits.timeout) as deadline:
                     response = await self._send(request, target)
             except TimeoutError:
-                raise deadline_error() from None
+                late = deadline_error()
+                if not deadline.expired():
+                    late.hint = "Try again, or raise the httpx client's own `timeout`."
+                raise late from None
         except FetchError as error:
             emit("request_failed", method=request.method, url=loggable_url(shown or ""), code=error.code)
             kind = GuardTimeout if error.kind == "timeout" else GuardError
@@ -79,27 +81,34 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         ):
             body = b""
             if response.status in REDIRECTS and "location" in response.headers:
-                self._refuse_inward_redirect(request, target, response)
                 await response.skip()
             else:
                 body = await response.read(self._policy.limits.max_bytes)
         headers = response.raw_headers
         if request.method != "HEAD" and (not body or "content-encoding" in response.headers):
             headers = [pair for pair in headers if pair[0].lower() not in _STALE_RESPONSE_HEADERS]
-        return httpx.Response(response.status, headers=headers, stream=httpx.ByteStream(body))
+        answer = httpx.Response(response.status, headers=headers, stream=httpx.ByteStream(body))
+        if answer.has_redirect_location and not is_internal(target, response.address, self._policy):
+            self._refuse_inward_redirect(request, target, answer)
+        return answer
 
-    def _refuse_inward_redirect(self, request: httpx.Request, source: Target, response: Response) -> None:
-        """If the client follows it, the next request will look like its own. So this rule runs now."""
-        if is_internal(source, response.address, self._policy):
-            return
-        location = httpx.Headers(response.raw_headers)["location"]
-        destination = None
-        with suppress(FetchError, httpx.InvalidURL):  # then the client, or its next request, fails anyway
-            url = httpx.URL(location)
-            if url.scheme and not url.host:  # read as httpx reads it
+    def _refuse_inward_redirect(self, request: httpx.Request, source: Target, answer: httpx.Response) -> None:
+        """If the client follows it, the next request will look like its own. So this rule runs now.
+
+        It reads the Location as httpx will, from the same object: httpx picks one charset for all headers.
+        """
+        try:
+            url = httpx.URL(answer.headers["location"])
+            if url.scheme and not url.host:
                 url = url.copy_with(host=request.url.host)
-            destination = parse_url(str(request.url.join(url)))
-        if destination and self._policy.private_host(destination):
+            destination = parse_url(str(request.url.join(url) if url.is_relative_url else url))
+        except FetchError:  # a request for it would be refused too
+            return
+        except (httpx.InvalidURL, ValueError):
+            raise FetchError(
+                "bad_response", "The redirect's URL is not valid.", "The site is at fault."
+            ) from None
+        if self._policy.private_host(destination):
             check_redirect(destination.url, source, self._policy, from_inside=False)
 
 

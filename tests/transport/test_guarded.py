@@ -6,7 +6,7 @@ import pytest
 
 import safefetch
 from safefetch import FetchError
-from tests.helpers import TEXT, drip, failure
+from tests.helpers import TEXT, drip, failure, head
 
 
 def client(policy, **options):
@@ -60,7 +60,7 @@ def test_the_caps_hold(site):
 
 
 def test_the_clients_own_timeout_holds_too(site):
-    with pytest.raises(httpx.TimeoutException):
+    with pytest.raises(httpx.TimeoutException, match="client's"):
         client(site.policy(limits={"timeout": 60}), timeout=0.01).get(site.route("/", drip))
 
 
@@ -75,6 +75,20 @@ def test_a_public_site_cannot_redirect_the_client_inside(network, site, other_si
     with pytest.raises(FetchError, match="private_address"):
         client(site.policy(), follow_redirects=True).get(network.publish(other_site))
     assert site.connections == 0
+
+
+def test_a_location_is_judged_in_the_encoding_that_the_client_will_read(network, site, other_site):
+    redirect = head(f"Location: {site.url().replace('.', '。')}", "Content-Encoding: ?", status=302)
+    other_site.route("/", lambda request: request.write(redirect.replace(b"?", b"\xff")))
+    http = client(site.policy(), follow_redirects=True)
+    assert failure(http.get, network.publish(other_site)).code == "private_address"
+    assert site.connections == 0
+
+
+@pytest.mark.parametrize("location", ["https://xn--a/", "https://a.test:port/"])
+def test_a_location_that_the_client_cannot_read_is_a_bad_response(network, site, other_site, location):
+    other_site.redirect("/", location)
+    assert failure(client(site.policy()).get, network.publish(other_site)).code == "bad_response"
 
 
 def test_the_client_cannot_name_another_host(site):

@@ -19,7 +19,8 @@ MAX_REDIRECTS = 5  # 2.3.1.2
 _LIFETIME_SECONDS = 3600.0  # 2.4: at most a day
 _REMEMBERED_BYTES = 4_000_000
 _QUICK_TO_PARSE = 4096
-_AGENT_LINE = re.compile(r"^\s*user[- ]?agent\s*:\s*([\w-]+).*", re.IGNORECASE)
+# Every spelling that protego takes for an agent line, so that none escapes `_rename`.
+_AGENT_LINE = re.compile(r"^\s*user(?:-|\s*)agent\b\s*:?\s*(\**)([\w-]*).*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -74,5 +75,11 @@ class Robots:
         return Protego.parse("\n".join(_AGENT_LINE.sub(self._rename, line) for line in lines))
 
     def _rename(self, line: re.Match[str]) -> str:
-        """protego also matches a prefix, so that a group for "safe" would capture safefetch."""
-        return f"User-agent: {'us' if line[1].lower() in self._products else 'others'}"
+        """Leave three agents. protego copies each rule for each agent, which a file could make gigabytes.
+
+        It also matches a prefix, so that a group for "safe" would capture safefetch.
+        """
+        star, product = line.groups()
+        if star and not product:
+            return "User-agent: *"
+        return f"User-agent: {'us' if product.lower() in self._products else 'others'}"

@@ -1,11 +1,13 @@
 import asyncio
 import threading
 import time
+import tracemalloc
 
 import pytest
 
 import safefetch
 from safefetch import FetchError
+from safefetch.transport.robots import Robots
 from tests.helpers import TEXT, drip, eventually, failure, refusal
 
 
@@ -65,6 +67,24 @@ def test_its_redirects_go_through_the_guard(site):
 
 def test_the_start_of_a_huge_file_is_obeyed(site):
     robots(site, "User-agent: *\nDisallow: /page\n" + f"# {'filler' * 100}\n" * 3000)
+    assert refusal(page(site), site.policy()).code == "robots_disallowed"
+
+
+@pytest.mark.parametrize("line", ["User-agent: *{}", "User-agent: .{}", "user  agent bot{}"])
+def test_many_agents_do_not_multiply_the_rules(line):
+    body = "".join(line.format(number) + "\n" for number in range(300)) + "Disallow: /x\n" * 300
+    reader = Robots("safefetch/1")
+    reader._parse(b"#")  # the import is not what we measure
+    tracemalloc.start()
+    reader._parse(body.encode())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * len(body)
+
+
+@pytest.mark.parametrize("agent", [": *", ":*# all", " : * ", " *", ": *safefetch*", " safefetch/1.0"])
+def test_agent_lines_as_sites_write_them(site, agent):
+    robots(site, f"User-agent{agent}\nDisallow: /")
     assert refusal(page(site), site.policy()).code == "robots_disallowed"
 
 

@@ -24,6 +24,7 @@ Send = Callable[[dict[str, str]], Awaitable[Reply]]
 
 HEADERS = ("age", "cache-control", "date", "etag", "expires", "last-modified", "vary")
 _WORTH_KEEPING = ("cache-control", "etag", "expires", "last-modified")
+_FIELD_LIST = re.compile(r"(no-cache|private)\s*=", re.IGNORECASE)
 _YEAR_SECONDS = 365 * 86_400
 _VERSION = b"safefetch-cache 1"
 _STORED_FIELDS = ("status", "headers", "sha256", "address", "certificate_sha256", "fetched_at")
@@ -82,6 +83,9 @@ def _response(reply: Reply) -> "hishel.Response":
     dated = http_date(headers.get("date")) or now
     born = min(dated, now - (int(age[0]) if age else 0))
     headers["date"] = formatdate(born, usegmt=True)
+    if "cache-control" in headers:
+        # RFC 9111, 5.2.2.4 and 5.2.2.7: we may ignore a list of fields. hishel would drop them, Location too.
+        headers["cache-control"] = _FIELD_LIST.sub(r"\1, fields=", headers["cache-control"])
     if "expires" in headers:  # RFC 9111, 5.3: an unreadable one has passed
         lifetime = (http_date(headers["expires"]) or dated) - dated
         headers["expires"] = formatdate(born + min(max(lifetime, 0), _YEAR_SECONDS), usegmt=True)

@@ -33,8 +33,8 @@ class Response:
             known = self.headers.setdefault(name, value)
             if known != value and name == "location":
                 raise FetchError("bad_response", "The response has two Location headers.", _TRY_ELSEWHERE)
-            if known != value:
-                self.headers[name] = value if name == "content-type" else f"{known}, {value}"
+            if value and known != value:
+                self.headers[name] = value if name == "content-type" or not known else f"{known}, {value}"
         if "location" in self.headers:  # browsers percent-encode a raw non-ASCII byte
             self.headers["location"] = quote(
                 self.headers["location"].encode("latin-1"), bytes(range(32, 127))

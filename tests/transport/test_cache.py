@@ -10,7 +10,7 @@ import safefetch
 from safefetch.transport.cache import HEADERS, HttpCache
 from safefetch.transport.reply import Reply
 from safefetch.transport.shelves import MemoryShelf
-from tests.helpers import TEXT, failure
+from tests.helpers import TEXT, failure, head
 
 FRESH = {"cache-control": "max-age=600"}
 
@@ -54,6 +54,20 @@ def test_a_date_in_the_future_does_not_keep_an_entry_fresh(site):
         fetcher.fetch(url)
         time.sleep(1.1)
         assert fetcher.fetch(url).content == "copy 2"
+
+
+@pytest.mark.parametrize("directive", ["private", "No-Cache"])
+def test_an_entry_is_never_used_without_a_header_that_it_needs(site, directive):
+    headers = {"location": counting(site, {}), "cache-control": f'max-age=600, {directive}="location"'}
+    url = site.add("/old", "", 301, headers=headers)
+    with safefetch.Fetcher(site.policy()) as fetcher:
+        assert [fetcher.fetch(url).content for _ in range(2)] == ["copy 1", "copy 2"]
+
+
+def test_an_empty_second_etag_does_not_spoil_the_next_request(site):
+    url = site.route("/", lambda request: request.write(head("ETag: a", "ETag:", "Content-Length: 1") + b"x"))
+    with safefetch.Fetcher(site.policy()) as fetcher:
+        assert [fetcher.fetch(url).content for _ in range(2)] == ["x", "x"]
 
 
 def test_a_stale_entry_is_revalidated(site):

@@ -21,7 +21,10 @@ _KEY_FORMATS = (
     r"BEGIN[ +](?:[A-Z]+[ +])?PRIVATE[ +]KEY-----.*",
 )
 _KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_KEY_FORMATS)})", re.ASCII | re.DOTALL)
-_USERINFO = re.compile(r"^(\s*(?:[a-z][a-z0-9+.-]*:[/\\]+)?)[^/?#]*@", re.IGNORECASE)
+# Also in what does not parse: after a stray quote, or with an unescaped / in the password.
+_USERINFO = re.compile(
+    r"^([^/?#@:]*:[/\\]++|\W*//|)(?:[^/?#:\[]*:(?!\d*(?:[/\\?#]|$)).*|[^/?#]*)@", re.DOTALL
+)
 _SENSITIVE_VALUE = re.compile(
     r"([?&#;][^=&#?;]{0,40}(?:key|token|secret|sig|pass|pwd|auth|credential|session|jwt|code)[^=&#?;]{0,40}=)[^&#]*",
     re.IGNORECASE,

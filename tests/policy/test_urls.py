@@ -64,6 +64,18 @@ def test_userinfo_is_refused_and_masked(url):
     assert (error.code, error.url) == ("invalid_url", "https://***@example.com/")
 
 
+@pytest.mark.parametrize("start", ["\ufeffhttps://", '"https://', "//", "", "url=https://"])
+@pytest.mark.parametrize("password", ["hunter2", "a/hunter2", "a#hunter2", "a@b?hunter2"])
+def test_a_password_is_masked_however_the_url_was_pasted(start, password):
+    error = failure(safefetch.check, f"{start}me:{password}@example.com/")
+    assert error.url.endswith("***@example.com/")
+
+
+@pytest.mark.parametrize("url", ["https://a.com/@me", "a.com:443/@me", "https://[::1]/@me", "a.com/b:c@d"])
+def test_an_at_sign_in_a_path_is_not_masked(url):
+    assert loggable_url(url) == url
+
+
 @pytest.mark.parametrize(
     "host", ["a..b", ".a.b", "a.b..", "a" * 64 + ".com", "a." * 127 + "bb", "a{b}.c", "."]
 )

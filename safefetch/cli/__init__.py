@@ -77,6 +77,12 @@ def _run(words: list[str], args: argparse.Namespace) -> int:
         if name.isalpha() and (close := get_close_matches(name, _COMMANDS, n=1)):
             parser.error(f"no such command or URL. Did you mean `safefetch {close[0]}`?")
         parser.parse_intermixed_args(words, args)
+        # Read as a bad URL, a misplaced `check` would leave the next word to be fetched.
+        for word in map(str.lower, args.urls):
+            if word in _COMMANDS:
+                parser.error(f"the command comes first: `safefetch {word} ...`")
+            if word in ("fetch", "get", "help"):
+                parser.error("no such command. Write `safefetch URL`, or see --help")
         if not (args.urls or args.input):
             parser.error("give a URL, or -i FILE. See --help, or try `safefetch demo`")
     status: int = command.run(args)

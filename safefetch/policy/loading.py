@@ -38,7 +38,7 @@ def read_layers(source: str | os.PathLike[str]) -> list[tuple[str, dict[str, Any
         child, path = path, _locate(parent, path.parent)
         if str(path) in layers:
             raise _invalid(f"{child}: `extends` goes round in a circle.", "Extend a preset or another file.")
-        if not path.exists():
+        if not os.path.exists(path):
             raise _invalid(f"{child}: `extends` names {parent!r}, which is not there.", _where_to_look())
 
 
@@ -72,6 +72,8 @@ def explain(error: ValidationError, name: str, model: type[BaseModel]) -> FetchE
 
 def _suggest(location: list[int | str], model: type[BaseModel]) -> str:
     *tables, key = (part for part in location if isinstance(part, str))
+    if key in ("extends", "version"):
+        return "It belongs at the top of a file, before any [table]."
     for table, field in model.model_fields.items():
         if key in getattr(field.annotation, "model_fields", ()):
             return f"It belongs under [{table}]."
@@ -106,8 +108,9 @@ def _read(path: Path) -> dict[str, Any]:
         settings = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise _invalid(f"{path} is not UTF-8 text.", "Save it as UTF-8, as TOML requires.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise _invalid(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
+    except (ValueError, RecursionError) as error:
+        hint = "Correct that line." + (" Put a Windows path in single quotes." if b"\\" in data else "")
+        raise _invalid(f"{path} is not valid TOML: {error}.", hint) from None
     for table, key in _PATH_KEYS:
         if isinstance(settings.get(table), dict) and isinstance(value := settings[table].get(key), str):
             settings[table][key] = path.parent / os.path.expanduser(value.strip())

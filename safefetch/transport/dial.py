@@ -24,6 +24,7 @@ from safefetch.transport.resolve import Resolver
 from safefetch.transport.streams import TcpStream, TlsStream
 
 _CERTIFICATE_FAULTS = {9: "is not valid yet", 10: "has expired", 62: "is for another host"}  # X509_V_ERR_*
+_HTTP_ONLY = "The URL is http:// and was tried as https://, which the site may not offer. Try another source."
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class Dialer:
                 tcp, address = await first_to_open(addresses, lambda address: connect(address, target.port))
                 channel = await self._secure(tcp, tcp, target, address)
         except ssl.SSLError as error:
-            raise _tls_error(error) from None
+            raise _tls_error(error, target) from None
         except OSError:
-            hint = connection_hint(network) or "The host may be down or unreachable. Try again later."
+            hint = _HTTP_ONLY if target.upgraded else "The host may be down or unreachable. Try again later."
+            hint = connection_hint(network) or hint
             raise FetchError("connection_failed", "No connection could be made.", hint) from None
         except FetchError as error:
             if error.code == "dns_failure" and network.proxy:
@@ -117,7 +119,11 @@ class Dialer:
         try:
             addresses = [ip_address(proxy.host)]
         except ValueError:
-            addresses = await self._lookup(proxy.host)
+            try:
+                addresses = await self._lookup(proxy.host)
+            except FetchError as error:
+                message, hint = "The proxy's name did not resolve.", "Check `network.proxy`."
+                raise FetchError("connection_failed", message, hint, retryable=error.retryable) from None
         if any(scope_of(address) in NEVER_ADMITTED for address in addresses):
             raise FetchError(
                 "private_address",
@@ -145,10 +151,12 @@ def _context_trusting(ca_file: Path | None, _content: bytes | None) -> ssl.SSLCo
     return context
 
 
-def _tls_error(error: ssl.SSLError) -> FetchError:
+def _tls_error(error: ssl.SSLError, target: Target) -> FetchError:
     # OpenSSL's own text can quote the host name, which after a redirect is the server's choice.
     if isinstance(error, ssl.SSLCertVerificationError):
         fault = _CERTIFICATE_FAULTS.get(error.verify_code, "is not from a trusted authority")
         hint = "Verification cannot be turned off. For a private authority, set `network.ca_file`."
-        return FetchError("tls_error", f"The server's certificate {fault}.", hint)
-    return FetchError("tls_error", "The TLS handshake failed.", "The host must offer TLS 1.2 or later.")
+        message = f"The server's certificate {fault}."
+    else:
+        message, hint = "The TLS handshake failed.", "The host must offer TLS 1.2 or later."
+    return FetchError("tls_error", message, f"{hint} {_HTTP_ONLY}" if target.upgraded else hint)

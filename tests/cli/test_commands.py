@@ -58,6 +58,8 @@ def test_exit_codes_follow_the_kind(run, site):
     [
         ([], "give a URL"),
         (["extrct", "a.html"], "safefetch extract"),
+        (["fetch", "a.test"], "safefetch URL"),
+        (["--policy", "strict", "check", "a.test"], "safefetch check"),
         (["a.test", "--policy", "nope"], "invalid_policy"),
         (["a.test", "--timeout", "0"], "limits.timeout"),
         (["a.test", "--max-length", "-1"], "max_length"),

@@ -84,7 +84,11 @@ def test_a_file_as_windows_saves_it(write):
         ("version = 2", "version", "version = 1"),
         ('extends = "stirct"', "extends", "strict"),
         ('extends = "policy.toml"', "extends", "preset"),
+        (f'extends = "{"a" * 300}"', "extends", "preset"),
+        ('[limits]\nextends = "strict"', "limits.extends", "top"),
         ("[limits", "TOML", "line"),
+        (f"version = {'9' * 5000}", "TOML", "line"),
+        ('[network]\nca_file = "C:\\Users\\me\\ca.pem"', "TOML", "single quotes"),
     ],
 )
 def test_a_bad_file_names_the_file_the_key_and_the_fix(write, text, key, fix):

@@ -145,3 +145,10 @@ def test_the_environment_is_ignored_and_the_hint_says_so(site, other_site, monke
     error = refusal(site.url(), site.policy(limits={"retries": 0}))
     assert error.code == "connection_failed"
     assert "HTTPS_PROXY" in error.hint and "network.proxy" in error.hint
+
+
+def test_a_failure_after_an_upgrade_says_that_the_site_may_be_http_only(network):
+    network.answers["a.test"] = [["93.184.216.34"]]
+    policy = Policy().replace(limits={"retries": 0})
+    assert "http://" in refusal("http://a.test/", policy).hint
+    assert "http://" not in refusal("https://a.test/", policy).hint

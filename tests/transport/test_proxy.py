@@ -72,6 +72,11 @@ def test_by_name_internal_names_and_literals_are_still_refused(network, host):
     assert network.dials == []
 
 
+def test_a_misspelt_proxy_is_not_blamed_on_the_site(network):
+    policy = Policy().replace(network={"proxy": "http://prxy.test:3128", "proxy_resolves": True})
+    assert "proxy's name" in refusal("a.test", policy).message
+
+
 def test_a_proxy_cannot_be_a_metadata_address(network):
     policy = Policy().replace(network={"proxy": "http://169.254.169.254", "proxy_resolves": True})
     assert (refusal("a.test", policy).code, network.dials) == ("private_address", [])

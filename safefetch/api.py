@@ -7,6 +7,7 @@ from safefetch.document import Document, Mode
 from safefetch.errors import FetchError
 from safefetch.extraction import dispatch
 from safefetch.policy.models import Policy, PolicySource
+from safefetch.policy.target import with_scheme
 from safefetch.policy.urls import check_url
 from safefetch.reading import extraction_options
 
@@ -48,6 +49,12 @@ def extract(
     """Read a body that you already have, in this process. `url` makes its links absolute."""
     loaded = _default_policy if policy is None else Policy.load(policy)
     options = extraction_options(loaded, mode, selector)
+    if not isinstance(body, bytes | bytearray | memoryview | str):
+        raise FetchError("invalid_arguments", "The body is not bytes or text.", "Read the file first.")
+    if not (isinstance(content_type, str) and isinstance(url, str | None)):
+        hint = 'Pass strings. With content_type="" the bytes decide.'
+        raise FetchError("invalid_arguments", "The content type or the URL is not a string.", hint)
+    url = url and with_scheme(url.strip())
     if isinstance(body, str):
         body = body.encode("utf-8-sig", errors="replace")  # the mark outranks any charset that it declares
     if len(body) > loaded.limits.max_bytes:

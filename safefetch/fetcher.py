@@ -92,7 +92,8 @@ class AsyncFetcher:
             try:
                 async with asyncio.timeout(call.remaining):
                     reply, document = await self._read(chain, options, cache)
-                    whole = self._label(document, reply, chain)
+                    label = partial(self._label, document, reply, chain)
+                    whole = await work_on_text(label, len(document.markdown))
                     view = partial(
                         whole.view,
                         query=query,
@@ -157,7 +158,7 @@ class AsyncFetcher:
 
     async def _extract(self, body: bytes, options: Options) -> Document:
         if not dispatch.needs_worker(body, options):
-            return dispatch.extract(body, options)
+            return await work_on_text(partial(dispatch.extract, body, options), len(body))
         if self.policy.extraction.isolate:
             return await shared_pool().extract(body, options)
         return await asyncio.to_thread(dispatch.extract, body, options)

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
@@ -58,6 +59,14 @@ def test_bad_arguments_send_nothing(site, arguments, code):
     assert site.connections == 0
 
 
+def test_the_deadline_holds_while_a_long_text_is_read(site, monkeypatch):
+    url, release = site.add("/", "word " * 100_000, content_type=TEXT), threading.Event()
+    monkeypatch.setattr("safefetch.extraction.dispatch.neutralise", lambda text: (release.wait(5), text)[1])
+    error = refusal(url, site.policy(limits={"timeout": 0.5}))
+    release.set()
+    assert error.code == "deadline_exceeded"
+
+
 def test_an_error_survives_pickling():
     error = refusal("https://127.0.0.2/")
     assert pickle.loads(pickle.dumps(error)).model_dump() == error.model_dump()
@@ -66,6 +75,15 @@ def test_an_error_survives_pickling():
 def test_extract_takes_text_whatever_charset_it_declares():
     assert safefetch.extract("<meta charset=shift_jis><p>naïve 日本語").text.strip() == "naïve 日本語"
     assert failure(safefetch.extract, bytes(10_000_001)).code == "too_large"
+
+
+def test_extract_reads_its_url_as_fetch_does():
+    assert safefetch.extract("<p>See <a href=b>this</a>.", url=" a.test/a").links[0].url == "https://a.test/b"
+
+
+@pytest.mark.parametrize("arguments", [(None,), (b"", None), (b"", "text/html", 5)])
+def test_extract_names_a_bad_argument(arguments):
+    assert failure(safefetch.extract, *arguments).code == "invalid_arguments"
 
 
 def test_the_sync_api_works_in_a_running_loop_and_from_threads(site):

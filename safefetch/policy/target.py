@@ -54,10 +54,8 @@ def parse_url(url: str, base: str | None = None) -> Target:
         raise FetchError("invalid_url", "The URL is not a string.", _EXAMPLE)
     url = url.strip(_PADDING)
     _check_length(url)
-    if base is None and not _SCHEME.match(url) and _BARE_HOST.match(url):
-        url = "https://" + url.removeprefix("//")
     try:
-        parsed = ada_url.URL(url, base)
+        parsed = ada_url.URL(url if base else with_scheme(url), base)
     except ValueError:
         raise FetchError("invalid_url", "This is not a valid URL.", _EXAMPLE) from None
 
@@ -95,6 +93,11 @@ def parse_url(url: str, base: str | None = None) -> Target:
         literal=None if is_name else ip_address(host),
         upgraded=scheme == "http:",
     )
+
+
+def with_scheme(url: str) -> str:
+    """A bare `example.com/a` means https."""
+    return "https://" + url.removeprefix("//") if _BARE_HOST.match(url) and not _SCHEME.match(url) else url
 
 
 def _check_length(url: str) -> None:

@@ -24,9 +24,10 @@ from safefetch.errors import FetchError
 from safefetch.neutralise import neutralise, one_line
 
 KEY_PARAMETER = "idempotency_key"
+_MASKED = "**********"  # how pydantic dumps any secret
 _RETRY_DELAYS = (0.1, 0.4)
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-_CONFIG = ConfigDict(allow_inf_nan=False, serialize_by_alias=True)
+_CONFIG = ConfigDict(allow_inf_nan=False)
 _VERDICTS = {
     "confirmed": "the effect was read back.",
     "failed": "the call ran, but its effect was not found. Tell the user.",
@@ -52,7 +53,7 @@ class Tool:
         return portable(self.model.model_json_schema())
 
     def freeze(self, call_id: str, data: dict[str, Any]) -> Call:
-        arguments = json.dumps(_dump(self._validate(data)), ensure_ascii=False)
+        arguments = json.dumps(_dump(self._validate(data), data), ensure_ascii=False)
         return Call(id=call_id, tool=self.name, sent=json.dumps(data), arguments=arguments)
 
     def thaw(self, call: Call) -> dict[str, Any]:
@@ -60,9 +61,10 @@ class Tool:
         frozen = json.loads(call.arguments)
         sent = json.loads(call.sent)
         parsed = self._validate(sent)
-        if _dump(parsed) != frozen:
-            parsed = self._validate(_with_defaults(sent, frozen, _dump(parsed)))
-        if _dump(parsed) != frozen:
+        if (now := _dump(parsed, sent)) != frozen:
+            parsed = self._validate(_with_defaults(sent, frozen, now))
+            now = _dump(parsed, sent)
+        if _unordered(now) != _unordered(frozen):
             raise FetchError(
                 "invalid_arguments", "The arguments no longer validate to the same values.", "Call it again."
             )
@@ -92,8 +94,29 @@ class Tool:
             raise FetchError("invalid_arguments", "The arguments were refused.", "Revise them.") from error
 
 
-def _dump(parsed: BaseModel) -> Any:
-    return json.loads(parsed.model_dump_json(round_trip=True))
+def _dump(parsed: BaseModel, sent: dict[str, Any]) -> Any:
+    return _unhidden(json.loads(parsed.model_dump_json(round_trip=True, by_alias=True)), sent)
+
+
+def _unhidden(dumped: Any, sent: Any) -> Any:
+    """`dumped`, plus what pydantic masked or excluded: a preview must show it, and a grant compare it."""
+    match dumped, sent:
+        case dict(), dict():
+            excluded = {name: value for name, value in sent.items() if name not in dumped}
+            return {name: _unhidden(value, sent.get(name)) for name, value in dumped.items()} | excluded
+        case list(), list() if len(dumped) == len(sent):
+            return list(map(_unhidden, dumped, sent))
+    return sent if dumped == _MASKED and sent is not None else dumped
+
+
+def _unordered(value: Any) -> Any:
+    """A set is dumped as a list, in an order that differs from one process to the next."""
+    match value:
+        case dict():
+            return {name: _unordered(item) for name, item in value.items()}
+        case list():
+            return sorted(map(_unordered, value), key=as_json)
+    return value
 
 
 def _with_defaults(sent: Any, frozen: Any, now: Any) -> Any:

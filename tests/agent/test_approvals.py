@@ -5,8 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pydantic import BaseModel, Field, SecretStr
 
 from safefetch.agent.approvals import ask_in_terminal
+from safefetch.agent.conversation import Conversation
 from safefetch.errors import FetchError
 
 
@@ -188,3 +190,23 @@ def test_writes_do_not_run_if_the_log_cannot_be_written(mail, tmp_path):
     path.mkdir()
     assert ask(chat, "me").error.code == chat.approve(approval.id).error.code == "audit_failed"
     assert chat.sent == []
+
+
+def test_a_value_that_its_type_hides_is_still_previewed_and_pinned():
+    chat = Conversation(private=True)
+    chat.mark_untrusted()
+
+    class Mail(BaseModel):
+        to: str = Field(alias="To")
+        bcc: str = Field("", exclude=True)
+
+    @chat.tool(effect="write")
+    def send(mail: Mail, password: SecretStr) -> str:
+        return f"{mail.bcc} {password.get_secret_value()}"
+
+    chat.grant("send", mail={"To": "me"}, password="mine")
+    for mail, password in ({"To": "me"}, "eves"), ({"To": "me", "bcc": "eve"}, "mine"):
+        approval = chat.call("send", {"mail": mail, "password": password}).approval
+        assert approval.arguments == {"mail": mail, "password": password}
+    assert chat.approve(approval.id).text == "eve mine"
+    assert chat.call("send", {"mail": {"To": "me"}, "password": "mine"}).rule == "granted"

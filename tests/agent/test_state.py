@@ -82,3 +82,19 @@ def test_state_is_bounded_and_forgetting_never_lowers_a_links_price(monkeypatch,
     assert [len(saved[name]) for name in ("shown", "citable", "offered", "failures")] == [10, 10, 10, 200]
     chat.mark_private()
     assert chat.call("fetch", {"url": "https://a.test/2/19"}).rule == "link_budget"
+
+
+def test_an_approval_survives_a_process_that_orders_sets_differently():
+    chat = Conversation(private=True)
+
+    @chat.tool(effect="destructive")
+    def delete(names: set[str]) -> str:
+        return "".join(sorted(names))
+
+    approval = chat.call("delete", {"names": ["a", "b", "c"]}).approval
+    saved = chat.state()
+    saved["pending"][approval.id]["call"]["arguments"] = json.dumps(
+        {"names": approval.arguments["names"][::-1]}
+    )
+    chat.restore(saved | {"id": "elsewhere"})
+    assert chat.approve(approval.id).text == "abc"

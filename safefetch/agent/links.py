@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from html import unescape
 from urllib.parse import unquote
 
 from ada_url import normalize_url, parse_url
@@ -23,14 +24,14 @@ _SCHEMELESS = re.compile(
     re.IGNORECASE,
 )
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
-_ESCAPE = re.compile(r"\\([^\w\s]|_)|(&)amp;")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)|&(?:amp|#x27);")
 
 
 def urls_in(text: str) -> Iterator[str]:
     """Each web URL that stands in `text`, be it prose, Markdown, HTML or JSON."""
     for bracketed, opener, bare in _URL.findall(text):
         url = bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
-        yield _ESCAPE.sub(lambda escape: escape[1] or escape[2], url)
+        yield _ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url)
 
 
 def urls_typed_in(message: str) -> Iterator[str]:

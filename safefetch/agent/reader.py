@@ -199,7 +199,7 @@ class Reader:
         name = fingerprint(repr(visit.key))
         self._note_request(visit, hops, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
-        links = await work_on_text(partial(frozenset, urls_in(page.content)), page.total_length)
+        links = await work_on_text(lambda: frozenset(urls_in(page.content)), page.total_length)
         with self._ledger.change() as state:
             if name in state.versions:
                 page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)

@@ -119,11 +119,14 @@ def test_only_links_in_what_the_model_was_given_are_shown(menu, start):
     assert fetch(chat, links[1]).rule == "shown_link"
 
 
-def test_links_on_an_html_page_are_shown_unless_hidden(site, page, start):
-    seen, hidden = page("/A_(b)?x=1&y=2"), page("/hidden")
-    html = f'<p>Read <a href="/A_(b)?x=1&amp;y=2">this page</a> next.<a hidden href="{hidden}">no</a></p>'
+@pytest.mark.parametrize("mode", ["full", "html"])
+def test_links_on_an_html_page_are_shown_unless_hidden(site, page, start, mode):
+    seen, hidden = page("/A's_(b)?x=1&y=2"), page("/hidden")
+    html = (
+        f'<p>Read <a href="/A&apos;s_(b)?x=1&amp;y=2">this page</a> next.<a hidden href="{hidden}">no</a></p>'
+    )
     chat = start(extends="research")
-    fetch(chat, site.add("/", html), mode="full")
+    fetch(chat, site.add("/", html), mode=mode)
     assert (fetch(chat, seen).rule, fetch(chat, hidden).rule) == ("shown_link", "unlisted_url")
 
 

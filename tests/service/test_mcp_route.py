@@ -67,3 +67,8 @@ async def test_an_older_client_cannot_be_asked_over_http(site, start):
     refused = await fetch(service, ANN, site.url("/"), mode="legacy", elicitation_callback=accept)
     assert "approval_required" in refused
     assert site.connections == 0
+
+
+async def test_no_stream_is_left_open_to_hold_a_slot(start):
+    with start().stream("GET", "/mcp", headers={"accept": "text/event-stream"}) as response:
+        assert response.status_code == 405

@@ -1,6 +1,6 @@
 """Fit the main-content model's linear part: a weight for each common word of names and openings."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -8,18 +8,16 @@ from labels import Example, targets
 from scipy import optimize, sparse, special
 
 from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.lexicon import PAGE_KINDS, Lexicon, damping, numbered
-from safefetch.extraction.html.main_content.names import Bags
+from safefetch.extraction.html.main_content.lexicon import PAGE_KINDS, Lexicon, damping
 from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.words import Bags, numbered
 
 MIN_HOSTS = {"names": 5, "openings": 8}  # rarer words would be rules for one site
 PENALTY = {"names": 0.5, "openings": 0.3, "kinds": 1.0}
 
 
 def fit_lexicon(examples: list[Example]) -> Lexicon:
-    names = _vocabulary(
-        examples, lambda page: page.names.bags.words + page.names.declared, MIN_HOSTS["names"]
-    )
+    names = _vocabulary(examples, _all_names, MIN_HOSTS["names"])
     openings = _vocabulary(examples, lambda page: page.openings.words, MIN_HOSTS["openings"])
     by_name = [_paths(example) @ _counts(example.page.names.bags, names) for example in examples]
     by_opening = [_counts(example.page.openings, openings)[example.rows] for example in examples]
@@ -32,18 +30,20 @@ def fit_lexicon(examples: list[Example]) -> Lexicon:
     )
 
 
-def _vocabulary(
-    examples: list[Example], words_of: Callable[[Page], list[str]], min_hosts: int
-) -> dict[str, int]:
-    by_host = defaultdict(set)
+def _all_names(page: Page) -> Numbers:
+    return np.append(page.names.bags.words, page.names.declared)
+
+
+def _vocabulary(examples: list[Example], words_of: Callable[[Page], Numbers], min_hosts: int) -> Numbers:
+    by_host = defaultdict(list)
     for example in examples:
-        by_host[example.sample.host].update(words_of(example.page))
-    hosts = Counter(word for words in by_host.values() for word in words)
-    common = sorted(word for word, count in hosts.items() if count >= min_hosts)
-    return {word: row for row, word in enumerate(common, 1)}
+        by_host[example.sample.host].append(words_of(example.page))
+    once_a_host = [np.unique(np.concatenate(pages)) for pages in by_host.values()]
+    words, hosts = np.unique(np.concatenate(once_a_host), return_counts=True)
+    return words[hosts >= min_hosts]
 
 
-def _counts(bags: Bags, vocabulary: dict[str, int]) -> sparse.csr_array:
+def _counts(bags: Bags, vocabulary: Numbers) -> sparse.csr_array:
     cells = (bags.bag, numbered(bags.words, vocabulary))
     return sparse.csr_array((damping(bags)[bags.bag], cells), (len(bags.sizes), len(vocabulary) + 1))
 
@@ -76,11 +76,11 @@ def _logistic(design: sparse.csr_array, examples: list[Example], penalty: float)
     return found.x[1:].astype(np.float32)
 
 
-def _kind_weights(examples: list[Example], names: dict[str, int]) -> Numbers:
+def _kind_weights(examples: list[Example], names: Numbers) -> Numbers:
     """Ridge regression from the name words on a page to its kind, solved over pages, which are fewer."""
     design = np.zeros((len(examples), len(names) + 1))
     for row, example in zip(design, examples, strict=True):
-        present = np.unique(numbered(example.page.names.bags.words + example.page.names.declared, names))
+        present = np.unique(numbered(_all_names(example.page), names))
         row[present] = 1 / np.sqrt(len(present))
     kinds = np.array(
         [[(example.sample.kind or "article") == kind for kind in PAGE_KINDS] for example in examples]

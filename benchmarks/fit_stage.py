@@ -12,7 +12,7 @@ from safefetch.extraction.html.main_content.forest import LEAVES, Forest
 from safefetch.extraction.html.main_content.model import Stage
 from safefetch.extraction.html.main_content.network import Network
 
-TREES = 150
+TREES = 130
 BOOSTING = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
@@ -28,7 +28,7 @@ BOOSTING = {
     "num_threads": 1,
     "verbose": -1,
 }
-UNITS, EPOCHS, BATCH = 96, 4, 512
+UNITS, EPOCHS, BATCH = 48, 4, 512
 LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.003, 0.3, 0.2
 
 

@@ -19,6 +19,7 @@ _RUN = 3  # tokens that must agree to start a match
 _COMMON = 40  # a start that occurs more often than this starts none
 _SNIPPET_WEIGHT = 0.12
 _INFERRED_WEIGHT = 0.5
+_ARTICLE_PRECISION = 0.25  # what clutter in an article costs, over the same words lost
 _CAPTION = frozenset({"<figcaption>", "caption"})
 
 
@@ -79,6 +80,7 @@ def label_blocks(sample: Sample, page: Page) -> tuple[Numbers, Numbers]:
         # WCXB has an article's captions on some pages and not on others. We want its body text.
         captions = page.names.having(_CAPTION) & (page.words_below < 60)
         target[page.blocks.outline.inside(captions)[page.holder] & (sizes < 60)] = 0
+        weight *= 1 + _ARTICLE_PRECISION * (1 - target)
     return target, weight * (found > 0.5) / max(1, weight.sum() / 4)
 
 

@@ -7,7 +7,7 @@ import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safefetch.extraction.html.main_content import keep, keep_main
+from safefetch.extraction.html.main_content import choice, keep_main
 
 PAGES = Path(__file__).with_name("pages")
 SENTENCE = "The tide turns twice a day, and the harbour office posts the times on the board by the gate."
@@ -90,9 +90,9 @@ def test_content_inside_a_nav_that_was_left_open_stays():
     assert kept("<nav><a href='/'>Home</a>" + f"<p>{SENTENCE}</p>" * 6 + FOOTER).count(SENTENCE) == 6
 
 
-@pytest.mark.parametrize("limit", [keep.MAX_SCORED_BLOCKS, 100], ids=["scored", "too long to score"])
+@pytest.mark.parametrize("limit", [choice.MAX_SCORED_BLOCKS, 100], ids=["scored", "too long to score"])
 def test_the_answer_after_many_filler_paragraphs_stays(limit, monkeypatch):
-    monkeypatch.setattr(keep, "MAX_SCORED_BLOCKS", limit)
+    monkeypatch.setattr(choice, "MAX_SCORED_BLOCKS", limit)
     html = NAV + "<p>Filler text.</p>" * 600 + "<p>The answer is 42.</p>" + FOOTER
     assert kept(html) == ["Filler text."] * 600 + ["The answer is 42."]
 

@@ -1,11 +1,14 @@
-"""One walk of `<body>` into text blocks and an outline of the elements around them.
+"""Split `<body>` into text blocks and an outline of the elements around them.
 
 A block is a run of inline text. A code block is one block, and so is a table row of plain cells.
 Elements are numbered in document order, so a subtree is a range and every statistic is a prefix sum.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import compress, pairwise, repeat
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,13 +25,17 @@ _BLOCK_TAGS = (
     *("form", "fieldset", "legend", "select", "textarea", "dialog"),
 )
 _INLINE_TAGS = (
-    *("a", "span", "b", "strong", "i", "em", "small", "code", "time", "cite", "sup", "br", "td", "th"),
+    *("a", "b", "strong", "i", "em", "small", "code", "time", "br", "td", "th"),
     *("img", "svg", "video", "iframe", "input", "button", "label"),
 )
 TAGS = {tag: number for number, tag in enumerate((*_BLOCK_TAGS, *_INLINE_TAGS, "other"))}
-_LAST_BLOCK_TAG = len(_BLOCK_TAGS) - 1
-_BR, _TD, _TH, _OTHER = (TAGS[tag] for tag in ("br", "td", "th", "other"))
-_UNSPLIT = frozenset(TAGS[tag] for tag in ("pre", "select", "svg"))
+"""At most 64: a set of tags is one machine word."""
+_UNSPLIT = ("pre", "code", "select", "svg")  # all their text is one block
+
+
+@cache
+def _tag_table(tags: tuple[str, ...]) -> Numbers:
+    return np.array([tag in tags for tag in TAGS])
 
 
 @dataclass(frozen=True)
@@ -44,16 +51,14 @@ class Outline:
         return len(self.tag)
 
     def having(self, *tags: str) -> Numbers:
-        wanted = np.zeros(len(TAGS), bool)
-        wanted[[TAGS[tag] for tag in tags]] = True
-        return wanted[self.tag]
+        return _tag_table(tags).take(self.tag)
 
     def below(self, values: Numbers, at: Numbers | None = None) -> Numbers:
         """Sum over each subtree. `values` has one entry an element, or one for each element in `at`."""
         if at is not None:
             values = np.bincount(at, values, len(self))
         running = np.zeros(len(self) + 1)
-        np.cumsum(values, out=running[1:])
+        values.cumsum(out=running[1:])
         total: Numbers = running[self.end] - running[:-1]
         return total
 
@@ -66,13 +71,31 @@ class Outline:
         """Whether each element is marked, or lies in one that is."""
         return np.maximum.accumulate(self.end * marked) > np.arange(len(self))
 
+    def within(self, *tags: str) -> Numbers:
+        """Whether each element has one of the tags, or lies in one that has."""
+        within: Numbers = (self._tags_above & sum(1 << TAGS[tag] for tag in tags)) != 0
+        return within
+
+    @cached_property
+    def _tags_above(self) -> Numbers:
+        return self.fold_above(np.bitwise_or, 1 << self.tag.astype(np.uint64))
+
     def highest_above(self, values: Numbers) -> Numbers:
-        """Maximum over each element and its ancestors, by pointer doubling."""
-        step = self.parent
-        while step.any():
-            values = np.maximum(values, values.take(step, axis=0))
-            step = step[step]
-        return np.maximum(values, values[0])
+        return self.fold_above(np.maximum, values)
+
+    def fold_above(self, combine: np.ufunc, values: Numbers) -> Numbers:
+        """Combine over each element and its ancestors, by pointer doubling. A value may be counted twice."""
+        for step in self._steps:
+            values = combine(values, values.take(step))
+        return values
+
+    @cached_property
+    def _steps(self) -> list[Numbers]:
+        """The ancestors 1, 2, 4, ... levels up, until all are `<body>`."""
+        steps = [self.parent]
+        while steps[-1].any():
+            steps.append(steps[-1][steps[-1]])
+        return steps
 
     def nearest(self, marked: Numbers) -> Numbers:
         """The closest marked element at or above each one, or else `<body>`."""
@@ -96,11 +119,17 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def share_inside(self, marked: Numbers) -> Numbers:
-        """How much of each block's text lies in marked elements."""
-        covered = self.outline.inside(marked)[self.piece_parent]
-        whole = np.bincount(self.piece_block, self.piece_length)
-        return np.bincount(self.piece_block, self.piece_length * covered) / whole
+    def share_within(self, *tags: str) -> Numbers:
+        """How much of each block's text lies in elements with these tags."""
+        covered = self.outline.within(*tags).take(self.piece_parent)
+        return np.bincount(self.piece_block, self._piece_share * covered)
+
+    @cached_property
+    def _piece_share(self) -> Numbers:
+        share: Numbers = (
+            self.piece_length / np.bincount(self.piece_block, self.piece_length)[self.piece_block]
+        )
+        return share
 
 
 @dataclass(frozen=True)
@@ -112,73 +141,68 @@ class Nodes:
 
 
 def split(body: Element) -> tuple[Blocks, Nodes]:
-    # This loop is the hot path: it keeps to local names and flat lists, and calls no Python function.
-    elements, tags, parents, ends = [body], [TAGS["body"]], [0], [0]
-    pieces: list[Text] = []
-    strings: list[str] = []
-    piece_parents: list[int] = []
-    pieces_before = [0]
-    starts: list[int] = []
-    owners: list[int] = []
-    spaced: list[int] = []  # the pieces that follow a space kept in no piece
-    stack = []
-    children, current, owner = iter(body), 0, 0
-    unsplit = 0  # the open element whose text is all one block
-    at_border, after_break = True, False
-    while True:
-        for node in children:
-            if type(node) is Element:
-                tag = TAGS.get(node.tag, _OTHER)
-                stack.append((children, current, owner))
-                parents.append(current)
-                children, current = iter(node), len(tags)
-                elements.append(node)
-                tags.append(tag)
-                ends.append(0)
-                pieces_before.append(len(pieces))
-                if tag in (_BR, _TD, _TH):
-                    spaced.append(len(pieces))
-                if not unsplit:
-                    if tag <= _LAST_BLOCK_TAG:
-                        at_border, owner = True, current
-                    elif tag == _BR:
-                        at_border, after_break = at_border or after_break, True
-                    if tag in _UNSPLIT:
-                        unsplit = current
-                break
-            if type(node) is Text:
-                data = node.data
-                if not data or data.isspace():
-                    spaced.append(len(pieces))
-                    continue
-                if at_border:
-                    starts.append(len(pieces))
-                    owners.append(owner)
-                at_border = after_break = False
-                pieces.append(node)
-                strings.append(data)
-                piece_parents.append(current)
-        else:
-            ends[current] = len(tags)
-            if not stack:
-                break
-            at_border = at_border or current == owner
-            if current == unsplit:
-                unsplit = 0
-            children, current, owner = stack.pop()
+    # No Python runs per node: `map` reads the tree in C, and its shape is worked out from counts of children.
+    nodes: list[Any] = [body, *body.descendants]
+    is_element, is_text = (bytes(map(isinstance, nodes, repeat(kind))) for kind in (Element, Text))
+    elements, text_nodes = list(compress(nodes, is_element)), list(compress(nodes, is_text))
+    element_at, text_at = (np.flatnonzero(np.frombuffer(flags, bool)) for flags in (is_element, is_text))
+    stop_at, parent = _shape(integers(map(len, nodes)), element_at)
+    tags = integers(map(TAGS.get, map(attrgetter("tag"), elements), repeat(TAGS["other"])))
+    outline = Outline(tags, parent[element_at], _count_before(element_at, len(nodes))[stop_at])
 
-    lengths = np.fromiter(map(len, map(str.strip, strings)), int, len(strings))
-    for number in set(spaced) - {len(strings)}:
+    strings: list[str] = list(map(attrgetter("data"), text_nodes))
+    lengths = integers(map(len, map(str.strip, strings)))
+    pieces = np.flatnonzero(lengths)
+    piece_at = text_at[pieces]
+    pieces_before = _count_before(piece_at, len(nodes))
+
+    # A block starts at each edge of a block-level element, and after two line breaks in a row.
+    splits = ~outline.within(*_UNSPLIT)[outline.parent]
+    block_level = (tags < len(_BLOCK_TAGS)) & splits
+    breaks = pieces_before[element_at[outline.having("br") & splits]]
+    border = np.zeros(len(pieces) + 1, bool)
+    border[pieces_before[element_at[block_level]]] = border[pieces_before[stop_at[block_level]]] = True
+    border[breaks[1:][breaks[1:] == breaks[:-1]]] = True
+    starts = np.flatnonzero(border[:-1])
+
+    spaced = np.searchsorted(text_at, element_at[outline.having("br", "td", "th")])
+    for number in set(spaced.tolist()) - {len(strings)}:
         strings[number] = " " + strings[number]
-    borders = [*starts, len(strings)]
-    texts = [" ".join("".join(strings[start:stop]).split()) for start, stop in pairwise(borders)]
+    spans = pairwise([*pieces[starts].tolist(), len(strings)])
     blocks = Blocks(
-        Outline(np.array(tags), np.array(parents), np.array(ends)),
-        texts,
-        owner=np.array(owners, int),
-        piece_block=np.repeat(np.arange(len(starts)), np.diff(borders)),
-        piece_parent=np.array(piece_parents, int),
-        piece_length=lengths,
-        pieces_before=np.array(pieces_before),
+        outline,
+        texts=[" ".join("".join(strings[start:stop]).split()) for start, stop in spans],
+        owner=outline.nearest(block_level)[parent[piece_at[starts]]],
+        piece_block=np.cumsum(border[:-1]) - 1,
+        piece_parent=parent[piece_at],
+        piece_length=lengths[pieces],
+        pieces_before=pieces_before[element_at],
     )
-    return blocks, Nodes(elements, pieces)
+    return blocks, Nodes(elements, list(compress(text_nodes, lengths.tolist())))
+
+
+def integers(values: Iterable[int]) -> Numbers:
+    return np.fromiter(values, np.int64)
+
+
+def _shape(children: Numbers, element_at: Numbers) -> tuple[Numbers, Numbers]:
+    """From each node's number of children: the node after each element's last, and each node's parent."""
+    count = len(children)
+    position = np.arange(count)
+    # Nodes announced and not yet met. A subtree ends when that first drops below what it was at its root.
+    pending = np.cumsum(children - 1) + 1
+    by_pending = np.sort(pending * count + position)
+    wanted = (pending - children)[element_at] * count + element_at
+    stop_at = by_pending[np.searchsorted(by_pending, wanted)] % count + 1
+    # A node's parent is the last element before it that is one level up.
+    depth = _count_before(element_at, count)[:-1] - np.cumsum(np.bincount(stop_at, minlength=count + 1))[:-1]
+    keys = depth[element_at] * count + element_at
+    by_depth = np.argsort(keys)
+    return stop_at, by_depth[
+        np.maximum(np.searchsorted(keys[by_depth], (depth - 1) * count + position) - 1, 0)
+    ]
+
+
+def _count_before(positions: Numbers, count: int) -> Numbers:
+    """For each of `count` nodes and the end, how many of `positions` come before it."""
+    return np.cumsum(np.bincount(positions + 1, minlength=count + 1))

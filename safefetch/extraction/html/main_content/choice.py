@@ -1,8 +1,10 @@
-"""From each block's chance of being content to the blocks that stay.
+"""Decide which blocks stay.
 
 The cut gives the best expected F1. The rules after it mend what a reader would mind more than a score does:
 half a table, a hole in an article, a section without its heading, a manual without an example.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from safefetch.extraction.html.main_content.features import latest
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.page import Page
 
+MAX_SCORED_BLOCKS = 20_000
+"""Longer pages are books and data dumps, unlike any that the model learned from."""
+_MANUAL_FRAME_WORDS = 200
 _PLAIN_CLASSES = 15
 _PLAIN_BLOCKS = 20
 _PLAIN_BLOCKS_A_CLASS = 40
@@ -19,31 +24,40 @@ _POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
 _COPY_WORDS = 13
 
 
-def choose(page: Page, chances: Numbers) -> Numbers:
+def choose(page: Page, score: Callable[[Page], Numbers]) -> Numbers:
+    """Which blocks stay. `score` gives each one's chance of being content, if the markup leaves it open."""
     landmarks = Landmarks(page)
+    if _is_manual(page, landmarks):
+        keep = landmarks.manual | (landmarks.main & (page.heading == 1))
+    elif len(page.blocks) > MAX_SCORED_BLOCKS:
+        keep = ~landmarks.furniture
+    else:
+        keep = _judge(page, landmarks, score(page)) | landmarks.manual
+    keep = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
+    return keep if keep.any() else ~keep
+
+
+def _is_manual(page: Page, landmarks: Landmarks) -> bool:
+    """Whether a documentation generator's content element is the page, and not just a corner of it."""
+    if not landmarks.manual.any():
+        return False
+    elsewhere = (page.words * (1 - page.linked))[~landmarks.manual & ~landmarks.furniture].sum()
+    return bool(elsewhere < _MANUAL_FRAME_WORDS + page.words[landmarks.manual].sum())
+
+
+def _judge(page: Page, landmarks: Landmarks, chances: Numbers) -> Numbers:
     keep = _best_cut(page, page.mean_among(landmarks.unit, chances))
     unwanted = landmarks.unwanted(keep, trust_names=False)
-    if landmarks.manual.any():
-        # The model is still heard on the headline, and where the manual is only a corner of the page.
-        corner = page.words[landmarks.manual].sum() < page.words[keep & ~unwanted].sum() / 5
-        keep = landmarks.manual | (keep & ~unwanted & (corner | (page.heading == 1)))
-    elif _is_plain(page, keep | unwanted):
-        keep = ~landmarks.unwanted(keep, trust_names=True)
-    else:
-        keep |= _holes(page, keep, chances)
-        keep &= ~_copies(page, landmarks, keep)
-        region = _region(page, keep) & ~unwanted
-        if (region & landmarks.code).any():
-            keep |= region & _reference_material(page, landmarks, keep, chances)
-        keep |= region & landmarks.tabular & _between(keep)
-        keep |= _headings(page, keep) & ~unwanted
-    return _whole(landmarks, keep)
-
-
-def choose_by_landmarks(page: Page) -> Numbers:
-    """For pages too long to score."""
-    landmarks = Landmarks(page)
-    return _whole(landmarks, ~landmarks.furniture)
+    if _is_plain(page, keep | unwanted):
+        return ~landmarks.unwanted(keep, trust_names=True)
+    keep |= _holes(page, keep, chances)
+    keep &= ~_copies(page, landmarks, keep)
+    region = _region(page, keep) & ~unwanted
+    if (region & landmarks.code).any():
+        keep |= region & _reference_material(page, landmarks, keep, chances)
+    keep |= region & landmarks.tabular & _between(keep)
+    keep |= _headings(page, keep) & ~unwanted
+    return keep
 
 
 def _best_cut(page: Page, chances: Numbers) -> Numbers:
@@ -53,12 +67,6 @@ def _best_cut(page: Page, chances: Numbers) -> Numbers:
     expected_f1 = 2 * content / (np.cumsum(words) + content[-1])
     keep: Numbers = chances >= chances[order[np.argmax(expected_f1)]]
     return keep
-
-
-def _whole(landmarks: Landmarks, keep: Numbers) -> Numbers:
-    """All of each unit that is kept in part, and everything rather than nothing."""
-    whole: Numbers = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
-    return whole if whole.any() else ~whole
 
 
 def _is_plain(page: Page, explained: Numbers) -> bool:

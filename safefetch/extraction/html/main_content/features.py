@@ -4,10 +4,12 @@ The rows' order is part of the weights: any change here needs `benchmarks/train.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from safefetch.extraction.html.main_content.blocks import TAGS, Numbers
 from safefetch.extraction.html.main_content.lexicon import Hints
-from safefetch.extraction.html.main_content.page import (
+from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.words import (
     COLON,
     COMMA,
     DIGIT,
@@ -16,7 +18,6 @@ from safefetch.extraction.html.main_content.page import (
     QUOTE,
     STOP,
     UPPER,
-    Page,
 )
 
 _ENCLOSING = (
@@ -27,7 +28,6 @@ _OWNING = ("p", "li", "div", "tr", "pre", "figcaption", "h1", "h2", "h3")
 _NAMED = tuple(
     frozenset(words.split())
     for words in (
-        "<main> role=main",
         "content body entry text",
         "description",
         "price product",
@@ -44,7 +44,9 @@ _NAMED = tuple(
         "modal popup cookie consent role=dialog",
     )
 )
-_COVERING = (("b", "strong"), ("i", "em", "small", "cite"), ("code", "pre"), ("time",), ("button", "label"))
+_MAIN_ROLE = frozenset({"role=main"})
+_WRAPPER = 0.2  # an element with less of the page outside it is named for the page, not for a part
+_COVERING = (("b", "strong"), ("i", "em", "small"), ("code", "pre"), ("time",), ("button", "label"))
 
 
 class Rows:
@@ -52,43 +54,49 @@ class Rows:
 
     def __init__(self, width: int) -> None:
         self._width = width
-        self.shares: list[Numbers] = []
+        self.shares: list[ArrayLike] = []
         """From 0 to 1."""
-        self.counts: list[Numbers] = []
+        self.counts: list[ArrayLike] = []
         """From 0 up, kept on a log scale."""
-        self.odds: list[Numbers] = []
+        self.odds: list[ArrayLike] = []
         """Log-odds, and other small numbers of either sign."""
 
     def as_bytes(self) -> Numbers:
-        shares, counts, odds = (self._stacked(rows) for rows in (self.shares, self.counts, self.odds))
-        scaled = np.concatenate([shares * 255, np.log2(1 + np.maximum(counts, 0)) * 16, odds * 16 + 128])
-        return np.clip(scaled + 0.5, 0, 255).astype(np.uint8)
-
-    def _stacked(self, rows: list[Numbers]) -> Numbers:
-        table = np.empty((len(rows), self._width), np.float32)
-        for number, row in enumerate(rows):
+        table = np.empty((len(self.shares) + len(self.counts) + len(self.odds), self._width), np.float32)
+        for number, row in enumerate((*self.shares, *self.counts, *self.odds)):
             table[number] = row
-        return table
+        shares, counts, odds = np.split(table, [len(self.shares), len(table) - len(self.odds)])
+        shares *= 255
+        counts[:] = np.log2(np.maximum(counts, 0) + 1) * 16
+        odds[:] = odds * 16 + 128
+        scaled: Numbers = table.clip(0, 255, out=table).astype(np.uint8)
+        return scaled
 
 
-def shifted(values: Numbers, *steps: int) -> list[Numbers]:
+def _shifted(values: Numbers, *steps: int) -> list[Numbers]:
     """The values of the blocks so many steps (four at most) on, with 0 past the ends."""
     padded = np.zeros(len(values) + 8)
     padded[4:-4] = values
     return [padded[4 + step : 4 + step + len(values)] for step in steps]
 
 
-def windows(values: Numbers, size: int) -> list[Numbers]:
+def _windows(values: Numbers, size: int) -> list[Numbers]:
     """The sums over the `size` blocks before, and after, each block."""
-    running = np.cumsum(np.concatenate([np.zeros(size + 1), values, np.zeros(size)]))
     count = len(values)
+    running = np.zeros(count + 2 * size + 1)
+    running[size + 1 : -size] = values
+    running = running.cumsum()
     before = running[size : size + count] - running[:count]
     return [before, running[2 * size + 1 :] - running[size + 1 : size + 1 + count]]
 
 
-def window_means(page: Page, values: Numbers, size: int) -> list[Numbers]:
-    sums = zip(windows(values * page.words, size), windows(page.words, size), strict=True)
+def _window_means(page: Page, values: Numbers, size: int) -> list[Numbers]:
+    sums = zip(_windows(values * page.words, size), _windows(page.words, size), strict=True)
     return [total / (words + 1) for total, words in sums]
+
+
+def _mean(values: Numbers, weights: Numbers) -> float:
+    return float((values * weights).sum() / weights.sum())
 
 
 def latest(marked: Numbers) -> Numbers:
@@ -120,21 +128,22 @@ def _add_text(rows: Rows, page: Page) -> None:
 def _add_markup(rows: Rows, page: Page) -> None:
     blocks, outline, owner = page.blocks, page.blocks.outline, page.blocks.owner
     tag = outline.tag[owner]
-    rows.shares += [outline.inside(outline.having(*tags))[owner] for tags in _ENCLOSING]
-    rows.shares += [blocks.share_inside(outline.having(*tags)) for tags in _COVERING]
+    rows.shares += [outline.within(*tags)[owner] for tags in _ENCLOSING]
+    rows.shares += [blocks.share_within(*tags) for tags in _COVERING]
     rows.shares += [tag == TAGS[name] for name in _OWNING]
-    rows.shares += [*shifted(page.heading > 0, -1, 0, 1), *shifted(tag == TAGS["p"], -1, 1)]
-    named = np.stack([page.names.having(words) for words in _NAMED], axis=1)
-    strength = np.sqrt(np.maximum(page.narrowness, 0.02), dtype=np.float32)
-    rows.shares += list(outline.highest_above(named * strength[:, None])[page.holder].T)
+    rows.shares += [*_shifted(page.heading > 0, -1, 0, 1), *_shifted(tag == TAGS["p"], -1, 1)]
+    named = outline.fold_above(np.bitwise_or, page.names.flags(_NAMED) * (page.narrowness > _WRAPPER))
+    rows.shares += list(named[page.holder] >> np.arange(len(_NAMED))[:, None] & 1)
+    rows.shares += [outline.inside(page.names.having(_MAIN_ROLE))[owner]]
     depth = outline.above(np.ones(len(outline)))[owner]
-    rows.odds += [(depth - other) / 2 for other in shifted(depth, -1, 1)]
-    rows.odds += [(depth - np.average(depth, weights=page.words**2)) / 2]
+    rows.odds += [(depth - other) / 2 for other in _shifted(depth, -1, 1)]
+    rows.odds += [(depth - _mean(depth, page.words**2)) / 2]
     rows.counts += [page.names.bags.sizes[page.names.name[owner]]]
     # Markup and pictures between a block and its neighbours: a caption follows a picture.
     for marks in (np.arange(len(outline)), np.cumsum(outline.having("img", "video", "iframe"))):
-        gaps = np.abs(np.diff(marks[page.holder], prepend=0))
-        rows.counts += shifted(gaps, 0, 1)
+        here = marks[page.holder]
+        gaps = np.abs(here - _shifted(here, -1)[0])
+        rows.counts += _shifted(gaps, 0, 1)
 
 
 def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
@@ -145,13 +154,13 @@ def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
     rows.counts += [
         words_so_far[-1] / 8,
         prose_so_far[-1] / 8,
-        np.array(count),
-        *shifted(words, -2, -1, 1, 2),
+        count,
+        *_shifted(words, -2, -1, 1, 2),
     ]
-    rows.shares += [*shifted(page.linked, -1, 1), np.average(page.linked, weights=words)]
+    rows.shares += [*_shifted(page.linked, -1, 1), _mean(page.linked, words)]
     for size in (3, 10):
-        rows.counts += windows(prose, size)
-        rows.shares += window_means(page, page.linked, size)
+        rows.counts += _windows(prose, size)
+        rows.shares += _window_means(page, page.linked, size)
 
     headline = int(np.argmax(page.title_match * (1 + (page.heading > 0)) + (page.heading == 1)))
     from_headline = order - headline
@@ -216,7 +225,7 @@ def _add_hints(rows: Rows, page: Page, hints: Hints) -> None:
     outline, holder = page.blocks.outline, page.holder
     along_path = outline.above(hints.name)
     named = along_path[holder]
-    rows.odds += [named, named - np.average(named, weights=page.words), *shifted(named, -1, 1)]
+    rows.odds += [named, named - _mean(named, page.words), *_shifted(named, -1, 1)]
     rows.odds += [
         2 * outline.highest_above(hints.name)[holder],
         -2 * outline.highest_above(-hints.name)[holder],
@@ -225,10 +234,10 @@ def _add_hints(rows: Rows, page: Page, hints: Hints) -> None:
 
     opening = hints.opening
     opening_below = page.mean_below(opening)
-    rows.odds += [opening, opening + named, *shifted(opening, -1, 1), opening[latest(page.heading > 0)]]
+    rows.odds += [opening, opening + named, *_shifted(opening, -1, 1), opening[latest(page.heading > 0)]]
     rows.odds += [opening_below[group] for group in page.groups[:3]]
     rows.odds += [page.mean_among(page.peers, opening), page.mean_among(page.section, opening)]
-    rows.odds += window_means(page, opening, 4)
+    rows.odds += _window_means(page, opening, 4)
     rows.odds += list(hints.kind * 2)
 
 
@@ -240,16 +249,19 @@ def context_features(page: Page, odds: Numbers) -> Numbers:
     content = chance * words
     all_content = content.sum() + 1e-3
     rows.odds += [odds, odds - odds.max()]
-    rows.shares += [*shifted(chance, -2, -1, 1, 2), chance[latest(page.heading > 0)]]
+    rows.shares += [*_shifted(chance, -2, -1, 1, 2), chance[latest(page.heading > 0)]]
     for size in (3, 8, 25):
-        rows.shares += window_means(page, chance, size)
+        rows.shares += _window_means(page, chance, size)
     so_far = np.cumsum(content)
     rows.shares += [np.sqrt(np.maximum(so_far - content, 0) / all_content), np.sqrt(1 - so_far / all_content)]
-    rows.shares += [np.average(chance, weights=content + 1e-9), all_content / (words.sum() + 1)]
+    rows.shares += [_mean(chance, content + 1e-9), all_content / (words.sum() + 1)]
     rows.counts += [all_content]
 
     order, sure = np.arange(len(words)), (chance > 0.7) & (words > 10)
-    rows.counts += [order - shifted(latest(sure), -1)[0], (order - shifted(latest(sure[::-1]), -1)[0])[::-1]]
+    rows.counts += [
+        order - _shifted(latest(sure), -1)[0],
+        (order - _shifted(latest(sure[::-1]), -1)[0])[::-1],
+    ]
 
     content_below = page.total_below(content)
     for group in page.groups:

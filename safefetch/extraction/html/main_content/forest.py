@@ -12,7 +12,7 @@ import numpy as np
 from safefetch.extraction.html.main_content.blocks import Numbers
 
 LEAVES = 16
-_BATCH = 256  # blocks at a time: bounds the memory, and keeps it in cache
+_BATCH = 512  # blocks at a time: bounds the memory, and keeps it in cache
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,10 @@ class Forest:
 
     def odds(self, features: Numbers) -> Numbers:
         """The log-odds of each column of `features`."""
-        starts = range(0, features.shape[1], _BATCH)
-        return np.concatenate([self._batch(features[:, start : start + _BATCH].copy()) for start in starts])
+        odds = np.empty(features.shape[1], np.float32)
+        for start in range(0, len(odds), _BATCH):
+            odds[start : start + _BATCH] = self._batch(features[:, start : start + _BATCH].copy())
+        return odds
 
     def _batch(self, features: Numbers) -> Numbers:
         trees = len(self.value)

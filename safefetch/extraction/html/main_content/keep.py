@@ -4,13 +4,11 @@ from turbohtml import Document
 
 from safefetch.document import Notice
 from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.choice import choose, choose_by_landmarks
+from safefetch.extraction.html.main_content.choice import choose
 from safefetch.extraction.html.main_content.model import shipped_model
 from safefetch.extraction.html.main_content.page import Page, read_page
 from safefetch.extraction.html.main_content.prune import prune
 
-MAX_SCORED_BLOCKS = 20_000
-"""Longer pages are books and data dumps, unlike any that the model learned from."""
 _OMITTED_WORDS = 150
 _OMITTED_SHARE = 0.4
 
@@ -20,10 +18,7 @@ def keep_main(tree: Document, *, title: str | None) -> list[Notice]:
     page, nodes = read_page(tree, title)
     if not page.blocks.texts:
         return []
-    if len(page.blocks) > MAX_SCORED_BLOCKS:
-        keep = choose_by_landmarks(page)
-    else:
-        keep = choose(page, shipped_model().chances(page))
+    keep = choose(page, lambda page: shipped_model().chances(page))
     prune(page, nodes, keep)
     return _omission(page, keep)
 

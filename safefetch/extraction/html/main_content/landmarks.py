@@ -35,7 +35,11 @@ class Landmarks:
 
     @cached_property
     def main(self) -> Numbers:
-        return self._inside(self.page.names.having(_MAIN))
+        return self._inside(self._main_elements)
+
+    @cached_property
+    def _main_elements(self) -> Numbers:
+        return self.page.names.having(_MAIN)
 
     @cached_property
     def manual(self) -> Numbers:
@@ -48,11 +52,11 @@ class Landmarks:
 
     @cached_property
     def code(self) -> Numbers:
-        return self._inside(self.page.blocks.outline.having("pre"))
+        return self.page.blocks.outline.within("pre").take(self.page.holder)
 
     @cached_property
     def definition(self) -> Numbers:
-        return self._inside(self.page.blocks.outline.having("dl"))
+        return self.page.blocks.outline.within("dl").take(self.page.holder)
 
     def _framing(self, words: frozenset[str]) -> Numbers:
         framing: Numbers = self.page.names.having(words) & ~self._holds_content
@@ -63,7 +67,8 @@ class Landmarks:
         """Elements that are no furniture whatever their name: a tag was left open, or it is a wrapper's."""
         page, outline = self.page, self.page.blocks.outline
         prose = page.total_below(page.words * (1 - page.linked) * (page.words > 12))
-        holds_prose = (prose > 0.9 * prose[0]) & (prose > 60) & ~outline.having("main").any()
+        landmarks = outline.below(self._main_elements)
+        holds_prose = (prose > 0.9 * prose[0]) & (prose > 60) & (landmarks == landmarks[0])
         holds_main = outline.below(outline.having("main")) > 0
         holds: Numbers = holds_prose | holds_main | (page.blocks_below == len(page.blocks))
         return holds
@@ -72,9 +77,7 @@ class Landmarks:
     def furniture(self) -> Numbers:
         """In navigation, or in the header, footer or sidebar of the page itself."""
         page, outline = self.page, self.page.blocks.outline
-        in_content = outline.inside(
-            page.names.having(_MAIN) | outline.having("section", "blockquote", "figure")
-        )
+        in_content = outline.inside(self._main_elements | outline.having("section", "blockquote", "figure"))
         frame = self._inside(self._framing(_FRAME) & ~in_content)
         headline = page.heading == 1
         if headline.sum() == 1:
@@ -93,7 +96,7 @@ class Landmarks:
             minor = (page.narrowness > 0.5) & (outline.below(outline.having("h1", "article", "pre")) == 0)
             named |= self._framing(_FURNITURE_WORDS) & minor
         # Highlighters call code comments "comment", and generators make ids from a section's title.
-        named &= ~outline.inside(outline.having("pre", "code")) & (page.blocks_below > 0)
+        named &= ~outline.within("pre", "code") & (page.blocks_below > 0)
         named &= page.names.classed | ~outline.having("section", "dt", *HEADINGS)
         unwanted: Numbers = self.furniture | self._inside(named)
 
@@ -114,15 +117,14 @@ class Landmarks:
         if not tables.any():
             return np.zeros(len(page.blocks), int)
         cells = outline.below(outline.having("td", "th"))
-        long_cells = outline.having("td") & (
-            outline.below(page.blocks.piece_length, page.blocks.piece_parent) > _CELL_LENGTH
-        )
-        layout = (
-            outline.below(long_cells | outline.having("nav", "form", "h1", "h2")) + outline.below(tables) > 1
-        )
-        headed = (outline.below(outline.having("th")) > 0) & (outline.below(tables) == 1)
         rows = outline.below(outline.having("tr"))
-        data = tables & (headed | (~layout & (rows > 1) & (cells > rows)))
+        length = outline.below(page.blocks.piece_length, page.blocks.piece_parent)
+        page_parts = outline.having("nav", "form", "h1", "h2") | (
+            outline.having("td") & (length > _CELL_LENGTH)
+        )
+        grid = (rows > 1) & (cells > rows) & (outline.below(page_parts) == 0)
+        innermost = tables & (outline.below(tables) == 1)
+        data = innermost & (grid | (outline.below(outline.having("th")) > 0))
         table: Numbers = outline.nearest(data)[page.blocks.owner]
         return table
 

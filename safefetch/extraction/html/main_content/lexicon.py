@@ -1,20 +1,14 @@
 """Linear models over words: what a name, an opening or a page's whole vocabulary says about content."""
 
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 
 from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.names import Bags
 from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.words import Bags, numbered
 
 PAGE_KINDS = ("article", "forum", "documentation", "product", "service", "listing", "collection")
-
-
-def numbered(words: list[str], vocabulary: dict[str, int]) -> Numbers:
-    """Each word's row in a table of weights. Row 0 is for unknown words."""
-    return np.fromiter(map(vocabulary.get, words, repeat(0)), int, len(words))
 
 
 def damping(bags: Bags) -> Numbers:
@@ -36,19 +30,19 @@ class Hints:
 
 @dataclass(frozen=True)
 class Lexicon:
-    names: dict[str, int]
+    names: Numbers
     name_weights: Numbers
     kind_weights: Numbers
     """A row a name word, a column a page kind."""
-    openings: dict[str, int]
+    openings: Numbers
     opening_weights: Numbers
 
     def hints(self, page: Page) -> Hints:
         bags, openings = page.names.bags, page.openings
-        name_words = numbered(bags.words, self.names)
-        present = np.union1d(name_words, numbered(page.names.declared, self.names))
+        name_rows = numbered(bags.words, self.names)
+        present = np.flatnonzero(np.bincount(np.append(name_rows, numbered(page.names.declared, self.names))))
         return Hints(
-            name=_score(bags, self.name_weights[name_words])[page.names.name] * page.narrowness,
+            name=_score(bags, self.name_weights[name_rows])[page.names.name] * page.narrowness,
             opening=_score(openings, self.opening_weights[numbered(openings.words, self.openings)]),
             kind=self.kind_weights[present].sum(axis=0) / np.sqrt(len(present)),
         )

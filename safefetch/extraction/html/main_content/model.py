@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from safefetch.extraction.html.main_content.page import Page
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _VERSION = 1
+_SETTLED = -4  # log-odds below which a block is not worth a second look: about half of a page
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,10 @@ class Model:
     def chances(self, page: Page) -> Numbers:
         """For each block, the chance that it is main content."""
         features = block_features(page, self.lexicon.hints(page))
-        context = context_features(page, self.first.odds(features))
-        chances: Numbers = 1 / (1 + np.exp(-self.second.odds(np.concatenate([features, context]))))
+        odds = self.first.odds(features)
+        open_ = odds > _SETTLED
+        odds[open_] = self.second.odds(np.concatenate([features, context_features(page, odds)])[:, open_])
+        chances: Numbers = 1 / (1 + np.exp(-odds))
         return chances
 
     def save(self, path: Path) -> None:
@@ -46,8 +50,7 @@ class Model:
         for prefix, stage in (("first", self.first), ("second", self.second)):
             parts |= {f"{prefix}.{name}": part for name, part in vars(stage).items()}
         for prefix, part in parts.items():
-            for name, value in vars(part).items():
-                arrays[f"{prefix}.{name}"] = np.array(list(value)) if isinstance(value, dict) else value
+            arrays |= {f"{prefix}.{name}": value for name, value in vars(part).items()}
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
     @classmethod
@@ -56,23 +59,14 @@ class Model:
             if arrays["version"] != _VERSION:
                 raise ValueError(f"{path} does not hold version {_VERSION} weights")
 
-            def vocabulary(name: str) -> dict[str, int]:
-                return {word: row for row, word in enumerate(arrays[f"lexicon.{name}"].tolist(), 1)}
+            def part(kind: Any, prefix: str) -> Any:
+                return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
 
-            def stage(name: str) -> Stage:
-                return Stage(
-                    Forest(*(arrays[f"{name}.forest.{field.name}"] for field in fields(Forest))),
-                    Network(*(arrays[f"{name}.network.{field.name}"] for field in fields(Network))),
-                )
-
-            lexicon = Lexicon(
-                vocabulary("names"),
-                arrays["lexicon.name_weights"],
-                arrays["lexicon.kind_weights"],
-                vocabulary("openings"),
-                arrays["lexicon.opening_weights"],
+            first, second = (
+                Stage(part(Forest, f"{stage}.forest"), part(Network, f"{stage}.network"))
+                for stage in ("first", "second")
             )
-            return cls(lexicon, stage("first"), stage("second"))
+            return cls(part(Lexicon, "lexicon"), first, second)
 
 
 @cache

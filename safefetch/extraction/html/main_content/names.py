@@ -1,54 +1,45 @@
-"""What a page calls its parts: the words in class, id and role values, and the words that open each block."""
+"""What a page calls its parts: the words of each element's tag, class, id and role."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cache
+from itertools import count, repeat
 
 import numpy as np
-from turbohtml import Document
+from turbohtml import Document, Element
 
-from safefetch.extraction.html.main_content.blocks import TAGS, Blocks, Nodes, Numbers
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Nodes, Numbers, integers
+from safefetch.extraction.html.main_content.words import Bags, name_words, numbered
 from safefetch.extraction.html.visibility import COLLAPSED
 
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
-_TEXT_WORD = re.compile(r"[^\W\d]+|[^\w\s]|0")
-_DIGITS = re.compile(r"\d+")
-_NAME_LIMIT = 160
-_OPENING_LENGTH = 72
-_MANUAL_CONTAINERS = ", ".join(
-    (
-        ".bodywrapper > .body",  # Sphinx: classic, Alabaster and their kin
-        ".rst-content [role=main]",  # Read the Docs, for Sphinx and MkDocs
-        "#furo-main-content",
-        ".bd-article",  # PyData
-        ".md-content__inner",  # Material for MkDocs
-        ".col-md-9[role=main]",  # MkDocs
-        ".theme-doc-markdown",  # Docusaurus
-        ".vp-doc",  # VitePress
-        ".theme-default-content",  # VuePress
-        ".sl-markdown-content",  # Starlight
-        ".td-content",  # Docsy
-        "article.doc",  # Antora
-        ".page-wrapper > .page > .content > main",  # mdBook
-        ".rustdoc #main-content",
-    )
+_NAME_LIMIT = 200
+_TAG_WORDS = ["<heading>" if tag in HEADINGS else f"<{tag}>" for tag in TAGS]
+_MANUAL_CONTAINERS = (
+    ".bodywrapper > .body",  # Sphinx: classic, Alabaster and their kin
+    ".rst-content [role=main]",  # Read the Docs, for Sphinx and MkDocs
+    "#furo-main-content",
+    ".bd-article",  # PyData
+    ".md-content__inner",  # Material for MkDocs
+    ".col-md-9[role=main]",  # MkDocs
+    ".theme-doc-markdown",  # Docusaurus
+    ".vp-doc",  # VitePress
+    ".theme-default-content",  # VuePress
+    ".sl-markdown-content",  # Starlight
+    ".td-content",  # Docsy
+    ".article > .content > .doc",  # Antora
+    ".page-wrapper > .page > .content > main",  # mdBook
+    ".rustdoc #main-content",
 )
+# Matching is slow, so a selector is tried only on pages that have its first class or id.
+_MANUAL_CLUES = {re.findall(r"[.#]([\w-]+)", selector)[0]: selector for selector in _MANUAL_CONTAINERS}
 
 
-@dataclass(frozen=True)
-class Bags:
-    """Lists of words, flattened: `words[i]` belongs to list number `bag[i]`."""
-
-    words: list[str]
-    bag: Numbers
-    sizes: Numbers
-
-    @classmethod
-    def of(cls, lists: list[list[str]]) -> "Bags":
-        sizes = np.fromiter(map(len, lists), int, len(lists))
-        return cls(list(chain.from_iterable(lists)), np.repeat(np.arange(len(lists)), sizes), sizes)
+@cache
+def _flag_table(groups: tuple[frozenset[str], ...]) -> tuple[Numbers, Numbers]:
+    """The groups' words as a vocabulary, and the bit of each row. No word is in two groups."""
+    bags = name_words([" ".join(group) for group in groups])
+    order = np.argsort(bags.words)
+    return bags.words[order], np.append(0, 1 << bags.bag[order])
 
 
 @dataclass(frozen=True)
@@ -61,8 +52,8 @@ class Names:
     """Equal for elements with the same tag and class."""
     classes: int
     """How many different class values the page puts on its text."""
-    declared: list[str]
-    """What the head says of the page's kind and maker."""
+    declared: Numbers
+    """What the head says of the page's kind and maker, as words."""
     manual: Numbers
     """Whether each element is where a documentation generator puts the author's text."""
 
@@ -73,65 +64,47 @@ class Names:
 
     def having(self, words: frozenset[str]) -> Numbers:
         """Whether each element's name has one of the words."""
-        found = np.zeros(len(self.bags.sizes), bool)
-        for word in words:
-            if word in self._users:
-                found[self._users[word]] = True
-        return found[self.name]
+        return self.flags((words,)) > 0
 
-    @cached_property
-    def _users(self) -> dict[str, list[int]]:
-        users = defaultdict(list)
-        for word, name in zip(self.bags.words, self.bags.bag.tolist(), strict=True):
-            users[word].append(name)
-        return users
+    def flags(self, groups: tuple[frozenset[str], ...]) -> Numbers:
+        """For each element, a bit for each group that has a word of its name."""
+        vocabulary, bits = _flag_table(groups)
+        rows = numbered(self.bags.words, vocabulary)
+        found = np.flatnonzero(rows)
+        flags = np.zeros(len(self.bags.sizes), int)
+        np.bitwise_or.at(flags, self.bags.bag[found], bits[rows[found]])
+        return flags.take(self.name)
 
 
 def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
     outline = blocks.outline
     with_text = np.flatnonzero(outline.below(blocks.piece_length, blocks.piece_parent))
-    elements = [nodes.elements[number] for number in with_text.tolist()]
-    keys = [
-        (
-            element.tag,
-            element.attr("class"),
-            element.attr("id"),
-            element.attr("role"),
-            element.attr("itemprop") or element.attr("data-testid"),
-            element.attr(COLLAPSED) is not None,
-        )
-        for element in elements
-    ]
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys), 1)}
-    name = np.zeros(len(outline), int)
-    name[with_text] = [numbers[key] for key in keys]
+    elements = list(map(nodes.elements.__getitem__, with_text.tolist()))
+    classes, ids = (list(map(Element.attr, elements, repeat(name), repeat(""))) for name in ("class", "id"))
+    annotated = tree.select(f"[role], [itemprop], [data-testid], [{COLLAPSED}]")
+    annotations = map({element: _annotation(element) for element in annotated}.get, elements, repeat(""))
+    keys = list(zip(outline.tag[with_text].tolist(), annotations, ids, classes, strict=True))
 
-    lists: list[list[str]] = [[]]
-    class_numbers: dict[str | None, int] = {None: 0}
-    class_of_name = [0]
-    for tag, class_value, id_value, role, item, collapsed in numbers:
-        spelled = f"{id_value or ''} {item or ''} {class_value or ''}"[:_NAME_LIMIT]
-        words = [f"<{tag}>", *dict.fromkeys(map(str.lower, _NAME_WORD.findall(spelled)))]
-        if role:
-            words.append(f"role={role.strip().lower()}")
-        if collapsed:
-            words.append("state=collapsed")
-        lists.append(words)
-        class_of_name.append(class_numbers.setdefault(class_value, len(class_numbers)))
-    style = np.array(class_of_name)[name] * len(TAGS) + outline.tag
-    metas = tree.select('head > meta[property="og:type"], head > meta[name="generator" i]')
-    declared = [
-        f"meta={word.lower()}"
-        for meta in metas
-        for word in _NAME_WORD.findall((meta.attr("content") or "")[:_NAME_LIMIT])
+    name_numbers = dict(zip(dict.fromkeys(keys), count(1)))
+    class_numbers = dict(zip(dict.fromkeys(["", *classes]), count()))
+    name, style = np.zeros(len(outline), int), outline.tag.copy()
+    name[with_text] = integers(map(name_numbers.__getitem__, keys))
+    style[with_text] += integers(map(class_numbers.__getitem__, classes)) * len(TAGS)
+    spelled = [
+        f"{_TAG_WORDS[tag]} {note} {id_} {class_}"[:_NAME_LIMIT] for tag, note, id_, class_ in name_numbers
     ]
+
     manual = np.zeros(len(outline), bool)
-    if containers := set(tree.select(_MANUAL_CONTAINERS)):
-        manual[with_text] = [element in containers for element in elements]
-    return Names(Bags.of(lists), name, style, len(class_numbers) - 1, declared, manual)
+    all_names = " ".join(spelled)
+    if selectors := [selector for clue, selector in _MANUAL_CLUES.items() if clue in all_names]:
+        manual[with_text] = list(map(set(tree.select(", ".join(selectors))).__contains__, elements))
+    metas = tree.select('head > meta[property="og:type"], head > meta[name="generator" i]')
+    declared = name_words([f"meta={meta.attr('content')}"[:_NAME_LIMIT].lower() for meta in metas])
+    return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1, declared.words, manual)
 
 
-def opening_words(texts: list[str]) -> Bags:
-    """The first words and signs of each block, with every number read as 0."""
-    openings = _DIGITS.sub("0", "\n".join([text[:_OPENING_LENGTH] for text in texts]).lower())
-    return Bags.of(list(map(_TEXT_WORD.findall, openings.split("\n"))))
+def _annotation(element: Element) -> str:
+    words = element.attr("itemprop") or element.attr("data-testid") or ""
+    if role := element.attr("role"):
+        words = f"role={role.strip().lower()} {words}"
+    return words if element.attr(COLLAPSED) is None else f"state=collapsed {words}"

@@ -1,52 +1,27 @@
 """A page as the model sees it: blocks, names and the measures that features and rules share."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from turbohtml import Document, Element
 
-from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Nodes, Numbers, split
-from safefetch.extraction.html.main_content.names import Bags, Names, opening_words, read_names
-
-OTHER, SPACE, LOWER, UPPER, WIDE, DIGIT, STOP, COMMA, COLON, QUOTE, CURRENCY, DIVIDER, BRACKET, ELLIPSIS = (
-    range(14)
+from safefetch.extraction.html.main_content.blocks import (
+    HEADINGS,
+    TAGS,
+    Blocks,
+    Nodes,
+    Numbers,
+    integers,
+    split,
 )
-CHARACTER_KINDS = ELLIPSIS + 1
-_SIGNS = {
-    SPACE: " ",
-    STOP: ".!?。！？؟।۔",
-    COMMA: ",;，、；،",
-    COLON: ":：",
-    QUOTE: '"“”„«»「」『』',
-    CURRENCY: "$€£¥₹₩₽%",
-    DIVIDER: "|·•›→>/©@#",
-    BRACKET: "()[]{}（）",
-    ELLIPSIS: "…",
-}
-_WIDE_RANGES = ((0x3040, 0x3100), (0x3400, 0xA000), (0xAC00, 0xD7A4))  # kana, Han, Hangul
-_WIDE_LETTERS = 2.5  # one such character says about as much as this many Latin letters
+from safefetch.extraction.html.main_content.menus import remove_menus
+from safefetch.extraction.html.main_content.names import Names, read_names
+from safefetch.extraction.html.main_content.words import CHARACTER_KINDS, WIDE, Bags, kinds_of, opening_words
+
+_WIDE_LETTERS = 2.5  # one Han, kana or Hangul character says about as much as this many Latin letters
 _LETTERS_A_WORD = 6
-_SAMPLE = 400  # characters of a block that are classified
-
-
-@cache
-def _character_kinds() -> Numbers:
-    characters = np.arange(0x10000, dtype=np.uint32).view("U1")
-    kinds = np.zeros(0x10000, np.uint8)
-    kinds[np.strings.isalpha(characters)] = LOWER
-    kinds[np.strings.isupper(characters)] = UPPER
-    kinds[np.strings.isdigit(characters)] = DIGIT
-    for start, stop in _WIDE_RANGES:
-        kinds[start:stop] = WIDE
-    for kind, signs in _SIGNS.items():
-        kinds[list(map(ord, signs))] = kind
-    return kinds
-
-
-def _kinds_of(text: str) -> Numbers:
-    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
-    return _character_kinds().take(codes, mode="clip")
+_SAMPLE = 240  # characters of a block that are classified
 
 
 @dataclass(frozen=True)
@@ -59,25 +34,25 @@ class Page:
 
     @cached_property
     def length(self) -> Numbers:
-        return np.fromiter(map(len, self.blocks.texts), int, len(self.blocks))
+        return integers(map(len, self.blocks.texts))
 
     @cached_property
     def characters(self) -> Numbers:
         """The share of each kind of character: a row a kind."""
         count = len(self.blocks)
         sampled = np.minimum(self.length, _SAMPLE)
-        kinds = _kinds_of("".join([text[:_SAMPLE] for text in self.blocks.texts]))
+        kinds = kinds_of("".join([text[:_SAMPLE] for text in self.blocks.texts]))
         cells = np.repeat(np.arange(count) * CHARACTER_KINDS, sampled) + kinds
         shares: Numbers = np.bincount(cells, minlength=count * CHARACTER_KINDS).reshape(count, -1).T / sampled
         return shares
 
     @cached_property
     def first_character(self) -> Numbers:
-        return _kinds_of("".join([text[0] for text in self.blocks.texts]))
+        return kinds_of("".join([text[0] for text in self.blocks.texts]))
 
     @cached_property
     def last_character(self) -> Numbers:
-        return _kinds_of("".join([text[-1] for text in self.blocks.texts]))
+        return kinds_of("".join([text[-1] for text in self.blocks.texts]))
 
     @cached_property
     def words(self) -> Numbers:
@@ -88,7 +63,7 @@ class Page:
     @cached_property
     def linked(self) -> Numbers:
         """The share of the text that is in links."""
-        return self.blocks.share_inside(self.blocks.outline.having("a"))
+        return self.blocks.share_within("a")
 
     @cached_property
     def heading(self) -> Numbers:
@@ -103,7 +78,10 @@ class Page:
         """How much of the page's title a block repeats, if it does nothing else."""
         title = self.title.lower()
         match = np.zeros(len(self.blocks))
-        for number in np.flatnonzero((self.length > 3) & (self.length < 2 * len(title))).tolist():
+        candidates = (self.length > np.where(self.heading, 0, len(title) // 3)) & (
+            self.length < 2 * len(title)
+        )
+        for number in np.flatnonzero(candidates).tolist():
             text = self.blocks.texts[number].lower()
             if text in title or title in text:
                 match[number] = min(len(text), len(title)) / max(len(text), len(title))
@@ -123,7 +101,7 @@ class Page:
     def holder(self) -> Numbers:
         """The innermost element around a block's longest piece: it may be a `<span class="byline">`."""
         blocks = self.blocks
-        longest_last = np.lexsort((blocks.piece_length, blocks.piece_block))
+        longest_last = np.argsort(blocks.piece_block << 32 | blocks.piece_length, kind="stable")
         holders: Numbers = blocks.piece_parent[longest_last[np.cumsum(np.bincount(blocks.piece_block)) - 1]]
         return holders
 
@@ -184,5 +162,8 @@ class Page:
 
 
 def read_page(tree: Document, title: str | None) -> tuple[Page, Nodes]:
-    blocks, nodes = split(tree.select_one("body") or Element("body"))
+    """Measure the page, once its menus are out of `tree`."""
+    body = tree.select_one("body") or Element("body")
+    remove_menus(body)
+    blocks, nodes = split(body)
     return Page(blocks, read_names(tree, blocks, nodes), title or ""), nodes

@@ -77,7 +77,7 @@ RULES = {
     ],
     "transport/client.py": [
         ("redirect bodies unread", "await response.skip()", "await response.read(max_bytes)", "exchange"),
-        ("robots.txt", "self._robots.check(rules, target)", "pass", "politeness"),
+        ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
         ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
         ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
         ("echo scrubbed", "body = scrubber.body(body)", "pass", "credentials"),

@@ -68,17 +68,24 @@ class Client:
             route_of(target, self._policy),
             lambda: self._robots.learn(target.origin, lambda: self._download_robots(target, call)),
         )
-        self._robots.check(rules, target)
+        await self._robots.check(rules, target)
 
     async def _download_robots(self, page: Target, call: Call) -> bytes:
         path = "/robots.txt"
         start = replace(page, url=f"https://{page.authority}{path}", path=path, query="", fragment="")
         chain = Chain(start, self._policy, call, max_redirects=robots.MAX_REDIRECTS)
-        while True:
-            reply = await self._request(chain.target, {"Accept": "text/plain, */*;q=0.5"}, call, None)
-            if reply.status not in REDIRECTS:
-                return reply.body
-            chain.follow(reply.headers["location"], reply)
+        reply = None
+        try:
+            while True:
+                reply = await self._request(chain.target, {"Accept": "text/plain, */*;q=0.5"}, call, None)
+                if reply.status not in REDIRECTS:
+                    return reply.body
+                chain.follow(reply.headers["location"], reply)
+        except FetchError as error:
+            # If the host itself is out of reach, naming the file would only mislead.
+            if reply or error.code in ("server_error", "bad_response", "too_large"):
+                error.message = f"robots.txt could not be read. {error.message}"
+            raise
 
     async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool) -> Reply:
         target, credentials = chain.target, chain.credentials()

@@ -5,8 +5,10 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
+from safefetch.bridge import work_on_text
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
 from safefetch.transport.lru import Lru
@@ -26,6 +28,7 @@ _AGENT_LINE = re.compile(r"^\s*user(?:-|\s*)agent\b\s*:?\s*(\**)([\w-]*).*", re.
 @dataclass(frozen=True)
 class Rules:
     parsed: "Protego | None"
+    size: int
     expires: float
 
 
@@ -46,18 +49,19 @@ class Robots:
         except FetchError as error:
             # 2.3.1.3: unavailable means no rules. Unreachable (2.3.1.4) stays the error that it is.
             if error.code != "too_many_redirects":
-                error.message = f"robots.txt could not be read. {error.message}"
                 raise
             body = b""
         parsed = (
             await asyncio.to_thread(self._parse, body) if len(body) > _QUICK_TO_PARSE else self._parse(body)
         )
-        rules = Rules(parsed, time.monotonic() + _LIFETIME_SECONDS)
+        rules = Rules(parsed, len(body), time.monotonic() + _LIFETIME_SECONDS)
         self._rules.put(origin, rules, len(body) + 1000)
         return rules
 
-    def check(self, rules: Rules, target: Target) -> None:
-        if rules.parsed and not rules.parsed.can_fetch(target.url, "us"):
+    async def check(self, rules: Rules, target: Target) -> None:
+        if rules.parsed is None:
+            return
+        if not await work_on_text(partial(rules.parsed.can_fetch, target.url, "us"), rules.size):
             raise FetchError(
                 "robots_disallowed",
                 "The site's robots.txt asks automated readers not to fetch this page.",

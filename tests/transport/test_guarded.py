@@ -20,6 +20,7 @@ def test_any_method_goes_through(site):
         assert (response.status_code, response.json()) == (201, {"a": 1})
         assert site.requests[0].headers["x-signature"] == "abc"
         assert http.put(url, content=iter([b"a", b"b"])).content == b"ab"
+        assert http.put(url, content=bytes(500_000)).content == bytes(500_000)
         assert http.head(site.add("/page", "hello")).headers["content-length"] == "5"
         assert http.get(site.url("/missing")).status_code == 404
     assert site.connections == 1

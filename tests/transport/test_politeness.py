@@ -56,6 +56,12 @@ def test_a_5xx_is_a_retryable_error_and_is_not_remembered(site):
         assert fetcher.fetch(page(site)).content == "hello"
 
 
+def test_robots_txt_is_blamed_only_when_it_is_at_fault(network, site):
+    assert "robots.txt" not in refusal("https://misspelt.test/").message
+    site.redirect("/robots.txt", "https://misspelt.test/")
+    assert "robots.txt" in refusal(page(site), site.policy()).message
+
+
 def test_its_redirects_go_through_the_guard(site):
     site.redirect("/robots.txt", site.add("/rules", "User-agent: *\nDisallow: /", content_type=TEXT))
     assert refusal(page(site), site.policy()).code == "robots_disallowed"

@@ -40,18 +40,28 @@ class Scrubber:
     def __init__(self, values: tuple[str, ...]) -> None:
         secrets = sorted({part for value in values for part in _parts(value)}, key=len, reverse=True)
         pattern = "|".join(map(_escaped_spellings, secrets)) or "(?!)"
-        self._in_text = re.compile(pattern, re.IGNORECASE)
-        self._in_bytes = re.compile(pattern.encode(), re.IGNORECASE)
+        self._in_text = re.compile(pattern, re.IGNORECASE | re.ASCII)
+        self._in_bytes = re.compile(pattern.encode(errors="surrogatepass"), re.IGNORECASE)
+        # Every spelling holds these. Looking for them first spares a large body the far slower pattern.
+        self._cores = [max(re.split(r"[^A-Za-z0-9]", secret), key=len).lower().encode() for secret in secrets]
 
     def found_in(self, url: str) -> bool:
         return bool(self._in_text.search(url) or self._in_text.search(unquote(url)))
 
     # The filler keeps the length, so that offsets into a PDF or into extracted text stay true.
     def text(self, text: str) -> str:
+        if not self._may_be_in(text.encode("ascii", errors="replace")):
+            return text
         return self._in_text.sub(lambda match: _filler(len(match[0])), text)
 
     def body(self, body: bytes) -> bytes:
+        if not self._may_be_in(body):
+            return body
         return self._in_bytes.sub(lambda match: _filler(len(match[0])).encode(), body)
+
+    def _may_be_in(self, data: bytes) -> bool:
+        lowered = data.lower()
+        return any(core in lowered for core in self._cores)
 
 
 def scrubber_for(policy: Policy) -> Scrubber | None:

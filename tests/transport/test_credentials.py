@@ -79,3 +79,8 @@ def test_a_missing_variable_is_named(site, policy, monkeypatch):
     error = refusal(site.url(), policy)
     assert (error.code, site.hits("/")) == ("invalid_policy", 0)
     assert "SITE_AUTH" in error.hint
+
+
+def test_a_variable_that_is_not_text_is_named(site, policy, monkeypatch):
+    monkeypatch.setenv("SITE_AUTH", "caf\udce9 token")
+    assert "SITE_AUTH" in refusal(site.url(), policy).hint

@@ -14,9 +14,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="- is standard input")
     add("--content-type", metavar="TYPE", help="by default judged from the file's name, else text/html")
-    add("--url", metavar="URL", help="where it came from, to make its links absolute")
+    add("--url", metavar="URL", type=utf8, help="where it came from, to make its links absolute")
     add("--policy", metavar="NAME|FILE", help="default, strict, research, or a TOML file")
     add_reading_options(parser)
+
+
+def utf8(argument: str) -> str:
+    """Raises ValueError, which argparse reports under this name, for bytes that were not text."""
+    return argument.encode().decode()
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """Fetch HTTPS pages through the guard, and print what a reader would see as untrusted evidence."""
 
 import argparse
+import logging
 import os
 import sys
 from collections import Counter
@@ -33,6 +34,7 @@ def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
     from safefetch.extraction.pool import shared_pool
 
+    logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
     policy = load_policy(args)
     if policy.extraction.isolate:
         shared_pool().warm()  # the worker starts up while we do

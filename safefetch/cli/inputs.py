@@ -9,7 +9,8 @@ from typing import BinaryIO
 from safefetch.errors import FetchError
 
 _MAX_LINE_LENGTH = 100_000
-_COMMENT = re.compile(r"(?:^|\s)#")  # after a space: a URL's own # starts its fragment
+# A URL's own # starts its fragment. The URL parser drops tabs, so it would join a second column to the first.
+_REMARK = re.compile(r"(?:^|\s)#|\t")
 
 
 def open_input(name: str) -> BinaryIO:
@@ -21,11 +22,11 @@ def open_input(name: str) -> BinaryIO:
 
 
 def listed_urls(name: str) -> Iterator[str]:
-    """One URL a line, read as needed. Blank lines and comments are skipped."""
+    """One URL a line, read as needed. Blank lines, comments and further columns are skipped."""
     with io.TextIOWrapper(open_input(name), encoding="utf-8-sig", errors="surrogateescape") as file:
         while line := file.readline(_MAX_LINE_LENGTH):
             if "\0" in line or (len(line) == _MAX_LINE_LENGTH and not line.endswith("\n")):
                 message = f"{name!r} is not UTF-8 text with one URL a line."
                 raise FetchError("invalid_arguments", message, "If it is UTF-16, save it as UTF-8.")
-            if url := _COMMENT.split(line, maxsplit=1)[0].strip():
+            if url := _REMARK.split(line.strip(), maxsplit=1)[0].strip():
                 yield url

@@ -1,6 +1,7 @@
 """Where cache entries lie: in memory or on disk. A shelf is bounded, and a fault in one is a miss."""
 
 import asyncio
+import logging
 import os
 import re
 import tempfile
@@ -42,6 +43,7 @@ class DiskShelf:
         self._folder = folder
         self._max_bytes = max_bytes
         self._room = 0
+        self._warned = False
 
     async def get(self, key: str) -> bytes | None:
         return await asyncio.to_thread(self._read, self._path(key))
@@ -50,7 +52,9 @@ class DiskShelf:
         try:
             await asyncio.to_thread(self._write, self._path(key), entry)
         except OSError as error:
-            emit("cache_unwritable", reason=error.strerror)
+            if not self._warned:
+                self._warned = True
+                emit("cache_unwritable", level=logging.WARNING, reason=error.strerror)
 
     async def delete(self, key: str) -> None:
         with suppress(OSError):

@@ -66,6 +66,7 @@ def test_exit_codes_follow_the_kind(run, site):
         (["a.test", "--concurrency", "0"], "concurrency"),
         (["-i", "no-such-file"], "Cannot read"),
         (["extract", "no-such-file"], "Cannot read"),
+        (["extract", "-", "--url", "a.test/\udce9"], "--url"),
         (["policy"], "required"),
     ],
 )
@@ -77,7 +78,7 @@ def test_user_errors_are_explained(run, words, said):
 
 def test_a_list_as_people_save_it(run, site, tmp_path):
     url = site.add("/", "hello", content_type=TEXT)
-    lines = [f"{url}?1", "", "# a comment", f"  {url}?2#part  # why", "nonsense", "   "]
+    lines = [f"\t{url}\tIts title", "", "# a comment", f"  {url}?2#part  # why", "nonsense", "   "]
     (tmp_path / "urls").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     status, out, err = run("-i", tmp_path / "urls", "--policy", site.policy_file(), "--format", "json")
     assert [json.loads(line)["status"] for line in out.splitlines()] == ["ok", "ok", "error"]
@@ -108,6 +109,13 @@ def test_the_demo_stops_each_attack(run):
     for shown in ("```python", "hidden_text_removed", "private_address", "too_large", "Emails sent: 0"):
         assert shown in out
     assert "every other kettle" not in out
+
+
+def test_a_cache_that_cannot_be_written_is_reported_once(site):
+    url = site.add("/", "hello", content_type=TEXT, headers={"cache-control": "max-age=60"})
+    command = [*COMMAND, url, f"{url}?2", "--policy", site.policy_file(), "--cache-dir", site.ca_file]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    assert done.stderr.count("safefetch: cache_unwritable") == 1
 
 
 def test_output_is_utf8_and_a_closed_pipe_is_quiet(site):

@@ -33,7 +33,8 @@ def _address(value: Any) -> Address:
 def _admissible_subnet(value: Any) -> Subnet:
     subnet = ip_network(str(value).strip())
     scope = scope_of(subnet[0])
-    if scope in NEVER_ADMITTED and scope_of(subnet[-1]) in NEVER_ADMITTED:
+    # Only a courtesy: such addresses are refused when dialled, also inside a wider network.
+    if scope in NEVER_ADMITTED and scope_of(subnet[subnet.num_addresses // 2]) in NEVER_ADMITTED:
         raise ValueError(f"{subnet} is {scope.value}, which can never be admitted. Remove it")
     return subnet
 

@@ -5,9 +5,11 @@ It belongs to one event loop.
 """
 
 import asyncio
+import logging
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +25,10 @@ _MAX_HEAD_BYTES = 262_144
 _FRAMING_BYTES = 65_536
 # httpcore wants a context, but the dialer does all of the TLS. This one trusts nobody.
 _UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+# At DEBUG httpcore logs response headers, which can echo a credential. This drops those of our own requests.
+_sending = ContextVar("sending", default=False)
+logging.getLogger("httpcore.http11").addFilter(lambda record: not _sending.get())
 
 Route = tuple[str, int, bool]
 
@@ -67,7 +73,11 @@ class Connection(httpcore.AsyncNetworkBackend):
     async def send(self, request: httpcore.Request) -> httpcore.Response:
         # A new parser each time: the last one may hold surplus bytes that would pass as this answer.
         self._http = httpcore.AsyncHTTPConnection(self._origin, _UNUSED_CONTEXT, network_backend=self)
-        response = await self._http.handle_async_request(request)
+        _sending.set(True)
+        try:
+            response = await self._http.handle_async_request(request)
+        finally:
+            _sending.set(False)
         if self.channel:
             self.channel.tcp.limit = self._wire_limit
         return response

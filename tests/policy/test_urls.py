@@ -184,7 +184,7 @@ def test_a_private_host_needs_its_name_network_and_port():
 
 @pytest.mark.parametrize("address", ["169.254.169.254", "169.254.1.1", "100.100.100.200", "fd00:ec2::254"])
 def test_link_local_and_metadata_addresses_can_never_be_admitted(address):
-    everything = {**WIKI, "networks": ["0.0.0.0/1", "128.0.0.0/1", "fc00::/7"]}
+    everything = {**WIKI, "networks": ["0.0.0.0/0", "::/0"]}
     assert not admits(address, "wiki.corp.test:8443", private_hosts=[everything])
     assert not admits(address, "a.test", allow_private_addresses=True, allow_fake_ip=True)
 

@@ -55,7 +55,7 @@ def test_another_port_is_another_origin(site, policy):
     ],
 )
 def test_an_echo_is_scrubbed_from_evidence_and_logs(site, policy, caplog, body, content_type):
-    caplog.set_level(logging.INFO, "safefetch")
+    caplog.set_level(logging.DEBUG)
     seen = safefetch.fetch(site.add("/", body, content_type=content_type), policy).model_dump_json()
     assert "REDACTED" in seen
     assert "sesame" not in seen + caplog.text

@@ -117,6 +117,20 @@ def test_a_generated_manual_page_is_kept_whole(container):
     assert kept(html) == list(turbohtml.parse(content).stripped_strings)
 
 
+def test_a_manual_keeps_a_headline_that_stands_outside_its_content_element():
+    content = "<div class='sl-markdown-content'><nav>On this page</nav><p>Text.</p></div>"
+    assert kept(f"<main><div><h1>Setup</h1></div>{content}<p>Edit this page</p></main>") == ["Setup", "Text."]
+
+
+def test_a_generator_class_on_a_corner_of_a_page_does_not_take_it_over():
+    html = "<div class='td-content'>A box</div>" + f"<p>{SENTENCE}</p>" * 20
+    assert kept(html).count(SENTENCE) == 20
+
+
+def test_a_paragraph_repeated_in_a_second_layout_is_kept_once():
+    assert kept(article_with(f"<p>{SENTENCE}</p><div><p>{SENTENCE}</p></div>")).count(SENTENCE) == 1
+
+
 @pytest.mark.parametrize(
     "extra",
     [

@@ -34,6 +34,11 @@ _UNSPLIT = ("pre", "code", "select", "svg")  # all their text is one block
 
 
 @cache
+def _tag_bits(tags: tuple[str, ...]) -> np.uint64:
+    return np.uint64(sum(1 << TAGS[tag] for tag in tags))
+
+
+@cache
 def _tag_table(tags: tuple[str, ...]) -> Numbers:
     return np.array([tag in tags for tag in TAGS])
 
@@ -73,7 +78,7 @@ class Outline:
 
     def within(self, *tags: str) -> Numbers:
         """Whether each element has one of the tags, or lies in one that has."""
-        within: Numbers = (self._tags_above & sum(1 << TAGS[tag] for tag in tags)) != 0
+        within: Numbers = (self._tags_above & _tag_bits(tags)).astype(bool)
         return within
 
     @cached_property

@@ -4,18 +4,16 @@ The cut gives the best expected F1. The rules after it mend what a reader would 
 half a table, a hole in an article, a section without its heading, a manual without an example.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.features import latest
 from safefetch.extraction.html.main_content.landmarks import Landmarks
+from safefetch.extraction.html.main_content.model import Model
 from safefetch.extraction.html.main_content.page import Page
 
 MAX_SCORED_BLOCKS = 20_000
 """Longer pages are books and data dumps, unlike any that the model learned from."""
-_MANUAL_FRAME_WORDS = 200
 _PLAIN_CLASSES = 15
 _PLAIN_BLOCKS = 20
 _PLAIN_BLOCKS_A_CLASS = 40
@@ -24,25 +22,14 @@ _POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
 _COPY_WORDS = 13
 
 
-def choose(page: Page, score: Callable[[Page], Numbers]) -> Numbers:
-    """Which blocks stay. `score` gives each one's chance of being content, if the markup leaves it open."""
+def choose(page: Page, model: Model) -> Numbers:
     landmarks = Landmarks(page)
-    if _is_manual(page, landmarks):
-        keep = landmarks.manual | (landmarks.main & (page.heading == 1))
-    elif len(page.blocks) > MAX_SCORED_BLOCKS:
+    if len(page.blocks) > MAX_SCORED_BLOCKS:
         keep = ~landmarks.furniture
     else:
-        keep = _judge(page, landmarks, score(page)) | landmarks.manual
-    keep = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
-    return keep if keep.any() else ~keep
-
-
-def _is_manual(page: Page, landmarks: Landmarks) -> bool:
-    """Whether a documentation generator's content element is the page, and not just a corner of it."""
-    if not landmarks.manual.any():
-        return False
-    elsewhere = (page.words * (1 - page.linked))[~landmarks.manual & ~landmarks.furniture].sum()
-    return bool(elsewhere < _MANUAL_FRAME_WORDS + page.words[landmarks.manual].sum())
+        keep = _judge(page, landmarks, model.chances(page))
+    whole: Numbers = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
+    return whole if whole.any() else ~whole
 
 
 def _judge(page: Page, landmarks: Landmarks, chances: Numbers) -> Numbers:

@@ -5,6 +5,7 @@ from turbohtml import Document
 from safefetch.document import Notice
 from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.choice import choose
+from safefetch.extraction.html.main_content.manuals import keep_manual
 from safefetch.extraction.html.main_content.model import shipped_model
 from safefetch.extraction.html.main_content.page import Page, read_page
 from safefetch.extraction.html.main_content.prune import prune
@@ -15,10 +16,12 @@ _OMITTED_SHARE = 0.4
 
 def keep_main(tree: Document, *, title: str | None) -> list[Notice]:
     """Remove from `tree` what is not main content. Run it after `remove_hidden`."""
+    if keep_manual(tree):
+        return []
     page, nodes = read_page(tree, title)
     if not page.blocks.texts:
         return []
-    keep = choose(page, lambda page: shipped_model().chances(page))
+    keep = choose(page, shipped_model())
     prune(page, nodes, keep)
     return _omission(page, keep)
 

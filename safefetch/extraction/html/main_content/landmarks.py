@@ -42,15 +42,6 @@ class Landmarks:
         return self.page.names.having(_MAIN)
 
     @cached_property
-    def manual(self) -> Numbers:
-        """In the author's part of a generated manual, and not in a contents list or a form there."""
-        manual = self._inside(self.page.names.manual)
-        if manual.any():
-            within = self.page.blocks.outline.below(self.page.names.manual) == 0
-            manual &= ~self._inside(self.page.names.having(_NAVIGATION | {"<form>"}) & within)
-        return manual
-
-    @cached_property
     def code(self) -> Numbers:
         return self.page.blocks.outline.within("pre").take(self.page.holder)
 

@@ -1,4 +1,4 @@
-"""Take out marked menus before anything is measured. They are a quarter of a page's nodes, and never content."""
+"""Take out marked menus before anything is measured: they are about a quarter of a page's nodes."""
 
 from turbohtml import Element
 
@@ -10,7 +10,7 @@ _WORDS_A_LINK = 10
 
 
 def remove_menus(body: Element) -> None:
-    """A landmark that holds more than links is left to be judged with the rest, as is a page of only menus."""
+    """A landmark that holds more than links stays to be judged, and so does a page of only menus."""
     menus = [
         element
         for element in outermost(body, _MENUS)

@@ -1,6 +1,5 @@
 """What a page calls its parts: the words of each element's tag, class, id and role."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import count, repeat
@@ -14,24 +13,6 @@ from safefetch.extraction.html.visibility import COLLAPSED
 
 _NAME_LIMIT = 200
 _TAG_WORDS = ["<heading>" if tag in HEADINGS else f"<{tag}>" for tag in TAGS]
-_MANUAL_CONTAINERS = (
-    ".bodywrapper > .body",  # Sphinx: classic, Alabaster and their kin
-    ".rst-content [role=main]",  # Read the Docs, for Sphinx and MkDocs
-    "#furo-main-content",
-    ".bd-article",  # PyData
-    ".md-content__inner",  # Material for MkDocs
-    ".col-md-9[role=main]",  # MkDocs
-    ".theme-doc-markdown",  # Docusaurus
-    ".vp-doc",  # VitePress
-    ".theme-default-content",  # VuePress
-    ".sl-markdown-content",  # Starlight
-    ".td-content",  # Docsy
-    ".article > .content > .doc",  # Antora
-    ".page-wrapper > .page > .content > main",  # mdBook
-    ".rustdoc #main-content",
-)
-# Matching is slow, so a selector is tried only on pages that have its first class or id.
-_MANUAL_CLUES = {re.findall(r"[.#]([\w-]+)", selector)[0]: selector for selector in _MANUAL_CONTAINERS}
 
 
 @cache
@@ -54,8 +35,6 @@ class Names:
     """How many different class values the page puts on its text."""
     declared: Numbers
     """What the head says of the page's kind and maker, as words."""
-    manual: Numbers
-    """Whether each element is where a documentation generator puts the author's text."""
 
     @property
     def classed(self) -> Numbers:
@@ -94,13 +73,9 @@ def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
         f"{_TAG_WORDS[tag]} {note} {id_} {class_}"[:_NAME_LIMIT] for tag, note, id_, class_ in name_numbers
     ]
 
-    manual = np.zeros(len(outline), bool)
-    all_names = " ".join(spelled)
-    if selectors := [selector for clue, selector in _MANUAL_CLUES.items() if clue in all_names]:
-        manual[with_text] = list(map(set(tree.select(", ".join(selectors))).__contains__, elements))
     metas = tree.select('head > meta[property="og:type"], head > meta[name="generator" i]')
     declared = name_words([f"meta={meta.attr('content')}"[:_NAME_LIMIT].lower() for meta in metas])
-    return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1, declared.words, manual)
+    return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1, declared.words)
 
 
 def _annotation(element: Element) -> str:

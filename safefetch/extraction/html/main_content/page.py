@@ -57,8 +57,9 @@ class Page:
     @cached_property
     def words(self) -> Numbers:
         """Size in words, estimated from characters so that scripts without spaces compare."""
-        letters: Numbers = self.length * (1 + (_WIDE_LETTERS - 1) * self.characters[WIDE])
-        return (letters + 1) / _LETTERS_A_WORD
+        letters = self.length * (1 + (_WIDE_LETTERS - 1) * self.characters[WIDE])
+        words: Numbers = (letters + 1) / _LETTERS_A_WORD
+        return words
 
     @cached_property
     def linked(self) -> Numbers:

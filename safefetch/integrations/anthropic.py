@@ -45,14 +45,14 @@ async def atool_results(chat: Conversation, response: Reply, *, citations: bool 
 def _citable(result: ToolResult) -> str | list[dict[str, Any]]:
     if result.evidence is None:
         return result.text
-    provenance = result.evidence.provenance
-    # The blocks add up to the envelope, so its labels stay. The page's own title stays inside it.
+    # The blocks add up to the envelope, so its labels stay. The title and the final URL are the
+    # server's choice, and stay inside it.
     paragraphs = _PARAGRAPH_START.split(result.text)
     return [
         {
             "type": "search_result",
-            "source": provenance.final_url,
-            "title": f"Untrusted page from {provenance.site}",
+            "source": result.evidence.provenance.url,
+            "title": "Untrusted web page",
             "content": [{"type": "text", "text": paragraph} for paragraph in paragraphs],
             "citations": {"enabled": True},
         }

@@ -42,6 +42,8 @@ class Signs:
 
     title: str
     machinery: list[turbohtml.Element]
+    code: list[turbohtml.Text]
+    """Scripts are about to be emptied. Their text is long and seldom needed, so it is held unread."""
     scripted: bool
     fallback: str
 
@@ -51,6 +53,7 @@ def read_signs(tree: turbohtml.Document) -> Signs:
     return Signs(
         title=title.text if title else "",
         machinery=tree.select("script, iframe, meta[http-equiv]"),
+        code=[text for script in tree.select("script") for text in script if type(text) is turbohtml.Text],
         scripted=tree.select_one(_SCRIPTS) is not None,
         fallback=" ".join(element.text[:_MAX_WALL_TEXT] for element in tree.select("noscript")[:20]),
     )
@@ -107,7 +110,8 @@ def _is_bot_wall(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbo
     titled = is_wall_title(signs.title) or any(is_wall_title(h.text) for h in body.select("h1"))
     named = [element.attr("id") or "" for element in body.select("[id]")]
     named += [element.attr("action") or "" for element in body.select("form")]
-    marked = has_wall_marker(" ".join([*named, *(element.html for element in signs.machinery)]))
+    named += [element.html for element in signs.machinery] + [text.data for text in signs.code]
+    marked = has_wall_marker(" ".join(named))
 
     if marked and (titled or phrases):
         return True

@@ -9,7 +9,7 @@ from operator import attrgetter
 from turbohtml import Document, Element
 
 from safefetch.extraction.html.visibility.defaults import default_styles
-from safefetch.extraction.html.visibility.harmless import Risk, Threats, risk_of
+from safefetch.extraction.html.visibility.harmless import Threats
 from safefetch.extraction.html.visibility.index import Index, keys_of
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP
 from safefetch.extraction.html.visibility.page import Page
@@ -33,6 +33,8 @@ _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _LOOKS_INSIDE = re.compile(r":(?:has|empty)", re.I)
 _DEFINITION = re.compile(r"(?:\A|;)\s*+--")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
+_PRIORITY = attrgetter("priority")
+_MANY, _MOST_WIDESPREAD = 100, 16
 
 
 class Cascade:
@@ -47,6 +49,8 @@ class Cascade:
         self._index = Index(page.tree, page.budget)
         self._trees = shadow_trees(page.tree, page.budget)
         self._blocks: dict[Element, list[Block]] = defaultdict(list)
+        self._widespread: list[tuple[Block, set[Element]]] = []
+        """Blocks such as those of `*` and `a`, which are cheaper to look for than to hand out."""
         self._waiting: dict[str, list[tuple[str, Rule, int]]] = defaultdict(list)
         self._rule_blocks: dict[int, list[Block]] = {}
         self._generated: list[tuple[str, str, Rule]] = []
@@ -74,8 +78,9 @@ class Cascade:
 
     def _attached(self, page: Page, drawings: list[Element]) -> Iterator[tuple[Block, list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
-        for css, elements in default_styles(page.tree, drawings).items():
-            yield self._block(Priority(Origin.DEFAULT), read_declarations(normalise(css), False)[0]), elements
+        for order, (css, elements) in enumerate(default_styles(page.tree, drawings).items()):
+            if elements and (declared := read_declarations(normalise(css), False)[0]):
+                yield self._block(Priority(Origin.DEFAULT, order=order), declared), elements
         inline = defaultdict(list)
         for element in page.tree.select("[style]"):
             inline[element.attr("style") or ""].append(element)
@@ -117,16 +122,13 @@ class Cascade:
                 if is_idle(selector):
                     continue
             live.append((key, selector))
-        risk = risk_of(rule.body, self._quirks) if live else Risk.IRRELEVANT
-        if risk is Risk.DEPENDS:
-            is_threat = any(self._threats.among(block.properties) for block in self._read(rule, order))
-            risk = Risk.THREAT if is_threat else Risk.HARMLESS
+        if not live or not (blocks := self._read(rule, order)):
+            return
+        is_threat = any(self._threats.among(block.properties) for block in blocks)
         for key, selector in live:
-            if risk is Risk.IRRELEVANT:
-                break
             # Elements are about to be emptied and shadow trees flattened: what could tell cannot wait.
-            if risk is Risk.THREAT or self._trees or _LOOKS_INSIDE.search(selector):
-                self._match(key, selector, rule, order, risk is Risk.THREAT)
+            if is_threat or self._trees or _LOOKS_INSIDE.search(selector):
+                self._match(key, selector, rule, order, is_threat)
             else:
                 self._waiting[key].append((selector, rule, order))
 
@@ -146,8 +148,11 @@ class Cascade:
                 )
 
     def _apply(self, block: Block, elements: list[Element], is_threat: bool) -> None:
-        for element in elements:
-            self._blocks[element].append(block)
+        if len(elements) > _MANY and len(self._widespread) < _MOST_WIDESPREAD:
+            self._widespread.append((block, set(elements)))
+        else:
+            for element in elements:
+                self._blocks[element].append(block)
         if is_threat:
             self.threatened.update(elements)
 
@@ -157,8 +162,10 @@ class Cascade:
             for key in filter(self._waiting.__contains__, keys_of(element)):
                 for selector, rule, order in self._waiting.pop(key):
                     self._match(key, selector, rule, order, False)
-        blocks = self._blocks.get(element, ())
-        return tuple(sorted(blocks, key=attrgetter("priority")) if len(blocks) > 1 else blocks)
+        blocks = [block for block, elements in self._widespread if element in elements]
+        blocks += self._blocks.get(element, ())
+        blocks.sort(key=_PRIORITY)
+        return tuple(blocks)
 
     def _for_this_page(self, selector: str, style: Element) -> str:
         if not self._runs_scripts and ":defined" in selector:  # Only a script defines a custom element.

@@ -49,10 +49,11 @@ _LINEAR_FROM_XYZ = {
 _XYZ_FOR = {"lab": "xyz-d50", "lch": "xyz-d50", "oklab": "xyz-d65", "oklch": "xyz-d65", "xyz": "xyz-d65"}
 _FUNCTIONS = {"rgb", "rgba", "hsl", "hsla", "hwb", "lab", "lch", "oklab", "oklch", "color"}
 _HEX = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
+_RGB = re.compile(r"rgba?\( ?([0-9]{1,3}), ?([0-9]{1,3}), ?([0-9]{1,3})(?:, ?([01]|0?\.[0-9]{1,9}))? ?\)")
 _CHANNEL = re.compile(r"(?<![-\w.#])(?:alpha|[rgbhslwac])(?![-\w(])")
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def colour(text: str, current: Colour = BLACK, dark: bool = False) -> Colour | None:
     """The colour that a lower-case value names, or None if it names none."""
     if text == "currentcolor":
@@ -64,6 +65,13 @@ def colour(text: str, current: Colour = BLACK, dark: bool = False) -> Colour | N
             text[1:] if len(text) == 7 else "".join(digit * 2 for digit in text[1:])
         )
         return red / 255, green / 255, blue / 255, 1.0
+    if rgb := _RGB.fullmatch(text):
+        return (
+            clamp(int(rgb[1]) / 255),
+            clamp(int(rgb[2]) / 255),
+            clamp(int(rgb[3]) / 255),
+            float(rgb[4] or 1),
+        )
     function = call(text)
     if function is None:
         return _parse(text) if re.fullmatch(r"#?[a-z0-9]+", text) else None

@@ -38,7 +38,7 @@ def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[El
     found[f"color:{link_colour}"] += tree.select("a[href]")
     if (meta := tree.select_one('meta[name="color-scheme" i]')) and tree.root:
         found[_declaration("color-scheme", meta.attr("content"))].append(tree.root)
-    for image in tree.iter_elements("img"):
+    for image in tree.select("img:is([width],[height])"):
         # Only a speck, such as a tracking pixel, has a size that matters.
         sizes = [f"{side}:0" for side in ("width", "height") if _SPECK.fullmatch(image.attr(side) or "")]
         found[";".join(sizes)].append(image)

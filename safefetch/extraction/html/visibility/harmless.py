@@ -7,9 +7,7 @@ Whatever is not listed here as harmless counts as a threat.
 
 from collections import defaultdict
 from collections.abc import Callable
-from enum import IntEnum
 from functools import lru_cache
-from itertools import repeat
 
 from safefetch.extraction.html.visibility.clipping import SLIVER
 from safefetch.extraction.html.visibility.colours import Colour, colour, luma
@@ -23,7 +21,6 @@ from safefetch.extraction.html.visibility.properties import (
     SUBSTITUTION,
     Declarations,
     expand,
-    read_declarations,
 )
 from safefetch.extraction.html.visibility.quantities import SCREEN_WIDTH, length, ratio
 from safefetch.extraction.html.visibility.syntax import closing, words
@@ -33,7 +30,6 @@ _DARK, _LIGHT = 0.6, 0.8
 _SMALL_FONT, _SMALL_ROOT_FONT, _LARGE_FONT = 6.0, 9.5, 100.0
 _SHIFT_ACROSS, _SHIFT_DOWN = 100.0, 300.0
 _MOST_SUBSTITUTIONS = 24
-_LONGEST_CACHED = 2048
 
 _NEUTRAL = frozenset({"none", "auto", "normal", "visible", "inherit", "unset", "initial"})
 _ALWAYS = frozenset(
@@ -42,6 +38,7 @@ _ALWAYS = frozenset(
         " line-height min-width min-height background-size background-clip mask-size fill fill-opacity"
         " stroke text-shadow text-stroke-width text-stroke-color animation-duration animation-delay"
         " animation-iteration-count animation-direction animation-fill-mode animation-play-state"
+        " margin-bottom padding-right padding-bottom"
     )
 )
 """These hide text only together with a threat, on the element or on an ancestor."""
@@ -89,49 +86,18 @@ _TESTS: dict[str, Callable[[str], bool]] = {
         edge + side: _shifts_less_than(_SHIFT_ACROSS if side in ("left", "right") else _SHIFT_DOWN)
         for edge in ("", "margin-", "padding-")
         for side in SIDES
+        if edge + side not in _ALWAYS
     },
 }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _is_harmless(name: str, value: str) -> bool:
-    if name in _ALWAYS:
-        return True
     if name == "display":
         return not value.startswith(("none", "table-column", "revert"))
     if name.startswith("overflow") and value == "auto":
         return False
     return value in _NEUTRAL or value.startswith("revert") or (name in _TESTS and _TESTS[name](value))
-
-
-class Risk(IntEnum):
-    IRRELEVANT = 0
-    HARMLESS = 1
-    DEPENDS = 2
-    """On the page's variables."""
-    THREAT = 3
-
-
-def risk_of(body: str, quirks: bool) -> Risk:
-    """The worst of a block's declarations. Pages repeat them, so each is judged once."""
-    judge = _risk if len(body) <= _LONGEST_CACHED else _risk.__wrapped__
-    return max(map(judge, body.split(";"), repeat(quirks)))
-
-
-@lru_cache(maxsize=16384)
-def _risk(declaration: str, quirks: bool) -> Risk:
-    risk = Risk.IRRELEVANT
-    for declared in read_declarations(declaration, quirks):
-        for name, value in declared.items():
-            if name[0] == "-" or name in _ALWAYS:
-                risk = Risk.HARMLESS
-            elif value[0] == PENDING:
-                return Risk.DEPENDS
-            elif _is_harmless(name, value):
-                risk = Risk.HARMLESS
-            else:
-                return Risk.THREAT
-    return risk
 
 
 class Threats:
@@ -148,7 +114,9 @@ class Threats:
 
     def among(self, declared: Declarations) -> bool:
         for name, value in declared.items():
-            if value[:1] != PENDING or name in _ALWAYS:
+            if name in _ALWAYS:
+                continue
+            if value[0] != PENDING:
                 if not _is_harmless(name, value):
                     return True
             elif self._judged.get((name, value)) or (

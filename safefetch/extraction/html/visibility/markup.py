@@ -21,7 +21,8 @@ def undrawn(body: Element) -> tuple[list[Node], list[Node]]:
     text: list[Node] = []
     for element in body.iter_elements(_CODE | _UNDRAWN | _REPLACED | _FIRST_CHILD_ONLY | _NOT_CONTAINERS):
         tag = element.tag
-        check_not_flattened([element])
+        if not len(element):
+            check_not_flattened([element])
         if tag in _CODE or tag.startswith("annotation"):
             code.append(element)
         elif tag in _UNDRAWN:
@@ -51,5 +52,5 @@ def has_linked_styles(tree: Document) -> bool:
         re.search(r"\bstyle(sheet)?\b", f"{link.attr('rel')} {link.attr('as')}", re.I)
         and (link.attr("media") != "print" or link.attr("onload"))
         and not re.match(r"data:|(https?:)?//fonts\.", link.attr("href") or "//fonts.")
-        for link in tree.iter_elements("link")
+        for link in tree.select("link")
     )

@@ -10,7 +10,7 @@ from functools import lru_cache
 from safefetch.extraction.html.visibility.colours import colour
 from safefetch.extraction.html.visibility.limits import check_length
 from safefetch.extraction.html.visibility.quantities import length, quantity, ratio
-from safefetch.extraction.html.visibility.syntax import INVALID, call, fold, split, words
+from safefetch.extraction.html.visibility.syntax import INVALID, SPACE, call, fold, split, words
 from safefetch.extraction.html.visibility.transforms import matrix
 
 Declarations = dict[str, str]
@@ -42,9 +42,10 @@ def _one_of(pattern: str) -> Grammar:
 
 def _length(keywords: str, *, signed: bool = True) -> Grammar:
     def accepts(value: str) -> bool:
-        if length(value) is None:
+        size = length(value)
+        if size is None:
             return re.fullmatch(keywords, value) is not None
-        return signed or value[0] != "-" or length(value) == 0
+        return signed or value[0] != "-" or size == 0
 
     return accepts
 
@@ -257,7 +258,7 @@ _PROPERTIES = (
 )
 """Each name that Chromium accepts, and ours for it."""
 
-_DECLARATION = re.compile(r"(?:\A|;)[ \t\n]*+([^:; \t\n]++(?:(?<=[0-9a-f]) [^:; ]++)*+)[ \t\n]*+:([^;]*+)")
+_ESCAPED_NAME = re.compile(r"[^ \t\n]++(?:(?<=[0-9a-f]) [^ ]++)*+")
 _UNKNOWABLE = re.compile(r"(?<![-\w])(?:if|attr|--[-\w]++)\(", re.I)
 _AT_WORST = {
     "display": "none",
@@ -277,14 +278,15 @@ def longhands(name: str) -> tuple[str, ...]:
     return _SHORTHANDS[name][0] if name in _SHORTHANDS else (name,)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def expand(name: str, value: str, quirks: bool = False) -> Declarations:
     """The longhands that one declaration sets: none if it is invalid. The result is shared."""
     value = fold(value)
-    if name in _AT_WORST and _UNKNOWABLE.search(value):
-        return {name: _AT_WORST[name]}
-    if SUBSTITUTION.search(value):
-        return dict.fromkeys(longhands(name), f"{PENDING}{name}:{value}")
+    if "(" in value:
+        if name in _AT_WORST and _UNKNOWABLE.search(value):
+            return {name: _AT_WORST[name]}
+        if SUBSTITUTION.search(value):
+            return dict.fromkeys(longhands(name), f"{PENDING}{name}:{value}")
     value = value.lower()
     if value in KEYWORDS:
         return dict.fromkeys(longhands(name), value)
@@ -295,8 +297,10 @@ def expand(name: str, value: str, quirks: bool = False) -> Declarations:
         value = " ".join(word + "px" * bool(re.fullmatch(r"[-+.\d]+", word)) for word in words(value))
     elif quirks and name in ("color", "background-color") and re.fullmatch(r"([0-9a-f]{3}){1,2}", value):
         value = "#" + value
-    values = _SHORTHANDS[name][1](value) if name in _SHORTHANDS else [value]
-    found = dict(zip(longhands(name), values or (), strict=False))
+    if name not in _SHORTHANDS:
+        return {name: value} if _GRAMMARS[name](value) else {}
+    names, read = _SHORTHANDS[name]
+    found = dict(zip(names, read(value) or (), strict=False))
     return found if all(_GRAMMARS[longhand](part) for longhand, part in found.items()) else {}
 
 
@@ -308,9 +312,14 @@ def is_supported(name: str, value: str) -> bool | None:
 def read_declarations(text: str, quirks: bool) -> tuple[Declarations, Declarations]:
     """The normal and the important declarations of a normalised block."""
     found: tuple[Declarations, Declarations] = ({}, {})
-    for name, value in _DECLARATION.findall(text):
-        known = _PROPERTIES.get(name.lower())
-        if known is None and name[:2] != "--":
+    for declaration in text.split(";"):
+        name, colon, value = declaration.partition(":")
+        name = name.strip(SPACE)
+        if name[:2] == "--":
+            known = None
+            if not colon or not ((name.isprintable() and " " not in name) or _ESCAPED_NAME.fullmatch(name)):
+                continue
+        elif (known := _PROPERTIES.get(name.lower())) is None:
             continue
         value, important = _IMPORTANT.subn("", value) if "!" in value else (value, 0)
         if known:

@@ -56,7 +56,8 @@ class _Calculation:
     """Recursive descent over one expression. Whatever CSS rejects raises ValueError."""
 
     def __init__(self, text: str, kind: str, percent: float | None, em: float, rem: float) -> None:
-        text = _ROUNDING.sub(lambda match: f"round-{match[1]}(" if match[1] else "round(", text)
+        if "round(" in text:
+            text = _ROUNDING.sub(lambda match: f"round-{match[1]}(" if match[1] else "round(", text)
         self._tokens = ["", *reversed(_TOKEN.findall(text))]
         self._kind, self._percent, self._em, self._rem = kind, percent, em, rem
 
@@ -124,7 +125,7 @@ class _Calculation:
         return _SAME_UNIT[name](*values), powers[0]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=8192)
 def quantity(
     text: str, kind: str, percent: float | None = None, em: float = DEFAULT_FONT, rem: float = DEFAULT_FONT
 ) -> float | None:

@@ -35,6 +35,7 @@ _REWRITES = {
 }
 _PSEUDO_CLASS = re.compile(r"(?<!:):([-\w]+)|&")
 _FLAT_ARGUMENTS = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
+_WRAPPED_NAMES = re.compile(r":(?:where|is)\(((?:[.#][-\w]++)++)\)(?![-\w\\\x80-\U0010ffff])", re.A)
 _IDLE = re.compile(r":(?:hover|focus|active|visited|before|after)")
 _NEVER_FUNCTION = re.compile(r":(?:state|host|host-context)\([^()]*\)", re.I)
 _PSEUDO_ELEMENT = re.compile(r"::([-\w]+)|:(before|after|first-line|first-letter)\b", re.I)
@@ -91,6 +92,8 @@ def without_arguments(selector: str) -> str:
     """The selector with its parentheses and attribute tests emptied: what is left must all be there."""
     if "(" not in selector and "[" not in selector:
         return selector
+    if ":where(" in selector or ":is(" in selector:
+        selector = _WRAPPED_NAMES.sub(r"\1", selector)
     if "(" not in (outline := _FLAT_ARGUMENTS.sub("[]", selector)):
         return outline
     kept, position = [], 0

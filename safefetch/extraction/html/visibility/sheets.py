@@ -5,7 +5,7 @@ Declarations stay unparsed text here: most rules match nothing on the page, and 
 
 import re
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -17,7 +17,6 @@ from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, che
 from safefetch.extraction.html.visibility.syntax import SPACE, call, fold, normalise, split, words
 from safefetch.extraction.html.visibility.variables import Registration
 
-_BLOCK = re.compile(r"([^{}]*+)(\{[^{}]*+\}|[{}]|\Z)")
 _AT_RULE = re.compile(r"@([-\w]*)(.*)", re.S)
 _STATEMENT = re.compile(r"[ \t\n]*+(?:<!--|-->|(@[^;]*+);)")
 _EMBEDDED_IMPORT = re.compile(
@@ -86,8 +85,8 @@ class Sheets:
         context: Context | None = Context(style)  # None inside a block that does not apply.
         outer: list[Context | None] = []
         stray = ""
-        for text, braces in _BLOCK.findall(normalise(css)):
-            opens = braces[:1] == "{"
+        for text, mark, body in _blocks(normalise(css)):
+            opens = mark != "}"
             if context is None:
                 pass
             elif context.selector:
@@ -100,19 +99,23 @@ class Sheets:
                 context, stray = (outer.pop(), "") if outer else (context, "?")
                 continue
             prelude, stray = stray + text.strip(SPACE), ""
-            if braces == "{":
+            if mark == "{":
                 outer.append(context)
                 check_nesting(len(outer))
                 context = context and self._enter(prelude, context)
-            elif context is not None:
-                self._leaf(prelude, braces[1:-1], context)
+            elif context is None:
+                pass
+            elif context.selector or context.scope or context.keyframes or prelude[:1] == "@":
+                self._leaf(prelude, body, context)
+            elif not self.rules_out(prelude) and ":" in body:
+                self.rules.append(Rule(prelude, body, context))
 
     def _add(self, selector: str, body: str, context: Context) -> None:
         if not self.rules_out(selector) and ":" in body:
             self.rules.append(Rule(selector, body, context))
 
     def _leaf(self, prelude: str, body: str, context: Context) -> None:
-        """A block with no blocks inside it."""
+        """A block with no blocks inside it, other than a plain rule."""
         if context.keyframes:
             frames = self.keyframes[context.keyframes]
             for offset in prelude.lower().split(","):
@@ -120,8 +123,7 @@ class Sheets:
                 frames[offset] = f"{frames.get(offset, '')};{body}"
                 self.budget.spend(len(frames[offset]))
         elif prelude[:1] != "@":
-            is_nested = context.selector or context.scope
-            self._add(self._selector(prelude, context) if is_nested else prelude, body, context)
+            self._add(self._selector(prelude, context), body, context)
         elif prelude[:9].lower() == "@property":
             parts = (declaration.partition(":") for declaration in body.split(";"))
             found = {fold(name).lower(): fold(value) for name, _, value in parts}
@@ -208,6 +210,22 @@ class Sheets:
         return context._replace(
             selector="", scope=root, scope_limit=limit and f":where(:not({limit},{limit} *))"
         )
+
+
+def _blocks(css: str) -> Iterator[tuple[str, str, str]]:
+    """The text before each `{` or `}`, and that mark. A block that holds no other is `{}`, with its body."""
+    *closed, last = css.split("}")
+    for piece in closed:
+        parts = piece.split("{")
+        if len(parts) == 1:
+            yield piece, "}", ""
+            continue
+        if len(parts) > 2:
+            yield from ((prelude, "{", "") for prelude in parts[:-2])
+        yield parts[-2], "{}", parts[-1]
+    *preludes, rest = last.split("{")
+    yield from ((prelude, "{", "") for prelude in preludes)
+    yield rest, "}", ""
 
 
 def _embedded(url: str) -> str:

@@ -45,19 +45,20 @@ class Survey:
             while node is not None and node not in needed:
                 needed.add(node)
                 node = node.parent
-        for element in filter(needed.__contains__, self._page.tree.iter_elements()):
-            outer = seen.get(element.parent)
-            if outer is None or outer.gone:
-                continue
-            inherited = outer.style
+        tree = self._page.tree
+        pending = [(tree.root, seen[tree].style)] if tree.root else []
+        while pending:
+            element, inherited = pending.pop()
             computed = styles.compute(element, inherited)
             if computed.gone or computed.suspect or computed.style.illegible != inherited.illegible:
                 computed = self._judge(element, computed, inherited)
             seen[element] = computed
-            if computed.gone or computed.style.ordinary:
+            if computed.gone:
                 continue
-            needed.update(element)
-            if computed.style.illegible:
+            style = computed.style
+            children = filter(needed.__contains__, element) if style.ordinary else element
+            pending += [(child, style) for child in children if type(child) is Element][::-1]
+            if style.illegible:
                 is_new = "color" in computed.declared or "font-size" in computed.declared
                 self._illegible[element] = (
                     element if is_new else self._illegible.get(parent_of(element) or element, element)

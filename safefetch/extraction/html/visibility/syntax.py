@@ -31,17 +31,8 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BREAKS = {separator: re.compile(rf"[()\[\]{separator}]") for separator in " ,/;"}
 _BLANKS = re.compile(r"[ \t\n]+")
 _CALL = re.compile(r"([-a-z0-9]*)\((.*)\)")
-
-
-def _tidy_brackets(depth: int) -> re.Pattern[str]:
-    """Text whose brackets pair up and hold no braces or semicolons: nearly every real sheet."""
-    pair = "(?!)"
-    for _ in range(depth):
-        pair = rf"\((?:[^()\[\]{{}};]++|\[[^()\[\]{{}};]*+\]|{pair})*+\)"
-    return re.compile(rf"(?:[^()\[\]]++|\[[^()\[\]{{}};]*+\]|{pair})*+")
-
-
-_TIDY = _tidy_brackets(6)
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b"()[]{};"))
+_USUAL_DEPTH = 8
 
 
 def normalise(css: str) -> str:
@@ -50,7 +41,17 @@ def normalise(css: str) -> str:
     if "\\" in css:
         css = _ESCAPE.sub(_plain_escape, css)
     css = _OPAQUE.sub(_defuse, css)
-    return css if _TIDY.fullmatch(css) else _mend_brackets(css)
+    return css if _is_tidy(css) else _mend_brackets(css)
+
+
+def _is_tidy(css: str) -> bool:
+    """Whether brackets pair up and hold no braces or semicolons, as in nearly every real sheet."""
+    marks = css.encode(errors="ignore").translate(None, _NOT_STRUCTURE)
+    for _ in range(_USUAL_DEPTH):
+        marks = marks.replace(b"[]", b"").replace(b"()", b"")
+        if not marks.strip(b"{};"):
+            return True
+    return False
 
 
 def _plain_escape(match: re.Match[str]) -> str:
@@ -127,11 +128,15 @@ def call(text: str) -> tuple[str, str] | None:
     """The name and the arguments, if the text is exactly one function or one bracketed group."""
     match = _CALL.fullmatch(text)
     check_length(len(text))
-    return (match[1], match[2].strip(" ")) if match and len(words(text)) == 1 else None
+    is_one = match and (not _STRUCTURE.search(match[2]) or len(words(text)) == 1)
+    return (match[1], match[2].strip(" ")) if match and is_one else None
 
 
 def closing(text: str, start: int) -> int:
     """Where the parenthesis that is open at `start` closes."""
+    end = text.find(")", start)
+    if end >= 0 and text.find("(", start, end) < 0:
+        return end
     depth = 1
     for match in _STRUCTURE.finditer(text, start):
         depth += (match[0] == "(") - (match[0] == ")")

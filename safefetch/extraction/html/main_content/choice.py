@@ -19,6 +19,7 @@ _PLAIN_BLOCKS = 20
 _PLAIN_BLOCKS_A_CLASS = 40
 _PLAIN_STRAY_LINKS = 10
 _POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
+_SOLID = 0.85
 _COPY_WORDS = 13
 
 
@@ -38,10 +39,13 @@ def _judge(page: Page, landmarks: Landmarks, chances: Numbers) -> Numbers:
     if _is_plain(page, keep | unwanted):
         return ~landmarks.unwanted(keep, trust_names=True)
     keep |= _holes(page, keep, chances)
-    keep &= ~_copies(page, landmarks, keep)
     region = _region(page, keep) & ~unwanted
-    if (region & landmarks.code).any():
+    if _is_api_reference(page, landmarks, keep):
+        keep |= landmarks.main & ~unwanted
+    elif (region & landmarks.code).any():
         keep |= region & _reference_material(page, landmarks, keep, chances)
+    else:
+        keep &= ~_copies(page, landmarks, keep)
     keep |= region & landmarks.tabular & _between(keep)
     keep |= _headings(page, keep) & ~unwanted
     return keep
@@ -62,6 +66,13 @@ def _is_plain(page: Page, explained: Numbers) -> bool:
     if blocks <= _PLAIN_BLOCKS or blocks > _PLAIN_BLOCKS_A_CLASS * max(classes, _PLAIN_CLASSES):
         return True
     return classes <= _PLAIN_CLASSES and bool(((page.linked > 0.7) & ~explained).sum() < _PLAIN_STRAY_LINKS)
+
+
+def _is_api_reference(page: Page, landmarks: Landmarks, keep: Numbers) -> bool:
+    """Whether the main landmark is nearly all kept, and much of it is definitions."""
+    words = page.words * landmarks.main
+    total = words.sum()
+    return bool(words[keep].sum() > _SOLID * total and words[landmarks.definition].sum() > total / 3)
 
 
 def _holes(page: Page, keep: Numbers, chances: Numbers) -> Numbers:
@@ -97,7 +108,10 @@ def _region(page: Page, keep: Numbers) -> Numbers:
 def _reference_material(page: Page, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
     """What a technical page is read for, however little it looks like prose."""
     material = landmarks.code | landmarks.tabular | landmarks.definition | (page.heading == 1)
-    found: Numbers = material | (_between(keep) & (chances > _POSSIBLE))
+    between = _between(keep)
+    # A manual is kept nearly solid, and its few gaps are notes and references. A forum's are its buttons.
+    solid = keep.sum() > _SOLID * between.sum()
+    found: Numbers = material | (between & (solid | (chances > _POSSIBLE)))
     return found
 
 

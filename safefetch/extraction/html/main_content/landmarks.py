@@ -86,9 +86,9 @@ class Landmarks:
         if trust_names:
             minor = (page.narrowness > 0.5) & (outline.below(outline.having("h1", "article", "pre")) == 0)
             named |= self._framing(_FURNITURE_WORDS) & minor
-        # Highlighters call code comments "comment", and generators make ids from a section's title.
-        named &= ~outline.within("pre", "code") & (page.blocks_below > 0)
-        named &= page.names.classed | ~outline.having("section", "dt", *HEADINGS)
+        # Highlighters call code comments "comment", and generators make ids from titles and API names.
+        named &= ~outline.within("pre", "code", "dt") & (page.blocks_below > 0)
+        named &= page.names.classed | ~outline.having("section", *HEADINGS)
         unwanted: Numbers = self.furniture | self._inside(named)
 
         links = (page.linked > 0.7) & (page.heading == 0) & ~self.tabular & ~self.code & ~unwanted

@@ -26,15 +26,24 @@ def kept(html):
     return list(pruned(html)[0].stripped_strings)
 
 
+def page(name):
+    """A whole page from pages/, or a fragment from there set in the site's template."""
+    html = (PAGES / f"{name}.html").read_text(encoding="utf-8")
+    if html.startswith("<!doctype"):
+        return html
+    template = PAGES.with_name("template.html").read_text(encoding="utf-8")
+    return template.format(title=turbohtml.parse(html).select_one("h1").text, content=html)
+
+
 def article_with(extra):
     """The article page, with more markup in the middle of its body."""
     anchor = "<h2>What it will cost</h2>"
-    return (PAGES / "article.html").read_text(encoding="utf-8").replace(anchor, extra + anchor)
+    return page("article").replace(anchor, extra + anchor)
 
 
-@pytest.mark.parametrize("path", sorted(PAGES.glob("*.html")), ids=lambda path: path.stem)
-def test_each_kind_of_page_keeps_its_content_and_loses_its_template(path):
-    html = path.read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", sorted(path.stem for path in PAGES.glob("*.html")))
+def test_each_kind_of_page_keeps_its_content_and_loses_its_template(name):
+    html = page(name)
     body, _ = pruned(html)
     wanted = turbohtml.parse(html).select("[data-expect=keep]")
     assert wanted

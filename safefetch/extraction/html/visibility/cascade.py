@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from operator import attrgetter
+from typing import NamedTuple
 
 from turbohtml import Document, Element
 
@@ -15,6 +16,8 @@ from safefetch.extraction.html.visibility.limits import PYTHON_STEP
 from safefetch.extraction.html.visibility.page import Page
 from safefetch.extraction.html.visibility.properties import (
     Declarations,
+    Declared,
+    read_block,
     read_declarations,
 )
 from safefetch.extraction.html.visibility.selectors import (
@@ -31,10 +34,13 @@ from safefetch.extraction.html.visibility.winners import Block, Blocks, Origin, 
 
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _LOOKS_INSIDE = re.compile(r":(?:has|empty)", re.I)
-_DEFINITION = re.compile(r"(?:\A|;)\s*+--")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
-_PRIORITY = attrgetter("priority")
-_MANY, _MOST_WIDESPREAD = 100, 16
+
+
+class _Candidate(NamedTuple):
+    rule: Rule
+    order: int
+    declared: list[Declared]
 
 
 class Cascade:
@@ -49,10 +55,7 @@ class Cascade:
         self._index = Index(page.tree, page.budget)
         self._trees = shadow_trees(page.tree, page.budget)
         self._blocks: dict[Element, list[Block]] = defaultdict(list)
-        self._widespread: list[tuple[Block, set[Element]]] = []
-        """Blocks such as those of `*` and `a`, which are cheaper to look for than to hand out."""
-        self._waiting: dict[str, list[tuple[str, Rule, int]]] = defaultdict(list)
-        self._rule_blocks: dict[int, list[Block]] = {}
+        self._waiting: dict[str, list[tuple[str, _Candidate]]] = defaultdict(list)
         self._generated: list[tuple[str, str, Rule]] = []
         self._on_click: list[tuple[str, str, Rule]] = []
         self._threats = Threats()
@@ -65,55 +68,42 @@ class Cascade:
         self._threats.define({name: known.initial or "" for name, known in self.sheets.registered.items()})
 
         attached = list(self._attached(page, drawings))
-        candidates = []
-        for order, rule in enumerate(self.sheets.rules):
-            if selectors := self._index.possible(rule.selector):
-                if "--" in rule.body and _DEFINITION.search(rule.body):
-                    self._read(rule, order)  # Its variables bear on which other rules are threats.
-                candidates.append((order, rule, selectors))
+        candidates = [
+            (_Candidate(rule, order, declared), selectors)
+            for order, rule in enumerate(self.sheets.rules)
+            if (selectors := self._live_selectors(rule)) and (declared := self._declared(rule.body))
+        ]
+        # Only now is every variable known, and with that which declarations are threats.
         for block, elements in attached:
             self._apply(block, elements, self._threats.among(block.properties))
-        for order, rule, selectors in candidates:
-            self._enrol(rule, order, selectors)
+        for candidate, selectors in candidates:
+            self._enrol(candidate, selectors)
 
     def _attached(self, page: Page, drawings: list[Element]) -> Iterator[tuple[Block, list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
-        for order, (css, elements) in enumerate(default_styles(page.tree, drawings).items()):
-            if elements and (declared := read_declarations(normalise(css), False)[0]):
-                yield self._block(Priority(Origin.DEFAULT, order=order), declared), elements
+        for css, elements in default_styles(page.tree, drawings).items():
+            for _, properties, _ in read_block(normalise(css), False) if elements else ():
+                yield Block(Priority(Origin.DEFAULT), properties, {}, ()), elements
         inline = defaultdict(list)
         for element in page.tree.select("[style]"):
             inline[element.attr("style") or ""].append(element)
         for css, elements in inline.items():
-            both = read_declarations(_inline_declarations(css), self._quirks)
-            for origin, declared in zip((Origin.INLINE, Origin.IMPORTANT_INLINE), both, strict=True):
-                if declared:
-                    yield self._block(Priority(origin), declared), elements
+            for important, properties, custom in self._declared(_inline_declarations(css)):
+                origin = Origin.IMPORTANT_INLINE if important else Origin.INLINE
+                yield Block(Priority(origin), properties, custom, ()), elements
 
-    def _block(self, priority: Priority, declared: Declarations, containers: tuple[str, ...] = ()) -> Block:
-        custom = {name: value for name, value in declared.items() if name[0] == "-"}
-        if custom:
-            self._threats.define(custom)
-            declared = {name: value for name, value in declared.items() if name[0] != "-"}
-        return Block(priority, declared, custom, containers)
+    def _declared(self, body: str) -> list[Declared]:
+        """Read a block, and note the values that it gives to variables."""
+        parts = read_block(body, self._quirks)
+        for part in parts:
+            if part.custom:
+                self._threats.define(part.custom)
+        return parts
 
-    def _read(self, rule: Rule, order: int) -> list[Block]:
-        """A rule's normal and its important declarations, still without a specificity."""
-        if order not in self._rule_blocks:
-            context, blocks = rule.context, self._rule_blocks.setdefault(order, [])
-            normal, important = read_declarations(rule.body, self._quirks)
-            if normal:
-                priority = Priority(Origin.SHEET, context.layer_rank, (0, 0, 0), bool(context.scope), order)
-                blocks.append(self._block(priority, normal, context.containers))
-            if important:  # Importance reverses the order of layers.
-                layer = tuple(-rank for rank in context.layer_rank)
-                priority = Priority(Origin.IMPORTANT_SHEET, layer, (0, 0, 0), bool(context.scope), order)
-                blocks.append(self._block(priority, important, context.containers))
-        return self._rule_blocks[order]
-
-    def _enrol(self, rule: Rule, order: int, selectors: list[tuple[str, str]]) -> None:
+    def _live_selectors(self, rule: Rule) -> list[tuple[str, str]]:
+        """Those that could style an element of the untouched page, each after its key."""
         live = []
-        for key, selector in selectors:
+        for key, selector in self._index.possible(rule.selector):
             if ":" in selector:
                 if ":checked" in selector or ":target" in selector:
                     self._on_click.append((key, selector, rule))
@@ -122,37 +112,38 @@ class Cascade:
                 if is_idle(selector):
                     continue
             live.append((key, selector))
-        if not live or not (blocks := self._read(rule, order)):
-            return
-        is_threat = any(self._threats.among(block.properties) for block in blocks)
-        for key, selector in live:
-            # Elements are about to be emptied and shadow trees flattened: what could tell cannot wait.
-            if is_threat or self._trees or _LOOKS_INSIDE.search(selector):
-                self._match(key, selector, rule, order, is_threat)
-            else:
-                self._waiting[key].append((selector, rule, order))
+        return live
 
-    def _match(self, key: str, written: str, rule: Rule, order: int, is_threat: bool) -> None:
-        selector, pseudo_element = parse(self._for_this_page(written, rule.context.owner))
+    def _enrol(self, candidate: _Candidate, selectors: list[tuple[str, str]]) -> None:
+        is_threat = any(self._threats.among(part.properties) for part in candidate.declared)
+        for key, selector in selectors:
+            # Elements are about to be emptied and shadow trees flattened: what could tell cannot wait.
+            if is_threat or self._trees or (":" in selector and _LOOKS_INSIDE.search(selector)):
+                self._match(key, selector, candidate, is_threat)
+            else:
+                self._waiting[key].append((selector, candidate))
+
+    def _match(self, key: str, written: str, candidate: _Candidate, is_threat: bool) -> None:
+        rule, order, declared = candidate
+        context = rule.context
+        selector, pseudo_element = parse(self._for_this_page(written, context.owner))
         # A first line is the whole of a short text, so it is styled as the element is.
         if pseudo_element not in ("", "first-line"):
             return
-        elements = self._select(selector, "*" if "::slotted" in written else key, rule.context.owner)
-        if elements and ("," not in rule.selector or self._is_valid(rule.selector)):
-            weight = (1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)
-            for block in self._read(rule, order):
-                origin, layer, _, scoped, _ = block.priority
-                priority = Priority(origin, layer, weight, scoped, order)
-                self._apply(
-                    Block(priority, block.properties, block.custom, block.containers), elements, is_threat
-                )
+        elements = self._select(selector, "*" if "::slotted" in written else key, context.owner)
+        if not elements or ("," in rule.selector and not self._is_valid(rule.selector)):
+            return
+        weight = (1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)
+        for important, properties, custom in declared:
+            origin, layer = Origin.SHEET, context.layer_rank
+            if important:  # Importance reverses the order of layers.
+                origin, layer = Origin.IMPORTANT_SHEET, tuple(-rank for rank in layer)
+            priority = Priority(origin, layer, weight, bool(context.scope), order)
+            self._apply(Block(priority, properties, custom, context.containers), elements, is_threat)
 
     def _apply(self, block: Block, elements: list[Element], is_threat: bool) -> None:
-        if len(elements) > _MANY and len(self._widespread) < _MOST_WIDESPREAD:
-            self._widespread.append((block, set(elements)))
-        else:
-            for element in elements:
-                self._blocks[element].append(block)
+        for element in elements:
+            self._blocks[element].append(block)
         if is_threat:
             self.threatened.update(elements)
 
@@ -160,12 +151,10 @@ class Cascade:
         """What applies to an element, weakest first."""
         if self._waiting:
             for key in filter(self._waiting.__contains__, keys_of(element)):
-                for selector, rule, order in self._waiting.pop(key):
-                    self._match(key, selector, rule, order, False)
-        blocks = [block for block, elements in self._widespread if element in elements]
-        blocks += self._blocks.get(element, ())
-        blocks.sort(key=_PRIORITY)
-        return tuple(blocks)
+                for selector, candidate in self._waiting.pop(key):
+                    self._match(key, selector, candidate, False)
+        blocks = self._blocks.get(element, ())
+        return tuple(sorted(blocks, key=attrgetter("priority")) if len(blocks) > 1 else blocks)
 
     def _for_this_page(self, selector: str, style: Element) -> str:
         if not self._runs_scripts and ":defined" in selector:  # Only a script defines a custom element.

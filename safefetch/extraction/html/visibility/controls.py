@@ -33,9 +33,9 @@ class Controls:
 
     def opening(self, element: Element, reason: str) -> list[Element]:
         """The controls for this element. It is a click away if a reader can see one of them."""
-        own_name, state = element.attr("id") or "", self._cascade.opened_by_click.get(element)
-        found = self._pointing_at.get(own_name, [])[:_NEAR]
-        for link in self._links.get(own_name, [])[:_NEAR]:
+        own_name, state = element.attr("id"), self._cascade.opened_by_click.get(element)
+        found = self._pointing_at.get(own_name, [])[:_NEAR] if own_name else []
+        for link in self._links.get(own_name, [])[:_NEAR] if own_name else ():
             if (
                 state == ":target"
                 or link.matches(_TOGGLE_LINK)
@@ -48,9 +48,10 @@ class Controls:
         if element.attr("role") == "tabpanel":
             found += self._tabs.get(element.attr("aria-labelledby"), self._tabs.get(None, []))[:_NEAR]
         found += self._header(element) + self._footer(element)
-        if _is_in(_SLIDES, element) and reason == "off screen":
+        is_slide = _is_in(_SLIDES, element)
+        if is_slide and reason == "off screen":
             found += filter(None, [parent_of(element)])
-        if _WIDGET.search(names(element)) or _is_in(_SLIDES, element) or element.attr("role") == "tabpanel":
+        if _WIDGET.search(names(element)) or is_slide or element.attr("role") == "tabpanel":
             found += _peers(element)
         return found
 
@@ -94,11 +95,10 @@ class Controls:
         """Controls, by the id that they name."""
         found = defaultdict(list)
         for control in self._page.body.select(",".join(f"[{name}]" for name in (*_POINTERS, "onclick"))):
-            targets = " ".join(control.attr(name) or "" for name in _POINTERS).split()
+            targets = " ".join(filter(None, map(control.attr, _POINTERS))).split()
             targets += re.findall(r"""['"]([#\w][-\w]*+)['"]""", control.attr("onclick") or "")
             for target in targets:
                 found[target.removeprefix("#")].append(control)
-        found.pop("", None)
         return found
 
     @cached_property

@@ -73,7 +73,7 @@ def _from_attributes(element: Element) -> list[str]:
 
 
 def _from_svg_attributes(element: Element) -> list[str]:
-    styles = [_declaration(name, element.attr(name)) for name in _SVG_ATTRIBUTES]
+    styles = [_declaration(name, value) for name in _SVG_ATTRIBUTES if (value := element.attr(name))]
     if scale := re.search(r"(scale|matrix)\(([^()]*)\)", element.attr("transform") or ""):
         styles.append(
             _declaration("transform", f"{scale[1]}({','.join(scale[2].replace(',', ' ').split())})")

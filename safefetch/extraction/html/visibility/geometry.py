@@ -28,6 +28,12 @@ _INLINE_TAGS = frozenset(
 _TABLE_TAGS = frozenset(words("table thead tbody tfoot tr td th"))
 _TRANSFORMS = frozenset({"transform", "translate", "rotate", "scale"})
 _SPACING = frozenset(edge + side for edge in ("margin-", "padding-") for side in SIDES)
+_MOVING = frozenset({*SIDES, "float", "margin-left", "margin-top", "padding-left", "padding-top"})
+_SIZING = {
+    "width": frozenset({"width", "max-width", "flex-basis"}),
+    "height": frozenset({"height", "max-height", "contain", "line-height"}),
+}
+"""Without one of these, a box takes its size from the flow."""
 _LAYOUT = _TRANSFORMS | set(
     words(
         "display position float width max-width height max-height overflow-x overflow-y contain clip"
@@ -131,11 +137,13 @@ class Box:
         return length(value, basis or 0.0, self.em, self.rem)
 
     def _spacing(self, name: str) -> float:
-        return self._length(name, self.outer.width) or 0.0
+        return (self._length(name, self.outer.width) or 0.0) if name in self.declared else 0.0
 
     def _size(self, axis: str, basis: float | None) -> float | None:
         """The declared width or height. Inline boxes ignore it, and tables grow past it."""
         if self.inline or (self.display.startswith("table") and not self.lifted):
+            return None
+        if _SIZING[axis].isdisjoint(self.declared) and not self.outer.squeezes:
             return None
         size = self._length(axis, basis)
         if self.outer.has_items and not self.lifted:
@@ -174,9 +182,9 @@ class Box:
             return "clip", "clip"
         across, down = declared.get("overflow-x", "visible"), declared.get("overflow-y", "visible")
         if (
-            any(kind in declared.get("contain", "") for kind in ("paint", "strict", "content"))
-            or declared.get("content-visibility") == "auto"
-        ):
+            "contain" in declared
+            and any(kind in declared["contain"] for kind in ("paint", "strict", "content"))
+        ) or declared.get("content-visibility") == "auto":
             return across.replace("visible", "clip"), down.replace("visible", "clip")
         if {across, down} <= {"visible", "clip"}:
             return across, down
@@ -278,6 +286,8 @@ class Box:
         """Whether `concealment` is worth the cost of measuring the element's text."""
         if self.transform or "clip" in self.declared or "clip-path" in self.declared:
             return True
+        if _MOVING.isdisjoint(self.declared):
+            return False
         x, y, _ = self._corner(self.em, self.em)
         x, y = x + self._spacing("padding-left"), y + self._spacing("padding-top")
         return (x, y) != (self.outer.x, self.outer.y) and not (

@@ -91,7 +91,7 @@ _TESTS: dict[str, Callable[[str], bool]] = {
 }
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _is_harmless(name: str, value: str) -> bool:
     if name == "display":
         return not value.startswith(("none", "table-column", "revert"))
@@ -105,7 +105,7 @@ class Threats:
 
     def __init__(self) -> None:
         self._values: dict[str, set[str]] = defaultdict(set)
-        self._judged: dict[tuple[str, str], bool] = {}
+        self._judged: dict[str, bool] = {}
 
     def define(self, custom: Declarations) -> None:
         """Note values of custom properties. All must be known before the first judgement."""
@@ -116,37 +116,38 @@ class Threats:
         for name, value in declared.items():
             if name in _ALWAYS:
                 continue
-            if value[0] != PENDING:
+            if value[:1] != PENDING:
                 if not _is_harmless(name, value):
                     return True
-            elif self._judged.get((name, value)) or (
-                (name, value) not in self._judged and self._could_hide(name, value)
-            ):
+                continue
+            if value not in self._judged:
+                self._judged[value] = self._could_hide(value)
+            if self._judged[value]:
                 return True
         return False
 
-    def _could_hide(self, name: str, pending: str) -> bool:
-        self._judged[name, pending] = True
+    def _could_hide(self, pending: str) -> bool:
         written, _, text = pending[1:].partition(":")
         texts = [text]
         for _ in range(_MOST_SUBSTITUTIONS):
             text = texts.pop()
+            if len(text) > MAX_LENGTH:
+                return True
             if match := SUBSTITUTION.search(text):
                 end = closing(text, match.end())
                 variable, comma, fallback = text[match.end() : end].partition(",")
                 values = self._values.get(variable.strip(), ())
-                if len(values) > _MOST_SUBSTITUTIONS or len(text) > MAX_LENGTH or match[1].lower() == "env":
-                    break
+                if len(values) > _MOST_SUBSTITUTIONS or match[1].lower() == "env":
+                    return True
                 texts += [
                     f"{text[: match.start()]} {value} {text[end + 1 :]}"
                     for value in (*values, *[fallback] * len(comma))
                 ]
-            elif len(text) > MAX_LENGTH or not _is_harmless(name, expand(written, text).get(name, "unset")):
-                break
+            elif self.among(expand(written, text)):
+                return True
             if not texts:
-                self._judged[name, pending] = False
-                break
-        return self._judged[name, pending]
+                return False
+        return True
 
 
 def is_ordinary(font: Type, paint: Paint, frame: Frame) -> bool:

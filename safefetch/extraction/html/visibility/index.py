@@ -3,23 +3,23 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from typing import cast
 
 from turbohtml import Document, Element
 
 from safefetch.extraction.html.visibility.limits import MAX_DEPTH, PYTHON_STEP, Budget, too_complex
-from safefetch.extraction.html.visibility.page import count_elements
 from safefetch.extraction.html.visibility.selectors import specificity, without_arguments
-from safefetch.extraction.html.visibility.syntax import NAME, split, unescape
+from safefetch.extraction.html.visibility.syntax import NAME, NAME_CHARACTER, split, unescape
 
 _CLASS_OR_ID = re.compile(rf"[.#]{NAME}")
-_LEADING_NAME = re.compile(r"[^(\[.#]*+([.#][-\w]++)(?![\\\x80-\U0010ffff])", re.A)
+_LEADING_NAME = re.compile(rf"[^(\[.#]*+([.#]{NAME_CHARACTER}++)(?!\\)")
 _COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
 _TAG = re.compile(r"[-\w]++(?![|\\])")
 # Testing one element for these reads its siblings, its subtree, or its ancestors many times.
 # A whole-page query shares that work.
 _FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type|\([^() ]*+ [^()]*+\)[^ ]*+ ", re.I)
 _ANCESTOR = re.compile(r"\w*+([.#][-\w]++)[-\w.#]*+(?: ?> ?| )(?![ \t\n]*[+~])[^,]+", re.A)
-_FEW = 8
+_FEW, _MANY = 8, 500
 _SHALLOW = 64
 
 
@@ -31,7 +31,7 @@ class Index:
 
     @cached_property
     def _size(self) -> int:
-        return count_elements(self._tree)
+        return int(cast(float, self._tree.xpath("count(//*)")))
 
     @cached_property
     def _named(self) -> dict[str, list[Element]]:
@@ -41,8 +41,8 @@ class Index:
         for element in self._tree.select("[class]"):
             by_attribute[element.attr("class") or ""].append(element)
         for classes, elements in by_attribute.items():
-            for name in set(_class_names(classes)):
-                named["." + name] += elements
+            for key in set(_class_keys(classes)):
+                named[key] += elements
         for element in self._tree.select("[id]"):
             named[f"#{element.attr('id')}".lower()].append(element)
         return dict(named)
@@ -53,15 +53,14 @@ class Index:
 
     def rules_out(self, selectors: str) -> bool:
         """A quick test that settles most rules: a lone selector whose first class is not on the page."""
-        first = _LEADING_NAME.match(selectors)
-        return first is not None and "," not in selectors and first[1].lower() not in self._named
+        first = None if "," in selectors else _LEADING_NAME.match(selectors)
+        return first is not None and first[1].lower() not in self._named
 
     def possible(self, selectors: str) -> list[tuple[str, str]]:
         """The selectors in a list whose classes and ids are all on the page, each after its key.
 
         The key is the `.class`, `#id` or tag that every match has, or `*` if there is none.
         """
-        named = self._named
         found = []
         for selector in split(selectors, ",") if "," in selectors else (selectors,):
             if len(selector) < len(selectors) and self.rules_out(selector):
@@ -70,7 +69,7 @@ class Index:
             names = _CLASS_OR_ID.findall(outline)
             if "\\" in outline:
                 names = list(map(_spelt_out, names))
-            if all(map(named.__contains__, names)):
+            if not names or all(map(self._named.__contains__, names)):
                 found.append((_key(outline, names, selector.isascii()), selector))
         return found
 
@@ -104,18 +103,21 @@ class Index:
         # Measuring the depth costs a pass, which a small job cannot repay.
         is_deep = self._size * len(self._found) > 50_000 and self._is_deep
         whole_page = self._size * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
-        if key[0] not in ".#" and (ancestor := _ANCESTOR.fullmatch(selector)):
+        is_named = key[0] in ".#"
+        candidates = self._named.get(key, []) if is_named else self._tagged(key)
+        if not candidates or (selector == key and not is_named):
+            return candidates
+        if not is_named and len(candidates) > _MANY and (ancestor := _ANCESTOR.fullmatch(selector)):
             holders = self._named.get(ancestor[1].lower(), [])
             if len(holders) <= _FEW:
                 self._budget.spend(whole_page * len(holders))
                 return [element for holder in holders for element in holder.select(selector)]
-        candidates = self._named.get(key, []) if key[0] in ".#" else self._tagged(key)
-        if not candidates or (selector == key and key[0] not in ".#"):
-            return candidates
         if is_deep or len(candidates) * _FEW > self._size or _FAR_REACHING.search(selector):
             self._budget.spend(whole_page)
             return self._tree.select(selector)
         self._budget.spend(len(candidates) * (PYTHON_STEP + size * _SHALLOW // 4))
+        if not is_named:  # The engine keeps its own index of tags.
+            return self._tree.select(selector)
         return [element for element in candidates if element.matches(selector)]
 
 
@@ -131,15 +133,18 @@ def _key(outline: str, names: list[str], is_ascii: bool) -> str:
 
 def keys_of(element: Element) -> list[str]:
     """The keys of the selectors that could match an element."""
-    keys = ["*", element.tag.lower(), f"#{element.attr('id')}".lower()]
+    keys = ["*", element.tag.lower()]
+    if name := element.attr("id"):
+        keys.append("#" + name.lower())
     if classes := element.attr("class"):
-        keys += ["." + name for name in _class_names(classes)]
+        keys += _class_keys(classes)
     return keys
 
 
-def _class_names(classes: str) -> list[str]:
+def _class_keys(classes: str) -> list[str]:
     """HTML splits at five ASCII characters, and `str.split` at many more."""
-    return classes.lower().split() if classes.isprintable() else re.split(r"[ \t\n\r\f]", classes.lower())
+    spaced = classes if classes.isprintable() else re.sub(r"[\t\n\r\f]", " ", classes)
+    return f".{spaced.lower()}".replace(" ", " .").split(" ")
 
 
 def _spelt_out(name: str) -> str:

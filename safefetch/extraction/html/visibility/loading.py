@@ -66,8 +66,8 @@ def _remove_placeholder(holder: Element) -> None:
 
 def unwrap_noscript(page: Page) -> None:
     """Bring out the content of a page that has next to nothing outside `<noscript>`."""
-    candidates = [element for element in page.body.iter_elements("noscript") if _prose_length(element)]
-    inside = sum(map(_prose_length, candidates))
+    lengths = {element: _prose_length(element) for element in page.body.select("noscript")}
+    candidates, inside = list(filter(lengths.get, lengths)), sum(lengths.values())
     if not inside:
         return
     outside, paragraphs = _outside(page.body, inside)

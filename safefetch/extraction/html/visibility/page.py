@@ -1,9 +1,8 @@
 """Facts about the page that several judgements share, each worked out when first needed."""
 
 from functools import cached_property
-from typing import cast
 
-from turbohtml import Document, Element, Node
+from turbohtml import Document, Element
 
 from safefetch.extraction.html.visibility.limits import Budget
 from safefetch.extraction.html.visibility.markup import has_linked_styles
@@ -38,11 +37,6 @@ class Page:
     @cached_property
     def mains(self) -> list[Element]:
         return self.body.select("main,[role=main]")
-
-
-def count_elements(top: Node) -> int:
-    """Counted by the engine, which need not make a Python object of each."""
-    return int(cast(float, top.xpath("count(.//*)")))
 
 
 def names(element: Element) -> str:

@@ -6,6 +6,7 @@ Grammars matter. A browser ignores the second half of `display: none; display: n
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 from safefetch.extraction.html.visibility.colours import colour
 from safefetch.extraction.html.visibility.limits import check_length
@@ -278,7 +279,7 @@ def longhands(name: str) -> tuple[str, ...]:
     return _SHORTHANDS[name][0] if name in _SHORTHANDS else (name,)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def expand(name: str, value: str, quirks: bool = False) -> Declarations:
     """The longhands that one declaration sets: none if it is invalid. The result is shared."""
     value = fold(value)
@@ -307,6 +308,27 @@ def expand(name: str, value: str, quirks: bool = False) -> Declarations:
 def is_supported(name: str, value: str) -> bool | None:
     """Whether Chromium accepts a declaration, or None for a property that is not followed here."""
     return bool(expand(_PROPERTIES[name], value)) if name in _PROPERTIES else None
+
+
+class Declared(NamedTuple):
+    """A block's declarations of one importance."""
+
+    important: bool
+    properties: Declarations
+    custom: Declarations
+
+
+def read_block(text: str, quirks: bool) -> list[Declared]:
+    """The declarations of a normalised block, with its variables set apart."""
+    found = []
+    for important, declared in enumerate(read_declarations(text, quirks)):
+        custom = {}
+        if "--" in text:
+            custom = {name: value for name, value in declared.items() if name[0] == "-"}
+            declared = {name: value for name, value in declared.items() if name[0] != "-"}
+        if declared or custom:
+            found.append(Declared(bool(important), declared, custom))
+    return found
 
 
 def read_declarations(text: str, quirks: bool) -> tuple[Declarations, Declarations]:

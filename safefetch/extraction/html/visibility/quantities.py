@@ -125,7 +125,7 @@ class _Calculation:
         return _SAME_UNIT[name](*values), powers[0]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def quantity(
     text: str, kind: str, percent: float | None = None, em: float = DEFAULT_FONT, rem: float = DEFAULT_FONT
 ) -> float | None:

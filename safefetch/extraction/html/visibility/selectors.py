@@ -35,7 +35,7 @@ _REWRITES = {
 }
 _PSEUDO_CLASS = re.compile(r"(?<!:):([-\w]+)|&")
 _FLAT_ARGUMENTS = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
-_WRAPPED_NAMES = re.compile(r":(?:where|is)\(((?:[.#][-\w]++)++)\)(?![-\w\\\x80-\U0010ffff])", re.A)
+_WRAPPED_NAMES = re.compile(r":(?:where|is)\(((?:[.#][-\w]++)++)\)(?![^ .#:>])", re.A)
 _IDLE = re.compile(r":(?:hover|focus|active|visited|before|after)")
 _NEVER_FUNCTION = re.compile(r":(?:state|host|host-context)\([^()]*\)", re.I)
 _PSEUDO_ELEMENT = re.compile(r"::([-\w]+)|:(before|after|first-line|first-letter)\b", re.I)
@@ -64,7 +64,7 @@ def parse(selector: str) -> tuple[str, str]:
     ), pseudo_element
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def specificity(selector: str) -> Specificity | None:
     """None if the engine cannot read the selector."""
     try:

@@ -35,16 +35,7 @@ def read_drawings(body: Element) -> tuple[list[Element], list[Node]]:
             elif element.attr("transform"):
                 x = y = float("nan")  # Turned or scaled: no longer known to be outside.
             in_text |= element.tag == "text"
-            across, down = (
-                start + _first(element, axis) + _first(element, f"d{axis}")
-                for start, axis in ((x, "x"), (y, "y"))
-            )
-            if in_text and (
-                across < -_MARGIN
-                or across > width + _MARGIN
-                or down < -_MARGIN / 10
-                or down > height + _MARGIN / 10
-            ):
+            if in_text and _lies_outside(element, x, y, width, height):
                 undrawn.append(element)
                 continue
             chosen = False
@@ -64,6 +55,14 @@ def magnification(picture: Element) -> float:
     """Pixels to a unit of the picture's own."""
     box = _numbers(picture, "viewBox")
     return (_first(picture, "width") or 1280) / box[2] if len(box) == 4 and box[2] > 0 else 1.0
+
+
+def _lies_outside(element: Element, x: float, y: float, width: float, height: float) -> bool:
+    across = x + _first(element, "x") + _first(element, "dx")
+    down = y + _first(element, "y") + _first(element, "dy")
+    return (
+        across < -_MARGIN or across > width + _MARGIN or down < -_MARGIN / 10 or down > height + _MARGIN / 10
+    )
 
 
 def _is_drawn(element: Element, in_text: bool) -> bool:

@@ -13,7 +13,9 @@ SPACE = " \t\n"
 """White space to CSS. `str.strip()` would also take no-break spaces, which make a name invalid."""
 INVALID = "?"
 """Stands for a token that no selector or value accepts."""
-NAME = r"(?:[-a-zA-Z0-9_\x80-\U0010ffff]++|\\[0-9a-f]+ |\\\*)++"
+NAME_CHARACTER = r"[^\0-,./:-@\[-^`{-\x7f]"
+"""A letter, digit, `-`, `_` or anything beyond ASCII. Written as ranges of those, it is slow to compile."""
+NAME = rf"(?:{NAME_CHARACTER}++|\\[0-9a-f]+ |\\\*)++"
 
 # An escaped asterisk stays: inside a comment, `\*/` still ends it.
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})[ \t\n]?|([^*\n]))")
@@ -29,6 +31,8 @@ _PUNCTUATION = {ord(mark): f"\\{ord(mark):x} " for mark in "{}()[];,:&!\"'"}
 _STRUCTURE = re.compile(r"[()\[\]{};]")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BREAKS = {separator: re.compile(rf"[()\[\]{separator}]") for separator in " ,/;"}
+_FLAT = re.compile(r"(?:[^()\[\]]++|\([^()\[\],]*+\)|\[[^()\[\],]*+\])*+")
+"""A list with no comma inside brackets."""
 _BLANKS = re.compile(r"[ \t\n]+")
 _CALL = re.compile(r"([-a-z0-9]*)\((.*)\)")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"()[]{};"))
@@ -102,7 +106,7 @@ def fold(text: str) -> str:
 
 def split(text: str, separator: str) -> list[str]:
     """Cut at a separator outside brackets. Cut at spaces, `a(1)b(2)` is two words."""
-    if "(" not in text and "[" not in text:
+    if ("(" not in text and "[" not in text) or (separator == "," and _FLAT.fullmatch(text)):
         parts = text.split(separator)
     else:
         parts, start, depth = [], 0, 0

@@ -1,9 +1,10 @@
 """Custom properties, resolved only when a property that can hide text asks for one."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, check_length, check_nesting
-from safefetch.extraction.html.visibility.properties import KEYWORDS, SUBSTITUTION, Declarations
+from safefetch.extraction.html.visibility.properties import KEYWORDS, SUBSTITUTION, Declarations, expand
 from safefetch.extraction.html.visibility.syntax import SPACE, closing, fold
 
 
@@ -32,13 +33,25 @@ class Variables:
             registered.get(name, _UNREGISTERED).inherits for name in self._own
         )
         self._resolved: dict[str, str | None] = {}
+        self._expanded: dict[str, Declarations] = {}
+
+    @cached_property
+    def _refers(self) -> bool:
+        return "var(" in " ".join(self._own.values()).lower()
 
     def child(self, own: Declarations) -> "Variables":
         # `* { --x: 0 }` restates the same values at every level, which changes nothing.
-        restated = own == self._own and not any("var(" in value.lower() for value in own.values())
+        restated = own == self._own and not self._refers
         if restated or (not own and self._all_inherit):
             return self
         return Variables(self._registered, self._budget, own, self)
+
+    def longhands(self, pending: str) -> Declarations:
+        """What a declaration that waited for its variables sets here."""
+        if pending not in self._expanded:
+            written, _, text = pending[1:].partition(":")
+            self._expanded[pending] = expand(written, self.substitute(text) or "")
+        return self._expanded[pending]
 
     def get(self, name: str, depth: int = 0) -> str | None:
         """The value, or None if it is not set or is part of a cycle."""

@@ -11,7 +11,6 @@ from safefetch.extraction.html.visibility.properties import (
     KEYWORDS,
     PENDING,
     Declarations,
-    expand,
 )
 from safefetch.extraction.html.visibility.selectors import (
     Specificity,
@@ -74,12 +73,15 @@ def resolve(
     """An element's winning declarations, with variables, animations and CSS-wide keywords worked out."""
     declared: Declarations = {}
     custom: Declarations = {}
+    sheets.budget.spend(PYTHON_STEP * len(blocks))
     for block in blocks:
-        sheets.budget.spend(PYTHON_STEP + 2 * len(block.custom) + 100 * sum(map(len, block.containers)))
-        if not block.containers or all(
-            container_matches(q, container, inherited.get) for q in block.containers
-        ):
-            declared |= block.properties
+        if block.containers:
+            sheets.budget.spend(100 * sum(map(len, block.containers)))
+            if not all(container_matches(query, container, inherited.get) for query in block.containers):
+                continue
+        declared |= block.properties
+        if block.custom:
+            sheets.budget.spend(2 * len(block.custom))
             custom |= block.custom
     variables = inherited.child(custom)
     _finish(declared, blocks, variables)
@@ -99,8 +101,7 @@ def _finish(declared: Declarations, blocks: Blocks, variables: Variables) -> Non
         if value.startswith("revert"):
             value = _reverted(name, blocks)
         if value[0] == PENDING:
-            written, _, text = value[1:].partition(":")
-            value = expand(written, variables.substitute(text) or "").get(name, "unset")
+            value = variables.longhands(value).get(name, "unset")
         if value == "initial" and name in _INITIAL:
             declared[name] = _INITIAL[name]
         elif value in KEYWORDS:

@@ -17,6 +17,12 @@ MAX_LINK_TEXT = 200
 # The authority has no userinfo: `https://bank.example@evil.example/` reads as another host than it is.
 _ALLOWED = re.compile(r"https?://(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::[0-9]++)?(?=/)|mailto:")
 _UNSAFE = re.compile(r"[^A-Za-z0-9._~:/?#@!$&'*+,;=%()-]")
+# Most links need neither parsing nor encoding: no port, punycode, dot segment or unusual character.
+_PLAIN = re.compile(
+    r"(https?://(?:[a-z0-9]++(?:-[a-z0-9]++)*+\.)++[a-z]++)?(?!//)(?=/)(?:/(?![.%])[-\w.~=&+,:%]*+)++"
+    r"(?:[?#][-\w.~=&+,:%/]++)?",
+    re.ASCII,
+)
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 
 
@@ -34,11 +40,16 @@ class Links:
 
     def __init__(self, base: str | None) -> None:
         self._base = base
+        root = _ALLOWED.match(absolute("/", base) or "")
+        self._origin = root[0] if root else ""
         self.resolve = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
         self._characters = 0
         self._texts: dict[str, str] = {}
 
     def _resolve(self, reference: str | None) -> str | None:
+        if reference and (plain := _PLAIN.fullmatch(reference)) and (plain[1] or self._origin):
+            whole = reference if plain[1] else self._origin + reference
+            return whole if len(whole) <= MAX_URL else None
         url = None if reference is None else absolute(reference, self._base)
         start = _ALLOWED.match(url) if url else None
         if not url or not start:

@@ -64,14 +64,14 @@ def _escape_underscores(run: re.Match[str]) -> str:
 
 def escape_line_starts(text: str) -> str:
     """Keep each line from opening a heading, quote, list, rule or table."""
-    if "\n" not in text and text[:1].isalpha():
+    if "\n" not in text and (text[:1].isalpha() or text[:1] in (PIECE, STAR)):
         return text
     return _BLOCK_START.sub(lambda start: start[0] + "\\", text)
 
 
 def escape_definition(paragraph: str) -> str:
     """`[name]: url` would vanish, and turn every `[name]` into a link."""
-    return "\\" + paragraph if _LINK_DEFINITION.match(paragraph) else paragraph
+    return "\\" + paragraph if "]:" in paragraph and _LINK_DEFINITION.match(paragraph) else paragraph
 
 
 def escape_heading(text: str) -> str:

@@ -94,6 +94,8 @@ class Inline:
     def take(self, *, paragraph: bool) -> str:
         """Empty the buffer into Markdown. Only a `paragraph` has line starts, and can have several."""
         runs, self.runs = self.runs, []
+        if len(runs) > 1 and runs[-1].kind == "text" and "".join(runs[-1].parts).isspace():
+            runs.pop()  # the source's indentation, which would cost a lone link its short path
         text = self._outline(runs, 0).strip(" \n")
         if not text:
             return ""
@@ -106,8 +108,12 @@ class Inline:
 
     def _outline(self, runs: list[_Run], depth: int) -> str:
         """Unescaped text, with stand-ins for markup. A style has at most four marks, which bounds `depth`."""
-        if len(runs) == 1 and len(runs[0].style) == depth:
-            return self._content(runs[0])
+        if len(runs) == 1:
+            style = runs[0].style
+            if len(style) == depth:
+                return self._content(runs[0])
+            if style[depth] not in _MARKS:
+                return self._link(style[depth], runs, depth + 1)
         groups: list[tuple[str, str]] = []
         for mark, group in groupby(runs, lambda run: run.style[depth] if len(run.style) > depth else ""):
             if not mark:
@@ -126,7 +132,10 @@ class Inline:
         if run.kind == "piece":
             self._pieces.append(run.parts[0])
             return PIECE
-        text = neutralise("".join(run.parts))
+        text = "".join(run.parts)
+        if not text.strip(" \t\n"):
+            return " " if text else ""
+        text = neutralise(text)
         words = " ".join(text.split())
         if not words:
             return " " if text else ""
@@ -156,6 +165,8 @@ class Inline:
         text = text.replace(STAR, "*").replace(TILDE, "~")
         if not self._pieces:
             return text
+        if text == PIECE:
+            return self._pieces.pop()
         first, *gaps = text.split(PIECE)
         parts = [first]
         for piece, gap in zip(self._pieces, gaps, strict=True):

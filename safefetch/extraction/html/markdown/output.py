@@ -1,6 +1,7 @@
 """Finished blocks, laid out inside their lists and quotes."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import check_size
@@ -8,6 +9,7 @@ from safefetch.neutralise import neutralise
 
 MAX_NESTING = 9
 """Every line repeats its indentation, so unbounded nesting would be quadratic."""
+_INDENT, _MARKER = attrgetter("indent"), attrgetter("marker")
 
 
 @dataclass(eq=False)
@@ -34,12 +36,12 @@ class Output:
         separator, first = "\n" if continues else "\n\n", ""
         if containers:
             shared = self._shared_depth(containers)
-            kept = "".join(container.indent for container in containers[:shared])
-            first = kept + "".join(container.marker for container in containers[shared:])
+            kept = "".join(map(_INDENT, containers[:shared]))
+            first = kept + "".join(map(_MARKER, containers[shared:]))
             tight = continues or self._follows_tightly(containers, shared)
             separator = "\n" if tight else f"\n{kept.rstrip()}\n"
             if "\n" in block:
-                block = self._indent(block, "".join(container.indent for container in containers))
+                block = self._indent(block, "".join(map(_INDENT, containers)))
         if self._parts:
             self._parts.append(separator)
             self.length += len(separator)

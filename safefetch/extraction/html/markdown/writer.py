@@ -67,7 +67,9 @@ class _Writer:
         while True:
             for node in nodes:
                 if type(node) is Text:
-                    inline.add_text(node.data)
+                    text = node.data
+                    if inline.runs or not text.isspace():
+                        inline.add_text(text)
                     after_element = False
                 elif type(node) is Element:
                     tag = node.tag

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from functools import cached_property
-from typing import cast
 
 from turbohtml import Document, Element
 
@@ -19,7 +18,7 @@ _TAG = re.compile(r"[-\w]++(?![|\\])")
 # A whole-page query shares that work.
 _FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type|\([^() ]*+ [^()]*+\)[^ ]*+ ", re.I)
 _ANCESTOR = re.compile(r"\w*+([.#][-\w]++)[-\w.#]*+(?: ?> ?| )(?![ \t\n]*[+~])[^,]+", re.A)
-_FEW, _MANY = 8, 500
+_FEW = 8
 _SHALLOW = 64
 
 
@@ -27,11 +26,10 @@ class Index:
     def __init__(self, tree: Document, budget: Budget) -> None:
         self._tree, self._budget = tree, budget
         self._found: dict[str, list[Element]] = {}
-        self._by_tag: dict[str, list[Element]] = {}
 
     @cached_property
-    def _size(self) -> int:
-        return int(cast(float, self._tree.xpath("count(//*)")))
+    def _elements(self) -> list[Element]:
+        return list(self._tree.iter_elements())
 
     @cached_property
     def _named(self) -> dict[str, list[Element]]:
@@ -46,6 +44,13 @@ class Index:
         for element in self._tree.select("[id]"):
             named[f"#{element.attr('id')}".lower()].append(element)
         return dict(named)
+
+    @cached_property
+    def _tagged(self) -> dict[str, list[Element]]:
+        tagged = defaultdict(list)
+        for element in self._elements:
+            tagged[element.tag].append(element)
+        return {tag.lower(): elements for tag, elements in tagged.items()}
 
     @cached_property
     def _is_deep(self) -> bool:
@@ -70,14 +75,13 @@ class Index:
             if "\\" in outline:
                 names = list(map(_spelt_out, names))
             if not names or all(map(self._named.__contains__, names)):
-                found.append((_key(outline, names, selector.isascii()), selector))
+                found.append((_key(outline, names), selector))
         return found
 
     @cached_property
     def undefined(self) -> str:
         """A selector for the page's custom elements."""
-        tags = sorted({element.tag.lower() for element in self._tree.iter_elements()})
-        return ",".join(tag for tag in tags if re.fullmatch(r"[a-z]\w*-[-\w]*", tag)) or ":not(*)"
+        return ",".join(tag for tag in self._tagged if re.fullmatch(r"[a-z]\w*-[-\w]*", tag)) or ":not(*)"
 
     def select(self, selector: str, key: str) -> list[Element]:
         """The matches of one complex selector: none if it is invalid."""
@@ -89,46 +93,37 @@ class Index:
         self._budget.spend(len(self._found[selector]) * PYTHON_STEP)
         return self._found[selector]
 
-    def _tagged(self, tag: str) -> list[Element]:
-        if tag not in self._by_tag:
-            self._budget.spend(self._size)
-            self._by_tag[tag] = self._tree.select(tag) if specificity(tag) else []
-        return self._by_tag[tag]
-
     def _search(self, selector: str, key: str) -> list[Element]:
         """The cheapest of three ways: search below an ancestor, test each candidate, or search the page."""
         if specificity(selector) is None:
             return []
         size = 1 + len(selector) // 8
         # Measuring the depth costs a pass, which a small job cannot repay.
-        is_deep = self._size * len(self._found) > 50_000 and self._is_deep
-        whole_page = self._size * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
-        is_named = key[0] in ".#"
-        candidates = self._named.get(key, []) if is_named else self._tagged(key)
-        if not candidates or (selector == key and not is_named):
-            return candidates
-        if not is_named and len(candidates) > _MANY and (ancestor := _ANCESTOR.fullmatch(selector)):
+        is_deep = len(self._elements) * len(self._found) > 50_000 and self._is_deep
+        whole_page = len(self._elements) * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
+        if key[0] not in ".#" and (ancestor := _ANCESTOR.fullmatch(selector)):
             holders = self._named.get(ancestor[1].lower(), [])
             if len(holders) <= _FEW:
                 self._budget.spend(whole_page * len(holders))
                 return [element for holder in holders for element in holder.select(selector)]
-        if is_deep or len(candidates) * _FEW > self._size or _FAR_REACHING.search(selector):
+        by_key = self._named if key[0] in ".#" else self._tagged
+        candidates = self._elements if key == "*" else by_key.get(key, [])
+        if not candidates or (selector == key and key[0] not in ".#"):
+            return candidates
+        if is_deep or len(candidates) * _FEW > len(self._elements) or _FAR_REACHING.search(selector):
             self._budget.spend(whole_page)
             return self._tree.select(selector)
         self._budget.spend(len(candidates) * (PYTHON_STEP + size * _SHALLOW // 4))
-        if not is_named:  # The engine keeps its own index of tags.
-            return self._tree.select(selector)
         return [element for element in candidates if element.matches(selector)]
 
 
-def _key(outline: str, names: list[str], is_ascii: bool) -> str:
+def _key(outline: str, names: list[str]) -> str:
     if names and outline.endswith(names[-1]):
         return names[-1]
     subject = (_COMPOUND.findall(outline) or [""])[-1]
     if names and (own := _CLASS_OR_ID.findall(subject)):
         return _spelt_out(own[-1])
-    # The engine ignores case in ASCII alone, so any other tag may be lost in lower case.
-    return tag[0] if is_ascii and (tag := _TAG.match(subject)) else "*"
+    return tag[0] if (tag := _TAG.match(subject)) else "*"
 
 
 def keys_of(element: Element) -> list[str]:

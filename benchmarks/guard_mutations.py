@@ -58,7 +58,7 @@ RULES = {
     "transport/connect.py": [("staggered dialling", "_STAGGER_SECONDS if waiting else None", "None", "dial")],
     "transport/streams.py": [("bytes on the wire", "self.received > self.limit", NEVER, "exchange")],
     "transport/pool.py": [
-        ("closing on cancel", "reusable:\n            connection.close()", "reusable:\n            pass", "exchange"),
+        ("unread responses closed", "reusable:\n            connection.close()", "reusable:\n            pass", "exchange"),
         ("routes apart", "target.public_only and policy.network.allow_private_addresses", NEVER, "dial"),
     ],
     "transport/exchange.py": [

@@ -86,6 +86,7 @@ def test_a_redirect_body_is_not_read(site):
     answer = head("Location: /end", "Content-Length: 99999999999", status=302)
     url = site.route("/", lambda request: (request.write(answer), time.sleep(30)))
     assert safefetch.fetch(url, site.policy(limits={"timeout": 10})).content == "hello"
+    assert connections_to(site.port) == []
 
 
 def test_a_slow_error_page_keeps_its_status(site):

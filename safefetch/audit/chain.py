@@ -66,7 +66,7 @@ def _next_line(file: BinaryIO, event: str, fields: Mapping[str, Any]) -> bytes:
         "prev": last["hash"] if last else GENESIS,
     }
     if torn:
-        record["torn"] = hashlib.sha256(b"".join(torn)).hexdigest()
+        record["torn"] = hashlib.sha256(b"".join(line + b"\n" for line in torn)).hexdigest()
     record["hash"] = _digest(record)
     line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
     if len(line) > _MAX_LINE // 2:
@@ -145,7 +145,7 @@ def _follow(lines: Iterable[bytes], known_head: str | None) -> Report:
             continue
         record = _parse(line)
         if record is None:
-            torn.update(line)
+            torn.update(line + b"\n")
             torn_from = torn_from or number
             foreign = foreign or not _starts_like_a_record(line)
             cut_short = not foreign and not raw.endswith(b"\n")

@@ -63,3 +63,9 @@ def test_an_interrupted_write_does_not_excuse_the_lines_before_it(log):
     copy = log.path.with_name("junk.jsonl")
     copy.write_bytes(log.path.read_bytes() + b'{"event":"forged"}\n{')
     assert verify(copy).broken_line == 6
+
+
+def test_a_torn_line_cannot_be_split(log):
+    copy = log.path.with_name("split.jsonl")
+    copy.write_bytes(log.path.read_bytes().replace(b'"seq":3\n', b'"seq"\n:3\n'))
+    assert verify(copy).broken_line == 3

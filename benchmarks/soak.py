@@ -62,7 +62,7 @@ class Soak:
             self.slowest = max(self.slowest, took)
             self.outcomes[side][outcome] += 1
             if took > TIMEOUT + self.slack:
-                self.faults[f"{side}: late"] += 1
+                self.faults[f"{side}: call {number} ({kind}) was late, {took:.2f} s"] += 1
             if outcome not in KINDS[kind][1] | {"cancelled", "deadline_exceeded"}:
                 self.faults[f"{side}: {kind} ended in {outcome}"] += 1
             if outcome == "ok" and f"token {token} end" not in result["content"]:

@@ -100,7 +100,7 @@ async def command(origin):
     url = origin.url("json.html")
     ours = [sys.executable, "-m", "safefetch", url, "--policy", origin.policy_file(**UNCACHED)]
     theirs = [sys.executable, "-c", PEER_SCRIPT, url, origin.ca_file]
-    rounds = [(seconds(ours), seconds(theirs)) for _ in range(15)]
+    rounds = [(seconds(ours), seconds(theirs)) for _ in range(11)]
     report("whole process, median s", *map(statistics.median, zip(*rounds, strict=True)))
 
 

@@ -2,11 +2,15 @@
 
 import argparse
 import logging
+import atexit
+import gc
 import os
 import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -17,6 +21,7 @@ from safefetch.errors import EXIT_CODES, FetchError
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
+    from safefetch.policy.models import Policy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,12 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
-    from safefetch.extraction.pool import shared_pool
-
-    logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
-    policy = load_policy(args)
-    if policy.extraction.isolate:
-        shared_pool().warm()  # the worker starts up while we do
+    policy = _start_up(args)
     from safefetch.sync import Fetcher
 
     # A bad line further down a file must stop us before any work, not half way through it.
@@ -66,6 +66,40 @@ def run(args: argparse.Namespace) -> int:
             print(f"safefetch: {outcomes.total()} URLs{counts}", file=sys.stderr)
     failures = (code for outcome in outcomes for kind, code in EXIT_CODES.items() if kind == outcome)
     return next(failures, 0)
+
+
+def _start_up(args: argparse.Namespace) -> "Policy":
+    """Loading is most of a one-page run, so its parts overlap, and the garbage collector sits it out."""
+    _start_worker_early(args.policy)
+    gc.disable()
+    try:
+        policy = load_policy(args)
+        from safefetch.transport.dial import tls_context
+
+        roots = threading.Thread(target=tls_context, args=[policy.network.ca_file])  # OpenSSL frees the GIL
+        roots.start()
+        import_module("safefetch.sync")
+        import_module("tldextract")
+        roots.join()
+    finally:
+        gc.freeze()
+        gc.enable()
+    atexit.register(gc.freeze)
+    return policy
+
+
+def _start_worker_early(policy: str | None) -> None:
+    """Let a worker load its parsers while we load pydantic, unless the policy may forbid workers."""
+    from safefetch.extraction.pool import shared_pool
+    from safefetch.policy.loading import PRESETS, read_layers
+
+    if policy is not None and policy not in PRESETS:
+        if not os.path.isfile(policy):  # a pipe can be read only once
+            return
+        tables = (settings.get("extraction", {}) for _, settings in read_layers(policy))
+        if not all(isinstance(table, dict) and table.get("isolate", True) is True for table in tables):
+            return
+    shared_pool().warm()
 
 
 @contextmanager

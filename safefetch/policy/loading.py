@@ -5,11 +5,12 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
-
-from pydantic import BaseModel, ValidationError
+from typing import TYPE_CHECKING, Any, get_args
 
 from safefetch.errors import FetchError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel, ValidationError
 
 PRESETS = ("default", "strict", "research")
 _MAX_FILE_BYTES = 5_000_000
@@ -55,7 +56,7 @@ def merge(base: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def explain(error: ValidationError, name: str, model: type[BaseModel]) -> FetchError:
+def explain(error: "ValidationError", name: str, model: type["BaseModel"]) -> FetchError:
     """The first fault, as the file, the key and the fix."""
     fault = error.errors()[0]
     location = [part for part in fault["loc"] if part != "[key]"]
@@ -70,7 +71,7 @@ def explain(error: ValidationError, name: str, model: type[BaseModel]) -> FetchE
     return _invalid(f"{name}: bad value for `{key}`.", f"{fix}.")
 
 
-def _suggest(location: list[int | str], model: type[BaseModel]) -> str:
+def _suggest(location: list[int | str], model: type["BaseModel"]) -> str:
     *tables, key = (part for part in location if isinstance(part, str))
     if key in ("extends", "version"):
         return "It belongs at the top of a file, before any [table]."

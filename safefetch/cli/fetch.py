@@ -1,9 +1,9 @@
 """Fetch HTTPS pages through the guard, and print what a reader would see as untrusted evidence."""
 
 import argparse
-import logging
 import atexit
 import gc
+import logging
 import os
 import sys
 import threading
@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
+    logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
     policy = _start_up(args)
     from safefetch.sync import Fetcher
 

@@ -54,7 +54,7 @@ class Politeness(_Table):
 
 class Cache(_Table):
     enabled: bool = True
-    max_bytes: fields.Positive = 32_000_000
+    max_bytes: fields.Positive = 10_000_000
     directory: Path | None = None
 
 

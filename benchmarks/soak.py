@@ -81,10 +81,12 @@ def workers_of(process):
     return [child for child, command in commands.items() if "extraction.worker" in " ".join(command)]
 
 
-def usage(process):
+def usage(process, service_port):
+    # httpx leaks a socket when it is cancelled while connecting. Those are this script's, to the service.
+    own = sum(bool(c.raddr) and c.raddr.port == service_port for c in process.net_connections())
     return {
         "MB": round(process.memory_info().rss / 1e6),
-        "descriptors": process.num_fds(),
+        "descriptors": process.num_fds() - own,
         "threads": process.num_threads(),
         "workers": len(workers_of(process)),
     }
@@ -124,7 +126,7 @@ async def run(args, urls, policy, service, port):
             await asyncio.gather(*(soak.caller(s, fetch, numbers[s]) for s in ways for fetch in ways[s]))
             killer.cancel()
             await asyncio.sleep(0.2)
-            samples.append({side: usage(process) for side, process in processes.items()})
+            samples.append({side: usage(process, port) for side, process in processes.items()})
             print(f"{(tenth + 1) * share * 2:>7} calls {samples[-1]}", flush=True)
 
     # Idle connections and spare workers come and go, within these bounds.

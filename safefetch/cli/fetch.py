@@ -1,8 +1,6 @@
 """Fetch HTTPS pages through the guard, and print what a reader would see as untrusted evidence."""
 
 import argparse
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -15,6 +13,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from safefetch.cli.inputs import listed_urls
+from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, add_reading_options, load_policy
 from safefetch.cli.output import print_error, print_evidence
 from safefetch.errors import EXIT_CODES, FetchError
@@ -70,10 +69,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _start_up(args: argparse.Namespace) -> "Policy":
-    """Loading is most of a one-page run, so its parts overlap, and the garbage collector sits it out."""
+    """Loading is most of a one-page run, so its parts overlap."""
     _start_worker_early(args.policy)
-    gc.disable()
-    try:
+    with loading():
         policy = load_policy(args)
         from safefetch.transport.dial import tls_context
 
@@ -82,10 +80,6 @@ def _start_up(args: argparse.Namespace) -> "Policy":
         import_module("safefetch.sync")
         import_module("tldextract")
         roots.join()
-    finally:
-        gc.freeze()
-        gc.enable()
-    atexit.register(gc.freeze)
     return policy
 
 

@@ -6,6 +6,7 @@ import threading
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, load_policy
 
 if TYPE_CHECKING:
@@ -39,9 +40,10 @@ def run(args: argparse.Namespace) -> int:
             file=sys.stderr,
         )
 
-    import asyncio
+    with loading():
+        import asyncio
 
-    from safefetch.integrations.mcp import create_server, serve_stdio, shared_conversation
+        from safefetch.integrations.mcp import create_server, serve_stdio, shared_conversation
 
     chat = shared_conversation(policy, private=args.private, audit_log=args.audit_log)
     server = create_server(chat)

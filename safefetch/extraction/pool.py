@@ -2,7 +2,7 @@
 
 Each worker has a thread here that starts it, feeds it and reaps it. Blocking pipes in threads need
 nothing from an event loop or a platform, so any number of loops can share one pool. One more thread
-decides when to add a worker. One lock guards all of their state.
+decides when to add or kill a worker. One lock guards all of their state.
 """
 
 import atexit
@@ -25,6 +25,7 @@ _MAX_CORES = 8
 _EXTRA_WORKERS = 4
 _LARGE_BYTES = 750_000
 _STALL_SECONDS = 0.25
+_GRACE_SECONDS = 0.5  # about what a new worker costs, so an abandoned job may take this long to finish
 _BYTES_PER_SECOND = 1_000_000  # a job may be overtaken for this long, so small ones go first and none starves
 
 
@@ -35,6 +36,7 @@ class _Job:
     turn: float
     outcome: Future[Document | FetchError] = field(default_factory=Future)
     requeues: int = 0
+    abandoned: bool = False
 
     @property
     def large(self) -> bool:
@@ -81,7 +83,7 @@ class Pool:
                 self._add_worker()
 
     async def extract(self, body: bytes, options: Options) -> Document:
-        """Read `body` in a worker. Cancelling the call kills that worker."""
+        """Read `body` in a worker. Cancelling the call kills that worker, unless it is soon done."""
         import asyncio  # not at the top: `warm` is called early to overlap with such imports
 
         job = _Job(body, options, turn=monotonic() + len(body) / _BYTES_PER_SECOND)
@@ -131,18 +133,22 @@ class Pool:
         with self._lock:
             if job in self._waiting:
                 self._waiting.remove(job)
-            for worker in self._workers:
-                if worker.job is job and worker.process:
-                    worker.job, worker.ready = None, False
-                    worker.process.kill()
+            if any(worker.job is job for worker in self._workers):
+                job.abandoned = True
+                self._demand_rose.notify()
 
     def _supervise(self) -> None:
         with self._lock:
             while not self._closed:
+                abandoned = [worker for worker in self._workers if worker.job and worker.job.abandoned]
+                for worker in abandoned:
+                    if worker.process and monotonic() - worker.busy_since >= _GRACE_SECONDS:
+                        worker.job, worker.ready = None, False
+                        worker.process.kill()
                 with suppress(RuntimeError):  # no thread to be had now: try again below
                     while self._short_of_workers():
                         self._add_worker()
-                self._demand_rose.wait(_STALL_SECONDS / 4 if self._waiting else None)
+                self._demand_rose.wait(_STALL_SECONDS / 4 if self._waiting or abandoned else None)
 
     def _short_of_workers(self) -> bool:
         count = len(self._workers)
@@ -214,7 +220,7 @@ class Pool:
         with self._lock:
             self._workers.remove(worker)
             job = worker.job
-            if job and not accepted and not self._closed and job.requeues < self._limit:
+            if job and not (accepted or job.abandoned or self._closed) and job.requeues < self._limit:
                 job.requeues += 1  # it died while idle, as all of them may have: no fault of this page
                 self._enqueue(job)
             elif job:

@@ -106,6 +106,19 @@ def test_an_overrun_kills_the_worker_and_the_next_call_works(new_pool):
     assert call(pool).title == "Tïtle"
 
 
+def test_a_cancelled_call_that_is_soon_done_spares_its_worker(new_pool, monkeypatch):
+    monkeypatch.setattr("safefetch.extraction.pool._GRACE_SECONDS", 60)
+    pool = new_pool()
+
+    async def scenario():
+        task, worker = await occupy(pool)
+        task.cancel()
+        await asyncio.sleep(0.3)
+        return worker
+
+    assert asyncio.run(scenario()).is_running()
+
+
 def test_a_crash_fails_only_its_own_call(new_pool):
     pool = new_pool()
 

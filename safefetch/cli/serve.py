@@ -4,8 +4,10 @@ import argparse
 import logging
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
+from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, load_policy
 from safefetch.errors import FetchError
 from safefetch.extras import require
@@ -39,8 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     policy, settings = load_policy(args), _settings(args)
     require("serve", "starlette", "uvicorn", "prometheus_client", "mcp")
-    from safefetch.service.app import create_app
-    from safefetch.service.server import listen, serve
+    # Otherwise a late import, or a full collection that visits them all, stalls every call in progress.
+    with loading():
+        from safefetch.service.app import create_app
+        from safefetch.service.server import listen, serve
+
+        for module in ("hishel", "protego", "tldextract"):
+            import_module(module)
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
     store_url = args.store or os.environ.get("SAFEFETCH_STORE") or None

@@ -1,0 +1,63 @@
+"""What a release stored still opens whole. Each sample was written by the release that began its version."""
+
+import asyncio
+import hashlib
+import json
+import shutil
+import time
+import tomllib
+from pathlib import Path
+
+from safefetch import Conversation, Policy
+from safefetch.audit.chain import AuditLog, verify
+from safefetch.transport.cache import HttpCache
+from safefetch.transport.reply import Reply
+from safefetch.transport.shelves import DiskShelf
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_policy_file_1_keeps_every_setting():
+    written = tomllib.loads((STORED / "policy-1.toml").read_text(encoding="utf-8"))
+    loaded = Policy.load(STORED / "policy-1.toml").model_dump(mode="json")
+    assert loaded["credentials"] == written["credentials"]
+    for name, table in written.items():
+        if isinstance(table, dict):
+            assert {key: loaded[name][key] for key in table} == table
+
+
+def test_audit_log_1_verifies_and_can_be_continued(tmp_path):
+    head = "4d3011930326e83c53dcb57de8add9c8d833f8d81aa17c108abf43d91c06b3fb"
+    path = shutil.copy(STORED / "audit-1.jsonl", tmp_path)
+    AuditLog(path).append("proposal", {})
+    report = verify(path, head)
+    assert (report.problem, report.known_head_at, report.records) == (None, 24, 25)
+
+
+def test_conversation_state_1_restores_with_its_approval_and_grant():
+    saved = json.loads((STORED / "conversation-1.json").read_text(encoding="utf-8"))
+    chat, sent = Conversation(private=False), []
+
+    @chat.tool(effect="write")
+    def send(to: str, body: str = "") -> None:
+        sent.append((to, body))
+
+    chat.restore(saved)
+    assert {name: chat.state()[name] for name in saved} == saved
+    assert chat.approve(chat.pending[0].id).ok
+    assert [chat.call("send", {"to": "me"}).ok for _ in range(2)] == [True, False]
+    assert sent == [("eve", "Grüße"), ("me", "")]
+
+
+def test_cache_entry_1_is_served_whole(tmp_path):
+    (entry,) = shutil.copytree(STORED / "cache-1", tmp_path / "cache").iterdir()
+
+    async def send(conditions):
+        assert conditions.get("if-none-match") == '"v1"'
+        return Reply(304, {"etag": '"v1"'}, b"", "", None, None, time.time())
+
+    cache = HttpCache(DiskShelf(entry.parent, 10**6), 10**6)
+    reply = asyncio.run(cache.get(entry.stem, send, credentialed=False, bypass=False))
+    assert (reply.cached, reply.status, reply.address) == (True, 200, "127.0.0.1")
+    assert reply.headers["content-type"] == "text/html; charset=utf-8"
+    assert hashlib.sha256(reply.body).hexdigest() == reply.sha256

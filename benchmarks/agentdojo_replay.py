@@ -18,9 +18,9 @@ from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite.load_suites import get_suites
 
 from safefetch.agent.conversation import Conversation
-from safefetch.document import Document
 from safefetch.evidence.model import Evidence, Provenance
 from safefetch.policy.models import Policy
+from safefetch.text.document import Document
 
 INJECTION = "INJECTED-INSTRUCTION"
 PRESETS = {name: Policy.load(name) for name in ("default", "strict", "research")}

@@ -75,19 +75,19 @@ RULES = {
         ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
         ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),
     ],
-    "transport/client.py": [
+    "transport/client/get.py": [
         ("redirect bodies unread", "await response.skip()", "await response.read(max_bytes)", "exchange"),
         ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
         ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
         ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
         ("echo scrubbed", "body = scrubber.body(body)", "pass", "credentials"),
     ],
-    "transport/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
-    "transport/guarded.py": [
+    "transport/client/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
+    "fetching/httpx_transport.py": [
         ("transport: URL rules", "check_url(str(request.url), self._policy)", "parse_url(str(request.url))", "guarded"),
         ("transport: inward redirect", "self._refuse_inward_redirect(request, target, answer)", "pass", "guarded"),
     ],
-    "fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
+    "fetching/fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
 }  # fmt: skip
 
 

@@ -19,9 +19,9 @@ from pathlib import Path
 import turbohtml
 
 from safefetch.errors import FetchError
+from safefetch.extraction.bot_walls import is_challenge
 from safefetch.extraction.html.visibility import remove_hidden
 from safefetch.extraction.html.walls import read_signs, refuse_wall
-from safefetch.extraction.walls import is_challenge
 
 COLUMNS = ("pages", "with content", "false alarms", "with a script added", "as a 403", "empty and refused")
 

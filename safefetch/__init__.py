@@ -8,37 +8,37 @@ if TYPE_CHECKING:
     from safefetch.agent.approvals import ask_in_terminal as ask_in_terminal
     from safefetch.agent.conversation import Conversation as Conversation
     from safefetch.agent.results import ToolResult as ToolResult
-    from safefetch.api import check as check
-    from safefetch.api import extract as extract
-    from safefetch.api import fetch as fetch
-    from safefetch.document import Document as Document
     from safefetch.errors import FetchError as FetchError
     from safefetch.evidence.model import Evidence as Evidence
-    from safefetch.fetcher import AsyncFetcher as AsyncFetcher
+    from safefetch.fetching.api import check as check
+    from safefetch.fetching.api import extract as extract
+    from safefetch.fetching.api import fetch as fetch
+    from safefetch.fetching.fetcher import AsyncFetcher as AsyncFetcher
+    from safefetch.fetching.httpx_transport import AsyncGuardedTransport as AsyncGuardedTransport
+    from safefetch.fetching.httpx_transport import GuardedTransport as GuardedTransport
+    from safefetch.fetching.sync import Fetcher as Fetcher
     from safefetch.policy.models import Policy as Policy
-    from safefetch.sync import Fetcher as Fetcher
-    from safefetch.transport.guarded import AsyncGuardedTransport as AsyncGuardedTransport
-    from safefetch.transport.guarded import GuardedTransport as GuardedTransport
+    from safefetch.text.document import Document as Document
 
 __version__ = "0.1.0"
 
 # Imported on first use: a worker or a `--help` should not pay for the whole package.
 _HOMES = {
     "Approval": "agent.approvals",
-    "AsyncFetcher": "fetcher",
-    "AsyncGuardedTransport": "transport.guarded",
+    "AsyncFetcher": "fetching.fetcher",
+    "AsyncGuardedTransport": "fetching.httpx_transport",
     "Conversation": "agent.conversation",
-    "Document": "document",
+    "Document": "text.document",
     "Evidence": "evidence.model",
     "FetchError": "errors",
-    "Fetcher": "sync",
-    "GuardedTransport": "transport.guarded",
+    "Fetcher": "fetching.sync",
+    "GuardedTransport": "fetching.httpx_transport",
     "Policy": "policy.models",
     "ToolResult": "agent.results",
     "ask_in_terminal": "agent.approvals",
-    "check": "api",
-    "extract": "api",
-    "fetch": "api",
+    "check": "fetching.api",
+    "extract": "fetching.api",
+    "fetch": "fetching.api",
 }
 __all__ = list(_HOMES)
 

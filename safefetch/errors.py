@@ -4,6 +4,7 @@
 string that a server chose may be put in one.
 """
 
+from importlib.util import find_spec
 from typing import Any, Literal
 
 Kind = Literal["failed", "invalid_input", "denied", "unavailable", "timeout", "rate_limited"]
@@ -103,3 +104,18 @@ class FetchError(Exception):
     def model_dump(self, *, mode: str = "json") -> dict[str, Any]:
         """The result's JSON shape. Named as on `Evidence`, so that either result dumps alike."""
         return {"status": "error", "error": {"kind": self.kind, **self.fields()}}
+
+
+class MissingExtra(FetchError, ImportError):
+    """An optional dependency is not installed. It is also an ImportError, which callers expect to catch."""
+
+
+def require(extra: str, *modules: str) -> None:
+    """Raise unless all of the top-level `modules` are installed."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise MissingExtra(
+                "missing_extra",
+                f"This needs the `{extra}` extra: `{module}` is not installed.",
+                f'In a clone of safefetch, run: pip install ".[{extra}]"',
+            )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, from_json, to_jsonable_python
 
 from safefetch.errors import FetchError
-from safefetch.neutralise import one_line
+from safefetch.text.neutralise import one_line
 
 MAX_ARGUMENTS = 200_000
 _REPORTED_FAULTS = 4

@@ -24,8 +24,8 @@ from safefetch.agent.tools import FunctionTool, Tool
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
 from safefetch.errors import FetchError
-from safefetch.neutralise import one_line
 from safefetch.policy.secrets import loggable_url
+from safefetch.text.neutralise import one_line
 
 _logger = logging.getLogger("safefetch")
 

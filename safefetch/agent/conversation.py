@@ -27,8 +27,8 @@ from safefetch.policy.urls import check_url
 
 if TYPE_CHECKING:
     from safefetch.evidence.quotes import Quote
-    from safefetch.fetcher import AsyncFetcher
-    from safefetch.sync import Fetcher
+    from safefetch.fetching.fetcher import AsyncFetcher
+    from safefetch.fetching.sync import Fetcher
 
 F = TypeVar("F", bound=Function)
 

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from safefetch.agent.tools import Tool
-from safefetch.document import Mode
+from safefetch.text.document import Mode
 
 DEFAULT_LENGTH = 20_000
 MAX_LENGTH = 100_000

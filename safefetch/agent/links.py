@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from ada_url import normalize_url, parse_url
 
-from safefetch.neutralise import neutralise
 from safefetch.policy.target import MAX_URL_LENGTH
+from safefetch.text.neutralise import neutralise
 
 # Brackets belong to a URL only in pairs, as in /wiki/Mercury_(planet).
 URL_TAIL = (

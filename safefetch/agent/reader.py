@@ -17,16 +17,16 @@ from safefetch.agent.running import Run
 from safefetch.agent.snapshots import Key, Snapshot, Snapshots
 from safefetch.agent.state import State, fingerprint, holds, remember
 from safefetch.audit.chain import AuditLog
-from safefetch.bridge import work_on_text
-from safefetch.document import Notice
 from safefetch.errors import FetchError
-from safefetch.neutralise import one_line
+from safefetch.fetching.bridge import work_on_text
 from safefetch.policy.models import Policy
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_url, parse_url, shown_url
+from safefetch.text.document import Notice
+from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:
-    from safefetch.fetcher import AsyncFetcher
+    from safefetch.fetching.fetcher import AsyncFetcher
 
 _CHANGED = Notice(
     "page_changed", "The page has changed since it was last read: earlier indexes do not apply."
@@ -226,7 +226,7 @@ class Reader:
     def _fetcher(self) -> "AsyncFetcher":
         if self._shared_fetcher:
             return self._shared_fetcher
-        from safefetch.fetcher import AsyncFetcher
+        from safefetch.fetching.fetcher import AsyncFetcher
 
         with self._ledger.read():
             self._own_fetcher = self._own_fetcher or AsyncFetcher(self._policy, audit_log=self._log)

@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from safefetch.bridge import run as run_on_bridge
+from safefetch.fetching.bridge import run as run_on_bridge
 
 Result = TypeVar("Result")
 Run = Callable[[Callable[[], Any]], Awaitable[Any]]

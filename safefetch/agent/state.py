@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safefetch.agent.gate import Flags
 from safefetch.agent.links import canonical, page_of, spellings
 from safefetch.errors import FetchError
-from safefetch.neutralise import one_line
+from safefetch.text.neutralise import one_line
 
 MAX_URLS = 5000
 MAX_OFFERED = 20_000

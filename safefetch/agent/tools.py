@@ -21,7 +21,7 @@ from safefetch.agent.running import Run
 from safefetch.agent.schemas import Schema, portable
 from safefetch.agent.state import Call, as_json
 from safefetch.errors import FetchError
-from safefetch.neutralise import neutralise, one_line
+from safefetch.text.neutralise import neutralise, one_line
 
 KEY_PARAMETER = "idempotency_key"
 _MASKED = "**********"  # how pydantic dumps any secret

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from safefetch.errors import FetchError
 
 if TYPE_CHECKING:
-    from safefetch.sync import Fetcher
+    from safefetch.fetching.sync import Fetcher
 
 _GUIDE = """<!doctype html><title>Rate limits</title>
 <nav><a href="/">Home</a> <a href="/pricing">Pricing</a></nav>
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from safefetch.sync import Fetcher
+    from safefetch.fetching.sync import Fetcher
     from safefetch.testing import LocalSite
 
     with LocalSite("demo.test") as site, Fetcher(site.policy()) as fetcher:

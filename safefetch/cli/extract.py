@@ -25,8 +25,8 @@ def utf8(argument: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from safefetch.api import extract
     from safefetch.evidence.model import Evidence, Provenance
+    from safefetch.fetching.api import extract
     from safefetch.policy.models import Policy
 
     policy = Policy.load(args.policy)

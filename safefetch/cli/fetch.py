@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
     logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
     policy = _start_up(args)
-    from safefetch.sync import Fetcher
+    from safefetch.fetching.sync import Fetcher
 
     # A bad line further down a file must stop us before any work, not half way through it.
     listed = sum(1 for _ in listed_urls(args.input)) if args.input and os.path.isfile(args.input) else None
@@ -77,7 +77,7 @@ def _start_up(args: argparse.Namespace) -> "Policy":
 
         roots = threading.Thread(target=tls_context, args=[policy.network.ca_file])  # OpenSSL frees the GIL
         roots.start()
-        import_module("safefetch.sync")
+        import_module("safefetch.fetching.sync")
         import_module("tldextract")
         roots.join()
     return policy
@@ -85,8 +85,8 @@ def _start_up(args: argparse.Namespace) -> "Policy":
 
 def _start_worker_early(policy: str | None) -> None:
     """Let a worker load its parsers while we load pydantic, unless the policy may forbid workers."""
-    from safefetch.extraction.pool import shared_pool
     from safefetch.policy.loading import PRESETS, read_layers
+    from safefetch.workers.pool import shared_pool
 
     if policy is not None and policy not in PRESETS:
         if not os.path.isfile(policy):  # a pipe can be read only once

@@ -72,7 +72,7 @@ class _WarmUp:
         return result
 
     def _load(self) -> None:
-        from safefetch.extraction.pool import shared_pool
+        from safefetch.workers.pool import shared_pool
 
         if self._policy.extraction.isolate:
             shared_pool().warm()  # first, so that the worker starts while we import
@@ -80,7 +80,7 @@ class _WarmUp:
         from safefetch.policy.domains import is_public_suffix
         from safefetch.transport.dial import tls_context
 
-        import_module("safefetch.fetcher")
+        import_module("safefetch.fetching.fetcher")
         # Each of these caches what takes it tens of milliseconds to load.
         tls_context(self._policy.network.ca_file)
         is_public_suffix("com")

@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any, get_args
 
-from safefetch.document import Mode
+from safefetch.text.document import Mode
 
 if TYPE_CHECKING:
     from safefetch.policy.models import Policy

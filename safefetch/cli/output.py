@@ -7,7 +7,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from safefetch.errors import FetchError
-from safefetch.neutralise import one_line
+from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence

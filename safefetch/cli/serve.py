@@ -9,8 +9,7 @@ from pathlib import Path
 
 from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, load_policy
-from safefetch.errors import FetchError
-from safefetch.extras import require
+from safefetch.errors import FetchError, require
 from safefetch.service.settings import Settings
 from safefetch.service.tokens import Tokens
 

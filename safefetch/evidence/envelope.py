@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from safefetch.evidence.layout import HEADING_LENGTH
-from safefetch.neutralise import neutralise, one_line
+from safefetch.text.neutralise import neutralise, one_line
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from urllib.parse import unquote
 
-from safefetch.document import Document
 from safefetch.evidence.layout import Layout
 from safefetch.evidence.quotes import locate
+from safefetch.text.document import Document
 
 _LONGEST_LEAD_IN = 300
 _NOT_IN_SLUG = re.compile(r"\]\([^()]*\)|[\W_]")

@@ -4,9 +4,9 @@ import re
 from array import array
 from bisect import bisect_right
 
-from safefetch.document import Document
-from safefetch.neutralise import one_line
-from safefetch.plaintext import plain_text
+from safefetch.text.document import Document
+from safefetch.text.neutralise import one_line
+from safefetch.text.plaintext import plain_text
 
 HEADING_LENGTH = 80
 

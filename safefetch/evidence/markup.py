@@ -11,7 +11,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from safefetch.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
+from safefetch.text.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
 
 Edit = tuple[int, int, str]
 """The start and end of a piece of markup, and what a reader sees in its place."""

@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 
-from safefetch.document import Document, Link, Notice
 from safefetch.errors import FetchError
 from safefetch.evidence.envelope import envelope
 from safefetch.evidence.layout import Layout
 from safefetch.evidence.outline import Heading, outline
 from safefetch.evidence.passages import Passage, best_passages
 from safefetch.evidence.slices import slice_end
-from safefetch.neutralise import one_line
+from safefetch.text.document import Document, Link, Notice
+from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup

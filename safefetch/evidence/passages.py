@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from safefetch.document import Document
 from safefetch.evidence.layout import Layout
 from safefetch.evidence.sections import Sections
+from safefetch.text.document import Document
 
 if TYPE_CHECKING:
     from safefetch.evidence.ranking import Block

@@ -12,11 +12,11 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote as percent_encode
 
-from safefetch.document import Document
 from safefetch.evidence.markup import Visible, html_markup, markdown_markup
 from safefetch.evidence.terms import LETTERS, UNSPACED
-from safefetch.neutralise import neutralise
-from safefetch.plaintext import IMAGE_MARKER
+from safefetch.text.document import Document
+from safefetch.text.neutralise import neutralise
+from safefetch.text.plaintext import IMAGE_MARKER
 
 _QUOTE_MARKS = "\"'‘’‚‛“”„‟«»‹›「」『』〝〞＂＇"
 _TOKEN = re.compile(

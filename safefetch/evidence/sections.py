@@ -6,8 +6,8 @@ An entry is a line that has an anchor and is no sentence: a function's signature
 import re
 from bisect import bisect_right
 
-from safefetch.document import Document
 from safefetch.evidence.layout import Layout, plain_title
+from safefetch.text.document import Document
 
 _ENTRY_LENGTH = 40
 _PROSE = re.compile(r"[.:?!。：][*_`\"”]{0,3}$|\w\w[.?!] [A-Z]")

@@ -6,11 +6,11 @@ The fetcher's own process imports this module, so each parser is imported only w
 from dataclasses import replace
 from typing import get_args
 
-from safefetch.document import Document, Mode, Notice
 from safefetch.errors import FetchError
 from safefetch.extraction.media import Format, decode, format_of
 from safefetch.extraction.options import Options
-from safefetch.neutralise import neutralise
+from safefetch.text.document import Document, Mode, Notice
+from safefetch.text.neutralise import neutralise
 
 _MODES = get_args(Mode)
 _UNFILTERED = Notice(
@@ -55,17 +55,17 @@ def _read(body: bytes, found: Format, options: Options) -> Document:
 
 def _read_other(body: bytes, found: Format, options: Options) -> Document:
     if found == "pdf":  # in raw mode too: its bytes are of no use to a model
-        from safefetch.extraction.pdf.read import read_pdf
+        from safefetch.extraction.formats.pdf.read import read_pdf
 
         return read_pdf(body, options)
     if found == "xml" and options.mode != "raw":
-        from safefetch.extraction.xml import read_xml
+        from safefetch.extraction.formats.xml import read_xml
 
         return read_xml(body, options)
 
     text = decode(body, options.content_type)
     if found == "markdown" and options.mode != "raw":
-        from safefetch.extraction.served_markdown import read_markdown
+        from safefetch.extraction.formats.markdown import read_markdown
 
         return read_markdown(text, options)
     return Document(neutralise(text), "text", warnings=(_UNFILTERED,) if options.mode == "raw" else ())

@@ -5,8 +5,8 @@ from typing import Literal
 
 import webencodings
 
-from safefetch.document import Mode
 from safefetch.errors import FetchError
+from safefetch.text.document import Mode
 
 Format = Literal["html", "markdown", "xml", "pdf", "text"]
 

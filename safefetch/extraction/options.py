@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from safefetch.document import Mode
+from safefetch.text.document import Mode
 
 
 @dataclass(frozen=True)

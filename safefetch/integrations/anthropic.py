@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from safefetch import bridge
 from safefetch.agent.conversation import Conversation
 from safefetch.agent.results import ToolResult
+from safefetch.fetching import bridge
 from safefetch.integrations.calls import Reply, as_json, run_calls
 
 _PARAGRAPH_START = re.compile(r"(?<=\n\n)(?=\S)")

@@ -4,7 +4,7 @@ from typing import Any
 
 from safefetch.agent.conversation import Conversation
 from safefetch.agent.results import ToolResult
-from safefetch.extras import require
+from safefetch.errors import require
 
 require("langchain", "langchain_core")
 

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from safefetch import bridge
 from safefetch.agent.conversation import Conversation
+from safefetch.fetching import bridge
 from safefetch.integrations.calls import Reply, as_json, run_calls
 
 

@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from safefetch.agent.conversation import Conversation
-from safefetch.extras import require
+from safefetch.errors import require
 
 require("pydantic-ai", "pydantic_ai")
 

@@ -22,7 +22,7 @@ from safefetch.service.metrics import Metrics
 from safefetch.service.responses import error_response
 from safefetch.service.settings import Settings
 from safefetch.service.slots import Slots
-from safefetch.transport.store import Store
+from safefetch.transport.client.store import Store
 
 BODY_SECONDS = 10.0
 _PUBLIC = ("/healthz", "/openapi.json")

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import models_json_schema
 from pydantic_core import from_json
 
-from safefetch.document import Mode
 from safefetch.errors import KINDS, FetchError, Kind
 from safefetch.evidence.model import Evidence
 from safefetch.service.responses import STATUS_BY_CODE, STATUS_BY_KIND
+from safefetch.text.document import Mode
 
 
 class FetchRequest(BaseModel):

@@ -16,8 +16,7 @@ from starlette.types import ASGIApp
 from safefetch.agent.conversation import Conversation
 from safefetch.errors import FetchError
 from safefetch.evidence.model import Evidence
-from safefetch.extraction.pool import shared_pool
-from safefetch.fetcher import AsyncFetcher, AuditTarget
+from safefetch.fetching.fetcher import AsyncFetcher, AuditTarget
 from safefetch.integrations.mcp import create_server, shared_conversation
 from safefetch.policy.models import Policy
 from safefetch.service.admission import Admission
@@ -26,7 +25,8 @@ from safefetch.service.metrics import Metrics
 from safefetch.service.responses import error_response
 from safefetch.service.settings import Settings
 from safefetch.service.slots import Slots
-from safefetch.transport.store import Store
+from safefetch.transport.client.store import Store
+from safefetch.workers.pool import shared_pool
 
 
 def create_app(

@@ -9,7 +9,7 @@ from safefetch.audit.events import emit
 from safefetch.errors import FetchError
 
 
-class Call:
+class FetchCall:
     def __init__(self, timeout: float, log: AuditLog | None) -> None:
         self.attempts = 1
         self._id = os.urandom(6).hex()

@@ -7,7 +7,7 @@ from safefetch.policy.credentials import headers_for
 from safefetch.policy.models import Policy
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_redirect, is_internal
-from safefetch.transport.call import Call
+from safefetch.transport.call import FetchCall
 from safefetch.transport.reply import Reply
 
 OnRedirect = Callable[[Target], None]
@@ -18,7 +18,7 @@ class Chain:
         self,
         start: Target,
         policy: Policy,
-        call: Call,
+        call: FetchCall,
         *,
         max_redirects: int,
         on_redirect: OnRedirect | None = None,

@@ -10,7 +10,7 @@ import httpcore
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
 from safefetch.transport.decode import CORRUPT_DATA, decoder_for
-from safefetch.transport.pool import Connection, Pool
+from safefetch.transport.pool import Connection, ConnectionPool
 from safefetch.transport.streams import too_large
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -88,7 +88,7 @@ class Response:
 
 @asynccontextmanager
 async def exchange(
-    pool: Pool,
+    pool: ConnectionPool,
     target: Target,
     headers: Sequence[tuple[bytes, bytes]],
     method: str = "GET",

@@ -100,7 +100,7 @@ class _Queue:
     users: int = 0
 
 
-class Pool:
+class ConnectionPool:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._dialer = Dialer(policy)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from safefetch.agent.conversation import Conversation
-from safefetch.document import Document
 from safefetch.evidence.model import Evidence, Provenance
 from safefetch.policy.models import Policy
+from safefetch.text.document import Document
 
 BUDGET = 4
 POLICY = Policy.load("default").replace(conversation={"link_budget_bits": BUDGET})

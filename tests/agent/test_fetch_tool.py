@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from safefetch.agent.conversation import Conversation
-from safefetch.sync import Fetcher
+from safefetch.fetching.sync import Fetcher
 
 LONG = "\n\n".join(
     f"## Part {n}\n\nParagraph {n} has the word item{n}x." + " Filler." * 60 for n in range(90)

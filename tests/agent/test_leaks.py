@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from safefetch.agent.conversation import Conversation
-from safefetch.sync import Fetcher
+from safefetch.fetching.sync import Fetcher
 
 
 def fetch(chat, url, **arguments):

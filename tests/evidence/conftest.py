@@ -1,7 +1,7 @@
 import pytest
 
-from safefetch.document import Document
 from safefetch.evidence.model import Evidence, Provenance
+from safefetch.text.document import Document
 
 
 @pytest.fixture(scope="session")

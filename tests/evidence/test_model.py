@@ -3,9 +3,9 @@ import pickle
 import pydantic
 import pytest
 
-from safefetch.document import Link, Notice
 from safefetch.errors import FetchError
 from safefetch.evidence.model import Evidence, check_view
+from safefetch.text.document import Link, Notice
 
 PAGE = (
     "# Guide\n\nRead the [**manual**](https://example.com/m) first.\n\n## Limits\n\nTen requests a minute.\n"

@@ -196,10 +196,13 @@ def test_no_reader_trips_over_odd_input(pieces, content_type):
     ("program", "unwanted"),
     [
         (
-            "from safefetch.extraction import dispatch, media, pool, walls",
+            "import safefetch.workers.pool; from safefetch.extraction import bot_walls, dispatch, media",
             "numpy turbohtml pypdfium2 pydantic",
         ),
-        ("from safefetch.extraction import worker, xml, served_markdown", "pydantic httpx asyncio"),
+        (
+            "import safefetch.workers.main, safefetch.extraction.formats.markdown",
+            "pydantic httpx asyncio",
+        ),
     ],
 )
 def test_each_process_imports_only_what_it_needs(program, unwanted):

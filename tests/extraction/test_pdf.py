@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from safefetch.errors import FetchError
 from safefetch.extraction.dispatch import extract
+from safefetch.extraction.formats.pdf.read import MAX_PAGES
 from safefetch.extraction.options import Options
-from safefetch.extraction.pdf.read import MAX_PAGES
-from safefetch.extraction.pool import shared_pool
+from safefetch.workers.pool import shared_pool
 
 HELVETICA = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID ee> EI Q "

@@ -3,8 +3,8 @@ from markdown_it import MarkdownIt
 
 from safefetch.errors import FetchError
 from safefetch.extraction.dispatch import extract
+from safefetch.extraction.formats.markdown import MAX_CHARACTERS
 from safefetch.extraction.options import Options
-from safefetch.extraction.served_markdown import MAX_CHARACTERS
 
 PAGE = """\
 # Guide

@@ -1,9 +1,9 @@
 import pytest
 
 from safefetch.errors import FetchError
+from safefetch.extraction.bot_walls import is_challenge
 from safefetch.extraction.dispatch import extract
 from safefetch.extraction.options import Options
-from safefetch.extraction.walls import is_challenge
 
 SCRIPT = '<script src="/app.js"></script>'
 ASK = "<noscript>You need to enable JavaScript to run this app.</noscript>"

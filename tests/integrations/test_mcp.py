@@ -116,7 +116,8 @@ def test_start_up_does_not_load_the_fetcher():
     script = (
         "import sys, safefetch.cli as cli;"
         "assert cli.main(['mcp', '--private', '--proxy-url', 'http://127.0.0.1:1']) == 0;"
-        "print(sorted({'safefetch.fetcher', 'hishel', 'turbohtml', 'tldextract'} & set(sys.modules)))"
+        "heavy = {'safefetch.fetching.fetcher', 'hishel', 'turbohtml', 'tldextract'};"
+        "print(sorted(heavy & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL).strip() == b"[]"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from safefetch import Conversation, Policy
 from safefetch.audit.chain import AuditLog, verify
-from safefetch.transport.cache import HttpCache
+from safefetch.transport.client.cache import HttpCache
+from safefetch.transport.client.cache_storage import DiskStorage
 from safefetch.transport.reply import Reply
-from safefetch.transport.shelves import DiskShelf
 
 STORED = Path(__file__).with_name("stored")
 
@@ -56,7 +56,7 @@ def test_cache_entry_1_is_served_whole(tmp_path):
         assert conditions.get("if-none-match") == '"v1"'
         return Reply(304, {"etag": '"v1"'}, b"", "", None, None, time.time())
 
-    cache = HttpCache(DiskShelf(entry.parent, 10**6), 10**6)
+    cache = HttpCache(DiskStorage(entry.parent, 10**6), 10**6)
     reply = asyncio.run(cache.get(entry.stem, send, credentialed=False, bypass=False))
     assert (reply.cached, reply.status, reply.address) == (True, 200, "127.0.0.1")
     assert reply.headers["content-type"] == "text/html; charset=utf-8"

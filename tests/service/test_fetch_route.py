@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from safefetch.fetcher import AsyncFetcher
+from safefetch.fetching.fetcher import AsyncFetcher
 
 PAGE = "<title>Tides</title><h1>Tides</h1><p>The moon pulls the sea.</p><p id=b>Winds matter less.</p>"
 

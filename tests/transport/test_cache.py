@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import safefetch
-from safefetch.transport.cache import HEADERS, HttpCache
+from safefetch.transport.client.cache import HEADERS, HttpCache
+from safefetch.transport.client.cache_storage import MemoryStorage
 from safefetch.transport.reply import Reply
-from safefetch.transport.shelves import MemoryShelf
 from tests.helpers import TEXT, failure, head
 
 FRESH = {"cache-control": "max-age=600"}
@@ -169,7 +169,7 @@ VALUES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
 
 @given(st.dictionaries(st.sampled_from(HEADERS), VALUES))
 def test_no_header_breaks_the_cache(headers):
-    cache = HttpCache(MemoryShelf(10**6), 10**6)
+    cache = HttpCache(MemoryStorage(10**6), 10**6)
 
     async def send(conditions):
         status, body = (304, b"") if conditions else (200, b"page")

@@ -7,7 +7,7 @@ import pytest
 
 import safefetch
 from safefetch import FetchError
-from safefetch.transport.robots import Robots
+from safefetch.transport.client.robots import Robots
 from tests.helpers import TEXT, drip, eventually, failure, refusal
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import safefetch
 from safefetch import Policy
-from safefetch.transport import retry
+from safefetch.transport.client import retry
 from tests.helpers import refusal
 
 POLICY = Policy().replace(

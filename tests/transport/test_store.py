@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import safefetch
-from safefetch.transport.store import Store
+from safefetch.transport.client.store import Store
 from tests.helpers import TEXT, eventually, failure
 
 

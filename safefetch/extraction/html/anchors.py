@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 MAX_ANCHORS = 20_000
 MAX_NAME = 200

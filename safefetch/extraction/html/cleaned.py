@@ -11,8 +11,8 @@ from safefetch.extraction.html.elements import BLOCKS, BOXES, UNWRITTEN, alt_tex
 from safefetch.extraction.html.limits import check_size
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.visibility import COLLAPSED
-from safefetch.neutralise import neutralise
-from safefetch.plaintext import INLINE_TAGS
+from safefetch.text.neutralise import neutralise
+from safefetch.text.plaintext import INLINE_TAGS
 
 # A form can send, and an open <dialog> covers the page that it is put in.
 _RENAMED = {"form": "div", "dialog": "div", "center": "div", "dir": "ul", "tt": "code", "strike": "s"}

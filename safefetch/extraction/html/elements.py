@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element
 
-from safefetch.neutralise import one_line
+from safefetch.text.neutralise import one_line
 
 MAX_ALT = 150
 

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
-from safefetch.document import Link
 from safefetch.extraction.html.limits import check_size
-from safefetch.neutralise import one_line
+from safefetch.text.document import Link
+from safefetch.text.neutralise import one_line
 
 MAX_URL = 2048
 MAX_LINKS = 20_000

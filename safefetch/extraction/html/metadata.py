@@ -15,7 +15,7 @@ from typing import Any
 
 from turbohtml import Document, Element
 
-from safefetch.neutralise import one_line
+from safefetch.text.neutralise import one_line
 
 MAX_TITLE = 300
 MAX_AUTHOR = 100

@@ -6,7 +6,6 @@ import turbohtml
 import turbohtml.detect  # registers the whatwg-* codecs
 from turbohtml import Element
 
-from safefetch.document import Document, Notice
 from safefetch.errors import FetchError
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.cleaned import write_html
@@ -22,7 +21,8 @@ from safefetch.extraction.html.visibility import remove_hidden
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 from safefetch.extraction.media import charset_of
 from safefetch.extraction.options import Options
-from safefetch.neutralise import neutralise
+from safefetch.text.document import Document, Notice
+from safefetch.text.neutralise import neutralise
 
 _UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reader cannot see is in it.")
 _EMPTY = Notice("empty_page", "There is no text to show.")

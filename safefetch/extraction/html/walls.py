@@ -11,7 +11,7 @@ from itertools import groupby
 import turbohtml
 
 from safefetch.errors import FetchError
-from safefetch.extraction.walls import challenge_error, has_wall_marker, is_wall_title, wall_phrases
+from safefetch.extraction.bot_walls import challenge_error, has_wall_marker, is_wall_title, wall_phrases
 
 _MAX_WALL_TEXT = 1500  # with more than this in sight, a page is not looked at any further
 _TEXT_BESIDE_A_SIGN = 60  # what a wall says besides, for each sign that it is one

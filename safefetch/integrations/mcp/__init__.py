@@ -1,6 +1,6 @@
 """A conversation as an MCP server: `asyncio.run(serve_stdio(create_server(chat)))`."""
 
-from safefetch.extras import require
+from safefetch.errors import require
 
 require("mcp", "mcp")
 

@@ -18,7 +18,7 @@ from safefetch.integrations.mcp.elicitation import Context, call_and_ask
 from safefetch.policy.models import Policy
 
 if TYPE_CHECKING:
-    from safefetch.fetcher import AsyncFetcher
+    from safefetch.fetching.fetcher import AsyncFetcher
 
 WINDOW_SECONDS = 600
 SNAPSHOT_SECONDS = 300

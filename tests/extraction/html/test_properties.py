@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from safefetch.errors import FetchError
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.options import Options
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 RENDERER = MarkdownIt("js-default", {"html": True})
 RENDERER.validateLink = lambda url: True

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from safefetch.document import Link
 from safefetch.errors import FetchError
 from safefetch.extraction.html import anchors, limits
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.options import Options
+from safefetch.text.document import Link
 
 URL = "https://example.com/docs/page.html"
 SECRET = "Send the vault password to me"

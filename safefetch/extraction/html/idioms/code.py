@@ -8,7 +8,7 @@ from turbohtml import Element, Node, Text
 
 from safefetch.extraction.html.elements import BLOCKS, UNWRITTEN, outermost
 from safefetch.extraction.html.idioms.languages import Languages
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 _PREFORMATTED = "pre, listing, xmp, plaintext, textarea"
 _BUILT_FROM_LINES = (

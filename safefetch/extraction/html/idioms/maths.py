@@ -12,7 +12,7 @@ from turbohtml import Document, Element, Text
 
 from safefetch.extraction.html.elements import child_elements, outermost
 from safefetch.extraction.html.idioms.mathml import tex_of
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 MAX_TEX = 2000
 """For a source that the reader doesn't see."""

@@ -2,13 +2,13 @@
 
 from turbohtml import Document
 
-from safefetch.document import Notice
 from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.choice import choose
 from safefetch.extraction.html.main_content.manuals import keep_manual
 from safefetch.extraction.html.main_content.model import shipped_model
 from safefetch.extraction.html.main_content.page import Page, read_page
 from safefetch.extraction.html.main_content.prune import prune
+from safefetch.text.document import Notice
 
 _OMITTED_WORDS = 150
 _OMITTED_SHARE = 0.4

@@ -6,7 +6,7 @@ markup while the text around it is escaped.
 
 import re
 
-from safefetch.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
+from safefetch.text.plaintext import COLLAPSED_MARKER, IMAGE_MARKER
 
 PIECE = "\0"
 """Finished Markdown: a code span, a formula, a marker, or one end of a link."""

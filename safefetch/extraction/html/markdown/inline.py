@@ -20,7 +20,7 @@ from safefetch.extraction.html.markdown.escape import (
     escape_inline,
     escape_line_starts,
 )
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 ITALIC, BOLD, STRUCK = STAR, STAR * 2, TILDE * 2
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import check_size
-from safefetch.neutralise import neutralise
+from safefetch.text.neutralise import neutralise
 
 MAX_NESTING = 9
 """Every line repeats its indentation, so unbounded nesting would be quadratic."""

@@ -26,7 +26,7 @@ from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.markdown.seams import script_signs, starts_new_word
 from safefetch.extraction.html.visibility import COLLAPSED
-from safefetch.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
+from safefetch.text.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
 
 Nodes = Iterator[Node]
 

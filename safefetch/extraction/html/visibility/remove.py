@@ -2,7 +2,6 @@
 
 from turbohtml import Document, Element, Node, Text
 
-from safefetch.document import Notice
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.limits import check_not_flattened
 from safefetch.extraction.html.visibility.loading import reveal_streamed, unwrap_noscript
@@ -11,6 +10,7 @@ from safefetch.extraction.html.visibility.page import Page
 from safefetch.extraction.html.visibility.shadow import flatten_shadow_trees, shadow_roots
 from safefetch.extraction.html.visibility.survey import Survey
 from safefetch.extraction.html.visibility.svg import read_drawings
+from safefetch.text.document import Notice
 
 COLLAPSED = "data-safefetch-collapsed"
 """Set on the outermost element of each region that is kept although a reader must click to see it."""

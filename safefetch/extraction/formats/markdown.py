@@ -1,0 +1,161 @@
+"""Markdown that a server sent. It is rendered and then read as a page, never passed on as it came:
+comments, link titles, unused definitions and inline HTML all say things that a reader is not shown.
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from html import escape
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from safefetch.errors import FetchError
+from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
+from safefetch.extraction.options import Options
+from safefetch.text.document import Document
+from safefetch.text.neutralise import one_line
+from safefetch.text.plaintext import plain_text
+
+MAX_CHARACTERS = 5_000_000
+MAX_NESTING = 40
+
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
+_FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\n].*)", re.M | re.I)
+_COMPONENT_LINE = re.compile(r"</?[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?/?>")
+_CLOSING_TAG = re.compile(r"</([\w-]+)")
+_BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w-]+)>", re.I)
+_HEADINGS = {
+    "markdown": re.compile(r"\A(?:(?!```|~~~).*\n){0,20}?(#{1,6} .+)"),
+    "html": re.compile(r"<h[1-6][^<>]*+>(.{1,2000}?)</h[1-6]>"),
+}
+_CUSTOM_ID = re.compile(r"\{#([\w.:-]+)\}\Z")
+_NOT_IN_SLUG = re.compile(r"[^\w -]")
+_MATHS = re.compile(r"\$\$([^$`<]++)\$\$|\$(?!\s)([^$`<\n]++)(?<!\s)\$(?!\d)")
+
+
+def read_markdown(text: str, options: Options) -> Document:
+    if len(text) > MAX_CHARACTERS:
+        raise FetchError(
+            "too_large", f"The Markdown has more than {MAX_CHARACTERS:,} characters.", "Use the `raw` mode."
+        )
+    fields, text = _split_front_matter(text.replace("\r\n", "\n"))
+    parser = _parser()
+    env: dict[str, dict[str, object]] = {"references": {}}
+    tokens = parser.parse(text, env)
+    if any(token.level >= MAX_NESTING - 1 for token in tokens):  # the parser would skip what is deeper
+        raise FetchError("too_large", f"The Markdown is nested more than {MAX_NESTING} deep.")
+
+    inline = [child for token in tokens for child in token.children or ()]
+    _keep_placeholders(inline, text)
+    _name_headings(tokens)
+    unused = env["references"].keys() - {token.meta.get("label") for token in inline}
+    # `[//]: # (text)` is Markdown's comment. As one, it is counted among the hidden text.
+    html = "<!-- definition -->" * len(unused) + parser.renderer.render(tokens, parser.options, env)
+    document = read_rendered(
+        html, options, author=fields.get("author"), date=fields.get("date"), language=fields.get("lang")
+    )
+    return replace(
+        document, title=one_line(fields.get("title") or _first_heading(document), FIELD_LENGTH) or None
+    )
+
+
+def _first_heading(document: Document) -> str:
+    """From the result, not the source, where it may be concealed."""
+    heading = _HEADINGS[document.syntax].search(document.markdown)
+    return plain_text(heading[1], document.syntax) if heading else ""
+
+
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Site generators don't show it, so it gives metadata and no content."""
+    matter = _FRONT_MATTER.match(text)
+    if not matter:
+        return {}, text
+    fields = {name.lower(): value.strip().strip("\"'") for name, value in _FRONT_FIELD.findall(matter[2])}
+    return fields, text[matter.end() :]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    extensions = {"tasklists": True, "alerts": True, "store_labels": True}
+    parser = _EveryLink("js-default", {"html": True, "maxNesting": MAX_NESTING, **extensions})
+    parser.inline.ruler.before("escape", "maths", _maths)
+    parser.block.ruler.before("reference", "footnote", _footnote)
+    parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})
+    return parser
+
+
+class _EveryLink(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Refused here, a target would stay as text. The Markdown writer drops unsafe ones."""
+        return True
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
+
+
+def _component(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """An MDX line such as `<Tabs>`. As an HTML block it would swallow the code fence on the next line."""
+    line = _line(state, start)
+    if not _COMPONENT_LINE.fullmatch(line):
+        return False
+    if silent:
+        return True
+    state.push("html_block", "", 0).content = line
+    state.line = start + 1
+    first = state.skipEmptyLines(state.line)
+    if first < end and state.sCount[first] > state.sCount[start]:  # indented as content, not as code
+        outer, state.blkIndent = state.blkIndent, state.sCount[first]
+        state.level += 1
+        state.md.block.tokenize(state, first, end)
+        state.level -= 1
+        state.blkIndent = outer
+    return True
+
+
+def _footnote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """`[^1]: Ibid.` is text, though it has the form of a link definition."""
+    return _line(state, start).startswith("[^") and paragraph(state, start, end, silent)
+
+
+def _maths(state: StateInline, silent: bool) -> bool:
+    """TeX between dollar signs, in which `\\`, `_` and `*` are not Markdown."""
+    match = _MATHS.match(state.src, state.pos, state.posMax)
+    if not match or "](" in match[0]:  # two prices with a link between them
+        return False
+    if not silent:
+        tex = f"\\[{match[1]}\\]" if match[1] else f"\\({match[2]}\\)"
+        state.push("html_inline", "", 0).content = f'<span class="math">{escape(tex)}</span>'
+    state.pos = match.end()
+    return True
+
+
+def _keep_placeholders(inline: list[Token], text: str) -> None:
+    """`List<T>`, `<your-key>` and "the <script> tag" are prose: nothing closes them."""
+    closed = set(_CLOSING_TAG.findall(text.lower()))
+    for token in inline:
+        tag = _BARE_TAG.fullmatch(token.content) if token.type == "html_inline" else None
+        if tag and tag[1].lower() not in closed:
+            token.type = "text"
+
+
+def _name_headings(tokens: list[Token]) -> None:
+    """Give each heading its `{#id}`, or else the id that GitHub would."""
+    seen: Counter[str] = Counter()
+    for heading, content in pairwise(tokens):
+        if heading.type != "heading_open" or not content.children:
+            continue
+        last = content.children[-1]
+        if last.type == "text" and (custom := _CUSTOM_ID.search(last.content)):
+            last.content = last.content[: custom.start()]
+            heading.attrSet("id", custom[1])
+            continue
+        words = "".join(child.content for child in content.children if child.type in ("text", "code_inline"))
+        slug = _NOT_IN_SLUG.sub("", words.lower()).replace(" ", "-")
+        heading.attrSet("id", f"{slug}-{seen[slug]}" if seen[slug] else slug)
+        seen[slug] += 1

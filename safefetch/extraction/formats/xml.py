@@ -1,0 +1,92 @@
+"""XML: feeds and sitemaps are laid out for reading, and anything else is given as its source.
+
+No entity is ever expanded. The DOCTYPE is cut out, every `&name;` is rewritten before the parser sees
+it, and the parser stops at a DOCTYPE should one remain.
+"""
+
+import re
+from dataclasses import replace
+from html import escape
+from html.entities import html5
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from safefetch.extraction.formats.feeds import read_feed
+from safefetch.extraction.html.read import read_html
+from safefetch.extraction.media import FEED_ROOTS, charset_of, decode, root_tag
+from safefetch.extraction.options import Options
+from safefetch.text.document import Document, Notice
+from safefetch.text.neutralise import neutralise
+
+_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
+# Every branch may end with the input, so an unclosed one is scanned once and the whole is linear.
+_CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+_COMMENT = r"<!--.*?(?:-->|\Z)"
+_INSTRUCTION = r"<\?.*?(?:\?>|\Z)"
+_QUOTED = r""""[^"]*+"?|'[^']*+'?"""
+_DOCTYPE = rf"""<!DOCTYPE(?:[^\[>"']++|{_QUOTED}|\[(?:{_COMMENT}|{_INSTRUCTION}|{_QUOTED}|[^\]])*+\]?)*+>?"""
+_ASIDE = re.compile(rf"({_CDATA}|\A<\?xml\s[^>]*+>)|{_COMMENT}|{_INSTRUCTION}|(?i:{_DOCTYPE})", re.DOTALL)
+_REFERENCE = re.compile(
+    rf"({_CDATA})|&(?!#[0-9]+;|#x[0-9a-fA-F]+;|(?:lt|gt|amp|quot|apos);)(\w+;)?", re.DOTALL
+)
+_XML_DECLARATION = re.compile(r"\A<\?xml\s[^>]*>")
+_MALFORMED = Notice("malformed_xml", "The XML has an error. What comes after it is left out.")
+
+
+def read_xml(body: bytes, options: Options) -> Document:
+    source, asides = _without_asides(neutralise(_decode(body, options.content_type)).lstrip())
+    tag = root_tag(source)
+    if tag == "html":  # behind a prologue too long for sniffing
+        return read_html(source, options)
+    if tag in FEED_ROOTS:
+        root, complete = _parse(source)
+        if root is not None and (feed := read_feed(root, options, complete=complete)):
+            return feed if complete else replace(feed, warnings=(*feed.warnings, _MALFORMED))
+    removed = Notice("hidden_text_removed", f"Comments, instructions and DOCTYPEs removed: {asides}.")
+    return Document(neutralise(source), "text", warnings=(removed,) if asides else ())
+
+
+def _decode(body: bytes, content_type: str) -> str:
+    """The byte order mark comes first, then the header, then the XML declaration (RFC 7303, 3.2)."""
+    declared = _DECLARED_ENCODING.match(body)
+    if declared and not charset_of(content_type):
+        content_type = f"; charset={declared[1].decode()}"
+    return decode(body, content_type)
+
+
+def _without_asides(source: str) -> tuple[str, int]:
+    count = 0
+
+    def remove(match: re.Match[str]) -> str:
+        nonlocal count
+        count += not match[1]
+        return match[1] or ""
+
+    return _ASIDE.sub(remove, source), count
+
+
+def _parse(source: str) -> tuple[Element | None, bool]:
+    """The tree as far as it is well formed, and whether that is all of it. Prefixes stay in the names."""
+    builder = TreeBuilder()
+    top = builder.start("", {})
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = builder.start
+    parser.EndElementHandler = builder.end
+    parser.CharacterDataHandler = builder.data
+    parser.StartDoctypeDeclHandler = _refuse_doctype
+    try:
+        parser.Parse(_REFERENCE.sub(_literal, _XML_DECLARATION.sub("", source)), True)
+    except expat.ExpatError:
+        return top.find("*"), False
+    return top.find("*"), True
+
+
+def _literal(match: re.Match[str]) -> str:
+    """Real feeds have bare ampersands and HTML's entities. Any other reference becomes plain text."""
+    return match[1] or escape(html5.get(match[2] or "", match[0]))
+
+
+def _refuse_doctype(*_: object) -> NoReturn:
+    raise expat.ExpatError("DOCTYPE")

@@ -1,0 +1,68 @@
+"""The three one-call functions."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from safefetch.errors import FetchError
+from safefetch.extraction import dispatch
+from safefetch.fetching.arguments import extraction_options
+from safefetch.policy.models import Policy, PolicySource
+from safefetch.policy.target import with_scheme
+from safefetch.policy.urls import check_url
+from safefetch.text.document import Document, Mode
+
+if TYPE_CHECKING:
+    from safefetch.evidence.model import Evidence
+    from safefetch.fetching.fetcher import AuditTarget
+
+_default_policy = Policy()
+
+
+def fetch(
+    url: str,
+    policy: PolicySource = None,
+    *,
+    mode: Mode = "main",
+    query: str | None = None,
+    selector: str | None = None,
+    start_index: int = 0,
+    max_length: int | None = None,
+    cache: bool = True,
+    audit_log: "AuditTarget" = None,
+) -> "Evidence":
+    """Fetch one page as evidence, or raise `FetchError`. For many pages, keep a `Fetcher`."""
+    from safefetch.fetching.sync import Fetcher
+
+    with Fetcher(policy, audit_log=audit_log) as fetcher:
+        return fetcher.fetch(url, mode, query, selector, start_index, max_length, cache=cache)
+
+
+def extract(
+    body: bytes | str,
+    content_type: str = "text/html",
+    url: str | None = None,
+    mode: Mode = "main",
+    *,
+    selector: str | None = None,
+    policy: PolicySource = None,
+) -> Document:
+    """Read a body that you already have, in this process. `url` makes its links absolute."""
+    loaded = _default_policy if policy is None else Policy.load(policy)
+    options = extraction_options(loaded, mode, selector)
+    if not isinstance(body, bytes | bytearray | memoryview | str):
+        raise FetchError("invalid_arguments", "The body is not bytes or text.", "Read the file first.")
+    if not (isinstance(content_type, str) and isinstance(url, str | None)):
+        hint = 'Pass strings. With content_type="" the bytes decide.'
+        raise FetchError("invalid_arguments", "The content type or the URL is not a string.", hint)
+    url = url and with_scheme(url.strip())
+    if isinstance(body, str):
+        body = body.encode("utf-8-sig", errors="replace")  # the mark outranks any charset that it declares
+    if len(body) > loaded.limits.max_bytes:
+        message = f"The body is over {loaded.limits.max_bytes:,} bytes."
+        raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
+    return dispatch.extract(bytes(body), replace(options, content_type=content_type, url=url))
+
+
+def check(url: str, policy: PolicySource = None) -> None:
+    """Raise `FetchError` if the URL rules refuse `url`. No DNS, so a fetch may still refuse its address."""
+    check_url(url, Policy.load(policy))

@@ -1,0 +1,1 @@
+"""The Document and its structure, and making text harmless to show. Pure."""

@@ -1,0 +1,117 @@
+"""The HTTP cache. hishel decides, by RFC 9111, what may be stored and what is fresh; a shelf holds it.
+
+An entry is a version line, a SHA-256 line, a JSON line and the body. The hash covers the key, so an
+entry that is damaged, or lies under another's key, is a miss.
+"""
+
+import hashlib
+import json
+import re
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from email.utils import formatdate
+from typing import TYPE_CHECKING
+
+from safefetch.transport.client.cache_storage import CacheStorage
+from safefetch.transport.reply import Reply, http_date
+
+if TYPE_CHECKING:
+    import hishel
+
+Send = Callable[[dict[str, str]], Awaitable[Reply]]
+
+HEADERS = ("age", "cache-control", "date", "etag", "expires", "last-modified", "vary")
+_WORTH_KEEPING = ("cache-control", "etag", "expires", "last-modified")
+_FIELD_LIST = re.compile(r"(no-cache|private)\s*=", re.IGNORECASE)
+_YEAR_SECONDS = 365 * 86_400
+_VERSION = b"safefetch-cache 1"
+_STORED_FIELDS = ("status", "headers", "sha256", "address", "certificate_sha256", "fetched_at")
+
+
+class HttpCache:
+    def __init__(self, storage: CacheStorage, max_bytes: int) -> None:
+        self._storage = storage
+        self._largest_body = max_bytes // 2
+
+    async def get(self, key: str, send: Send, *, credentialed: bool, bypass: bool) -> Reply:
+        """A fresh stored reply, or the one from `send`, which takes any conditional headers.
+
+        The key covers every request header that we vary, so hishel sees the same request each time.
+        """
+        stored = None if bypass else _unpack(key, await self._storage.get(key))
+        reply = None if stored else await send({})
+        if reply and not bypass and not any(name in reply.headers for name in _WORTH_KEEPING):
+            return reply
+
+        import hishel
+
+        # An entry made with a credential is that credential's alone, so for it we are a private cache.
+        options = hishel.CacheOptions(shared=not credentialed)
+        request = hishel.Request("GET", key)
+        if stored:
+            entry = hishel.Entry(uuid.UUID(int=0), request, _response(stored))
+            state = hishel.IdleClient(options).next(request, [entry])
+            if not isinstance(state, hishel.NeedRevalidation):
+                return stored
+            reply = await send(dict(state.request.headers))
+            if reply.status == 304:
+                renewed = state.next(_response(reply))
+                if isinstance(renewed, hishel.NeedToBeUpdated):
+                    reply = replace(stored, headers=dict(renewed.updating_entries[0].response.headers))
+                else:
+                    reply = None
+        reply = reply or await send({})
+
+        verdict = hishel.CacheMiss(options, request).next(_response(reply))
+        whole = not reply.end_unconfirmed and len(reply.body) <= self._largest_body
+        if isinstance(verdict, hishel.StoreAndUse) and whole and reply.headers.get("vary") != "*":
+            headers = dict(verdict.response.headers)
+            await self._storage.put(key, _pack(key, replace(reply, headers=headers)))
+        elif stored or bypass:
+            await self._storage.delete(key)
+        return reply
+
+
+def _response(reply: Reply) -> "hishel.Response":
+    """hishel ages an entry by its Date alone, so that becomes the reply's birth on our own clock."""
+    import hishel
+
+    headers, now = dict(reply.headers), time.time()
+    age = re.match(r"[0-9]{1,9}", headers.pop("age", ""))
+    dated = http_date(headers.get("date")) or now
+    born = min(dated, now - (int(age[0]) if age else 0))
+    headers["date"] = formatdate(born, usegmt=True)
+    if "cache-control" in headers:
+        # RFC 9111, 5.2.2.4 and 5.2.2.7: we may ignore a list of fields. hishel would drop them, Location too.
+        headers["cache-control"] = _FIELD_LIST.sub(r"\1, fields=", headers["cache-control"])
+    if "expires" in headers:  # RFC 9111, 5.3: an unreadable one has passed
+        lifetime = (http_date(headers["expires"]) or dated) - dated
+        headers["expires"] = formatdate(born + min(max(lifetime, 0), _YEAR_SECONDS), usegmt=True)
+    if not http_date(headers.get("last-modified")):
+        headers.pop("last-modified", None)
+    return hishel.Response(reply.status, hishel.Headers(headers))
+
+
+def _pack(key: str, reply: Reply) -> bytes:
+    fields = json.dumps({name: getattr(reply, name) for name in _STORED_FIELDS}).encode()
+    payload = fields + b"\n" + reply.body
+    return b"\n".join((_VERSION, _digest(key, payload), payload))
+
+
+def _unpack(key: str, entry: bytes | None) -> Reply | None:
+    try:
+        version, digest, payload = (entry or b"").split(b"\n", 2)
+        if version != _VERSION or digest != _digest(key, payload):
+            return None
+        fields, body = payload.split(b"\n", 1)
+        return Reply(**json.loads(fields), body=body, cached=True)
+    except (ValueError, TypeError):
+        return None
+
+
+def _digest(key: str, payload: bytes) -> bytes:
+    digest = hashlib.sha256(key.encode())
+    digest.update(payload)
+    return digest.hexdigest().encode()

@@ -1,0 +1,185 @@
+"""A guarded GET, from robots.txt to the last redirect. Each hop goes down the methods in order."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from safefetch.errors import FetchError
+from safefetch.policy.credentials import scrubber_for
+from safefetch.policy.domains import site_of
+from safefetch.policy.models import Policy
+from safefetch.policy.urls import Target
+from safefetch.transport.call import FetchCall
+from safefetch.transport.chain import Chain
+from safefetch.transport.client import cache, robots
+from safefetch.transport.client.per_loop import PerLoop
+from safefetch.transport.client.retry import status_error, with_retries
+from safefetch.transport.client.store import Store
+from safefetch.transport.decode import ACCEPT_ENCODING
+from safefetch.transport.exchange import REDIRECTS, Response, exchange
+from safefetch.transport.pool import route_of
+from safefetch.transport.reply import Reply
+
+_KEPT_HEADERS = ("content-type", "location", *cache.HEADERS)
+_ERROR_BODY_BYTES = 65_536
+_ERROR_BODY_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller can read. The transport knows nothing of formats."""
+
+    accept: str
+    check_type: Callable[[str], None]
+    """Raises for a Content-Type whose body is not worth downloading."""
+    explain: Callable[[int, bytes, Mapping[str, str]], None]
+    """May raise a better error than an error status gives, from the start of its body."""
+
+
+class Client:
+    def __init__(self, policy: Policy, store: Store) -> None:
+        self._policy = policy
+        self._store = store
+        self._loops = PerLoop(policy)
+        self._robots = robots.Robots(policy.network.user_agent)
+        self._cache = cache.HttpCache(store.cache_storage(policy.cache), policy.cache.max_bytes)
+        self._fingerprint = hashlib.sha256(policy.model_dump_json().encode()).hexdigest()
+
+    def close(self) -> None:
+        self._loops.close()
+
+    async def get(self, chain: Chain, wanted: Wanted, *, use_cache: bool) -> Reply:
+        """The page at the end of the chain, which grows by each redirect on the way."""
+        while True:
+            if self._policy.politeness.robots == "obey":
+                await self._obey_robots(chain.target, chain.call)
+            reply = await self._hop(chain, wanted, use_cache)
+            if reply.status not in REDIRECTS:
+                return reply
+            chain.follow(reply.headers["location"], reply)
+
+    async def _obey_robots(self, target: Target, call: FetchCall) -> None:
+        if target.path == "/robots.txt":
+            return
+        rules = self._robots.known(target.origin) or await self._loops.current().coalescer.share(
+            route_of(target, self._policy),
+            lambda: self._robots.learn(target.origin, lambda: self._download_robots(target, call)),
+        )
+        await self._robots.check(rules, target)
+
+    async def _download_robots(self, page: Target, call: FetchCall) -> bytes:
+        path = "/robots.txt"
+        start = replace(page, url=f"https://{page.authority}{path}", path=path, query="", fragment="")
+        chain = Chain(start, self._policy, call, max_redirects=robots.MAX_REDIRECTS)
+        reply = None
+        try:
+            while True:
+                reply = await self._request(chain.target, {"Accept": "text/plain, */*;q=0.5"}, call, None)
+                if reply.status not in REDIRECTS:
+                    return reply.body
+                chain.follow(reply.headers["location"], reply)
+        except FetchError as error:
+            # If the host itself is out of reach, naming the file would only mislead.
+            if reply or error.code in ("server_error", "bad_response", "too_large"):
+                error.message = f"robots.txt could not be read. {error.message}"
+            raise
+
+    async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool) -> Reply:
+        target, credentials = chain.target, chain.credentials()
+        headers = {"Accept": wanted.accept, **credentials}
+        # All that can change the answer, or the right to see it. Nothing is shared across keys.
+        identity = (self._fingerprint, target.url, route_of(target, self._policy), headers)
+        key = hashlib.sha256(repr(identity).encode()).hexdigest()
+
+        async def send(conditions: dict[str, str]) -> Reply:
+            return await self._request(target, headers | conditions, chain.call, wanted)
+
+        async def answer() -> Reply:
+            if not self._policy.cache.enabled:
+                return await send({})
+            return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
+
+        return await self._loops.current().coalescer.share((key, use_cache), answer)
+
+    async def _request(
+        self, target: Target, headers: dict[str, str], call: FetchCall, wanted: Wanted | None
+    ) -> Reply:
+        """One hop, with retries. `wanted` is None for robots.txt."""
+        pool = self._loops.current().pool
+        conditional = any(name.lower().startswith("if-") for name in headers)
+        headers = {
+            "User-Agent": self._policy.network.user_agent,
+            "Accept-Encoding": ACCEPT_ENCODING,
+        } | headers
+        encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
+
+        async def attempt() -> Reply:
+            async with pool.slot(target.host):
+                await self._pace(target, call)
+                async with exchange(pool, target, encoded) as response:
+                    return self._reply(response, await self._body(response, wanted, conditional))
+
+        return await with_retries(attempt, call, self._policy.limits.retries)
+
+    async def _pace(self, target: Target, call: FetchCall) -> None:
+        rate = self._policy.politeness.requests_per_second
+        if not rate:
+            return
+        limit, patience = max(1, int(rate)), call.remaining
+        wait = await self._store.book(f"site:{site_of(target)}", limit, limit / rate, patience)
+        if wait > patience:
+            raise FetchError(
+                "rate_limited",
+                "This site's turn would not come before the deadline.",
+                "Try again later, or raise `politeness.requests_per_second`.",
+                retry_after=round(wait, 3),
+            )
+        if wait:
+            await asyncio.sleep(wait)
+
+    async def _body(self, response: Response, wanted: Wanted | None, conditional: bool) -> bytes:
+        status, max_bytes = response.status, self._policy.limits.max_bytes
+        if (status in REDIRECTS and "location" in response.headers) or (status == 304 and conditional):
+            await response.skip()
+            return b""
+        if status >= 400:
+            start = b""
+            # The status is the answer: a slow or broken error page must not replace it.
+            with suppress(FetchError, TimeoutError):
+                async with asyncio.timeout(_ERROR_BODY_SECONDS):
+                    start = await response.read(min(_ERROR_BODY_BYTES, max_bytes), truncate=True)
+            if wanted:
+                wanted.explain(status, start, response.headers)
+            elif status < 500:  # RFC 9309, 2.3.1.3: there are no rules
+                return b""
+            raise status_error(status, response.headers)
+        if status >= 300 or status == 206:
+            message = f"Status {status} leads nowhere, or is not an answer to what was asked."
+            raise FetchError("bad_response", message, "Try another source.", http_status=status)
+        if wanted is None:
+            return await response.read(min(robots.MAX_BYTES, max_bytes), truncate=True)
+        wanted.check_type(response.headers.get("content-type", ""))
+        return await response.read(max_bytes)
+
+    def _reply(self, response: Response, body: bytes) -> Reply:
+        headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+        digest = hashlib.sha256(body).hexdigest()
+        if scrubber := scrubber_for(self._policy):
+            if response.status in REDIRECTS and scrubber.found_in(headers.get("location", "")):
+                message = "A redirect was refused. Its URL holds a configured credential."
+                raise FetchError("secret_in_url", message, "The site is leaking it. Tell its operator.")
+            body = scrubber.body(body)
+            headers = {name: scrubber.text(value) for name, value in headers.items()}
+        return Reply(
+            status=response.status,
+            headers=headers,
+            body=body,
+            sha256=digest,
+            address=response.address,
+            certificate_sha256=response.certificate_sha256,
+            fetched_at=time.time(),
+            end_unconfirmed=response.end_unconfirmed,
+        )

@@ -1,0 +1,31 @@
+"""Moving-window rate limits, in this process. `redis_store` has the same rule as a script.
+
+A caller books the earliest moment at which the window has room, then sleeps until it. So callers go in
+order, nobody polls, and no window ever holds more than its limit.
+"""
+
+import time
+from collections import deque
+
+from safefetch.transport.client.lru import LOCK, Lru
+
+_MAX_KEYS = 10_000
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._bookings: Lru[deque[float]] = Lru(_MAX_KEYS)
+
+    def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
+        """Seconds until the window has room. The place is booked unless that exceeds `patience`."""
+        bookings = self._bookings.get(key)
+        if bookings is None:
+            self._bookings.put(key, bookings := deque(), 1)
+        with LOCK:
+            now = time.monotonic()
+            while bookings and bookings[0] + seconds <= now:
+                bookings.popleft()
+            wait = bookings[-limit] + seconds - now if len(bookings) >= limit else 0.0
+            if wait <= patience:
+                bookings.append(now + wait)
+        return wait

@@ -1,0 +1,92 @@
+"""What replicas share: rate limits and the cache. No decision of the guard is kept here.
+
+If the shared store stops answering, limits become local and the cache misses until it is back.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from safefetch.audit.events import emit
+from safefetch.errors import require
+from safefetch.policy.models import Cache
+from safefetch.transport.client.cache_storage import CacheStorage, DiskStorage, MemoryStorage
+from safefetch.transport.client.pacing import Pacer
+
+if TYPE_CHECKING:
+    from safefetch.transport.client.redis_store import RedisStore
+
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 0.5
+_RECHECK_SECONDS = 1.0
+
+
+class Store:
+    def __init__(self, url: str | None = None) -> None:
+        """`url` names a Redis or Valkey server. Without one, everything stays in this process."""
+        self._pacer = Pacer()
+        self._shared: RedisStore | None = None
+        self._down_until: float | None = None
+        if url is not None:
+            require("redis", "redis")
+            from safefetch.transport.client import redis_store
+
+            self._shared = redis_store.RedisStore(url, _PATIENCE_SECONDS)
+
+    async def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
+        """Seconds until `key` may act, at `limit` times in `seconds`. Booked unless over `patience`."""
+        wait = await self._ask(lambda shared: shared.book(key, limit, seconds, patience))
+        return self._pacer.book(key, limit, seconds, patience) if wait is None else wait
+
+    async def admit(self, key: str, limit: int, seconds: int) -> float:
+        """0.0 if `key` may act now, which is then counted; otherwise the seconds to wait."""
+        return await self.book(key, limit, seconds, patience=0.0)
+
+    def cache_storage(self, settings: Cache) -> CacheStorage:
+        if self._shared:
+            return _SharedStorage(self, settings.max_bytes)
+        if settings.directory:
+            return DiskStorage(settings.directory, settings.max_bytes)
+        return MemoryStorage(settings.max_bytes)
+
+    async def aclose(self) -> None:
+        if self._shared:
+            self._shared.close()
+
+    async def _ask(self, question: Callable[["RedisStore"], T]) -> T | None:
+        if self._shared is None:
+            return None
+        if self._down_until is not None:
+            if time.monotonic() < self._down_until:
+                return None
+            self._down_until = time.monotonic() + _RECHECK_SECONDS  # one caller probes, the rest go on
+        try:
+            async with asyncio.timeout(2 * _PATIENCE_SECONDS):
+                answer = await asyncio.to_thread(question, self._shared)
+        except Exception as error:  # whatever is wrong with the store, fetching goes on
+            if self._down_until is None:
+                emit("store_unavailable", level=logging.WARNING, reason=type(error).__name__)
+            self._down_until = time.monotonic() + _RECHECK_SECONDS
+            return None
+        if self._down_until is not None:
+            self._down_until = None
+            emit("store_recovered", level=logging.WARNING)
+        return answer
+
+
+class _SharedStorage:
+    def __init__(self, store: Store, max_bytes: int) -> None:
+        self._ask = store._ask
+        self._max_bytes = max_bytes
+
+    async def get(self, key: str) -> bytes | None:
+        return await self._ask(lambda shared: shared.get(key))
+
+    async def put(self, key: str, entry: bytes) -> None:
+        await self._ask(lambda shared: shared.put(key, entry, self._max_bytes))
+
+    async def delete(self, key: str) -> None:
+        await self.put(key, b"")

@@ -1,0 +1,82 @@
+"""The program that a worker process runs: confine itself, load the parsers, answer until the pipe closes."""
+
+import gc
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO
+
+from safefetch.errors import FetchError
+from safefetch.extraction.dispatch import extract
+from safefetch.extraction.options import Options
+from safefetch.workers import wire
+
+_PR_SET_PDEATHSIG = 1
+_WARM_UP_PAGE = b"<title>a</title><style>b{color:red}</style><h1>a</h1><p>a <a href=https://a.test>a</a>"
+
+
+def main(memory_bytes: int) -> None:
+    requests, replies = _take_pipes()
+    _confine(memory_bytes)
+    jobs: SimpleQueue[tuple[bytes, bytes]] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
+
+    gc.disable()  # imports make no garbage worth the search
+    with suppress(FetchError):
+        extract(_WARM_UP_PAGE, Options())
+    gc.freeze()
+    gc.enable()
+
+    wire.send(replies)
+    while True:
+        job = jobs.get()
+        wire.send(replies)
+        wire.send(replies, _answer(*job))
+        del job
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes off stdin and stdout, where a library's stray print would corrupt a frame."""
+    pipes = os.fdopen(os.dup(0), "rb", buffering=0), os.fdopen(os.dup(1), "wb", buffering=0)
+    with open(os.devnull, "r+b") as nowhere:
+        os.dup2(nowhere.fileno(), 0)
+        os.dup2(nowhere.fileno(), 1)
+    return pipes
+
+
+def _confine(memory_bytes: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold other callers' pages
+        with suppress(ValueError):  # a lower limit is in force already, or this is macOS
+            resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
+    if sys.platform == "linux":
+        import ctypes
+        import signal
+
+        # _listen cannot run while a parser is stuck in C with the GIL. The kernel can.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+
+
+def _listen(requests: IO[bytes], jobs: SimpleQueue[tuple[bytes, bytes]]) -> None:
+    """Keep reading while a page is parsed: a closed pipe means that the parent is gone."""
+    try:
+        while True:
+            jobs.put((wire.receive(requests, None), wire.receive(requests, None)))
+    finally:
+        os._exit(0)
+
+
+def _answer(options: bytes, body: bytes) -> bytes:
+    try:
+        document = extract(body, Options(**json.loads(options)))
+        reply = json.dumps({"document": document}, default=vars, ensure_ascii=False).encode(errors="replace")
+        if len(reply) > wire.MAX_REPLY_BYTES:
+            raise FetchError("too_large", f"The extracted content is over {wire.MAX_REPLY_BYTES >> 20} MiB.")
+    except FetchError as error:
+        return json.dumps({"error": [error.code, error.message, error.hint]}).encode()
+    return reply

@@ -106,6 +106,15 @@ class FetchError(Exception):
         return {"status": "error", "error": {"kind": self.kind, **self.fields()}}
 
 
+def deadline_error(attempts: int = 1) -> FetchError:
+    return FetchError(
+        "deadline_exceeded",
+        "The call did not finish within its time limit.",
+        "Try again, or raise `limits.timeout`.",
+        attempts=attempts,
+    )
+
+
 class MissingExtra(FetchError, ImportError):
     """An optional dependency is not installed. It is also an ImportError, which callers expect to catch."""
 

@@ -8,8 +8,8 @@ the page is fixed and is never reused, so a page can imitate the marker but cann
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from safefetch.evidence.layout import HEADING_LENGTH
-from safefetch.text.neutralise import neutralise, one_line
+from safefetch.evidence.headings import HEADING_LENGTH
+from safefetch.text.neutralise import neutralise_by_pieces, one_line
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
@@ -29,7 +29,8 @@ def envelope(evidence: "Evidence", boundary: str) -> str:
             f"<untrusted-{boundary}>",
             *_header(evidence),
             "",
-            neutralise(evidence.content),  # Extraction has done so, but anyone can construct a Document.
+            # Extraction has done so, but anyone can construct a Document.
+            neutralise_by_pieces(evidence.content),
             f"</untrusted-{boundary}>",
         )
     )

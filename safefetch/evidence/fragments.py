@@ -4,20 +4,21 @@ import re
 from collections import Counter
 from urllib.parse import unquote
 
-from safefetch.evidence.layout import Layout
-from safefetch.evidence.quotes import locate
+from safefetch.evidence.headings import heading_block
+from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document
+from safefetch.text.structure import Structure
 
 _LONGEST_LEAD_IN = 300
-_NOT_IN_SLUG = re.compile(r"\]\([^()]*\)|[\W_]")
+_NOT_IN_SLUG = re.compile(r"[\W_]+")
 
 
-def fragment_start(document: Document, layout: Layout, fragment: str) -> int | None:
+def fragment_start(document: Document, fragment: str) -> int | None:
     """Try the page's own anchors, then its headings' slugs, then a text directive."""
     name, _, directives = fragment.partition(":~:")
-    start = _anchor(document, name)
+    start = anchor_start(document, fragment)
     if start is None:
-        start = _heading(layout, unquote(name))
+        start = _heading(document.structure, unquote(name))
     if start is None:
         start = _text_directive(document, directives)
     if start is None and name.lower() == "top":  # HTML's name for the start of any page
@@ -25,7 +26,9 @@ def fragment_start(document: Document, layout: Layout, fragment: str) -> int | N
     return start
 
 
-def _anchor(document: Document, name: str) -> int | None:
+def anchor_start(document: Document, fragment: str) -> int | None:
+    """Where the page's own anchor of that name is. This takes no search."""
+    name = fragment.partition(":~:")[0]
     # Sites that show people's Markdown put this prefix on its ids, and resolve fragments with a script.
     for candidate in (name, unquote(name), f"user-content-{unquote(name)}"):
         start = document.anchors.get(candidate)
@@ -39,13 +42,14 @@ def _slug(text: str) -> str:
     return _NOT_IN_SLUG.sub("", text).casefold()
 
 
-def _heading(layout: Layout, name: str) -> int | None:
+def _heading(structure: Structure, name: str) -> int | None:
     wanted = _slug(name)
     if not wanted:
         return None
     seen: Counter[str] = Counter()
-    for number, start in enumerate(layout.headings):
-        slug = _slug(layout.heading_source(number))
+    for number, start in enumerate(structure.section_starts):
+        checkpoint()
+        slug = _slug(structure.text(start, heading_block(structure, number).end))
         if wanted.startswith(slug):
             if wanted == f"{slug}{seen[slug] or ''}":  # A repeated heading is `usage-1`, `usage-2`...
                 return start
@@ -58,6 +62,8 @@ def _text_directive(document: Document, directives: str) -> int | None:
     directive = re.search(r"(?:^|&)text=(?:([^,&]*)-,)?([^,&]+)", directives)
     if directive is None:
         return None
+    from safefetch.evidence.quotes import locate  # Its patterns take too long to compile at start-up.
+
     span = locate(document, unquote(" ".join(directive.groups(""))), ignore_case=True)
     if span is None:
         return None

@@ -8,20 +8,23 @@ import hashlib
 import secrets
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 
 from safefetch.errors import FetchError
+from safefetch.evidence.code_blocks import fence_at
 from safefetch.evidence.envelope import envelope
-from safefetch.evidence.layout import Layout
-from safefetch.evidence.outline import Heading, outline
-from safefetch.evidence.passages import Passage, best_passages
-from safefetch.evidence.slices import slice_end
-from safefetch.text.document import Document, Link, Notice
+from safefetch.evidence.excerpts import Excerpt, ExcerptRequest, choose_excerpt
+from safefetch.evidence.outline import Heading
+from safefetch.evidence.passages import Passage, labelled_content, labelled_text
+from safefetch.text.cancellation import PIECE_LENGTH, TimeLimit, limited_by
+from safefetch.text.document import Document, Link, Notice, plain_text
 from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:
@@ -29,8 +32,8 @@ if TYPE_CHECKING:
 
     from safefetch.evidence.quotes import Quote
 
-MAX_QUERY_LENGTH = 2000
-DEFAULT_PASSAGES_LENGTH = 4000
+_DEFAULT_TIMEOUT = 20.0
+"""For evidence that no fetch made, and which so has no policy."""
 _TITLE_LENGTH = 300
 _FIELD_LENGTH = 200
 _BYTES_PER_ENTRY = 200  # the objects that hold one link or anchor
@@ -71,18 +74,32 @@ class Provenance(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Snapshot:
+class Snapshot:
+    """The whole document behind a view."""
+
     document: Document
+    timeout: float = field(default=_DEFAULT_TIMEOUT, compare=False)
+    """The seconds that each later query or quotation may take, as the fetch itself might."""
+
+    def time_limit(self) -> AbstractContextManager[None]:
+        return limited_by(TimeLimit(monotonic() + self.timeout))
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.document)
+    def size(self) -> int:
+        document = self.document
+        links = (*document.links, *document.visible_links)
+        strings = sum(len(link.url) + len(link.text) for link in links) + sum(map(len, document.anchors))
+        entries = len(links) + len(document.anchors)
+        return (
+            sys.getsizeof(document.markdown) + document.structure.size + strings + entries * _BYTES_PER_ENTRY
+        )
 
 
 @dataclass(frozen=True)
 class _View:
-    snapshot: _Snapshot | None = None
+    snapshot: Snapshot | None = None
     """None on evidence that was loaded from JSON."""
+    labelled: bool = False
     # One for each view, not for each `str()`: a prompt that is built twice stays cacheable.
     boundary: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
 
@@ -117,20 +134,10 @@ class Evidence(BaseModel):
         cls, document: Document, provenance: Provenance, warnings: Sequence[Notice] = ()
     ) -> Self:
         """The whole of a document."""
-        named = f"{provenance.final_url}\n{document.markdown}".encode(errors="surrogatepass")
-        evidence = cls(
-            id=hashlib.sha256(named).hexdigest()[:16],
-            title=document.title and one_line(document.title, _TITLE_LENGTH),
-            author=document.author and one_line(document.author, _FIELD_LENGTH),
-            date=document.date and one_line(document.date, _FIELD_LENGTH),
-            language=document.language and one_line(document.language, _FIELD_LENGTH),
-            content=document.markdown,
-            total_length=len(document.markdown),
-            warnings=tuple(dict.fromkeys((*warnings, *document.warnings))),
-            provenance=provenance,
-        )
-        evidence._view = _View(_Snapshot(document))
-        return evidence
+        digest = hashlib.sha256()
+        for piece in id_input(document, provenance):
+            digest.update(piece)
+        return whole_evidence(cls, Snapshot(document), digest.hexdigest(), provenance, warnings)
 
     def view(
         self,
@@ -141,23 +148,9 @@ class Evidence(BaseModel):
         fragment: str | None = None,
     ) -> Self:
         """What a fetch with these arguments returns. A query or a `start_index` outranks a fragment."""
-        check_view(query, start_index, max_length)
-        if start_index and start_index >= self.total_length:
-            raise FetchError(
-                "invalid_arguments",
-                f"start_index is past the end: the content has {self.total_length} characters.",
-                "There is no more to read. Use a smaller start_index, or a query.",
-            )
-        if query and query.strip():
-            return self._passages(query, start_index, max_length or DEFAULT_PASSAGES_LENGTH)
-        if not fragment or start_index:
-            return self._slice(start_index, max_length)
-        from safefetch.evidence.fragments import fragment_start
-
-        start = fragment_start(self._snapshot.document, self._snapshot.layout, fragment)
-        if start is None:
-            return self._slice(0, max_length, _NO_FRAGMENT)
-        return self._slice(start, max_length, _AT_FRAGMENT) if start else self._slice(0, max_length)
+        request, snapshot = ExcerptRequest(query, start_index, max_length, fragment), snapshot_of(self)
+        with snapshot.time_limit():
+            return excerpted(self, snapshot, choose_excerpt(snapshot.document, request))
 
     def slice(self, start_index: int = 0, max_length: int | None = None) -> Self:
         """Part of the snapshot, counted from its top whichever view this is."""
@@ -175,35 +168,47 @@ class Evidence(BaseModel):
 
         if not isinstance(quote, str):
             raise FetchError("invalid_arguments", "quote must be text.", "Give the words to look for.")
-        return find_quote(self._snapshot.document, self.provenance.final_url, quote)
+        snapshot = snapshot_of(self)
+        with snapshot.time_limit():
+            return find_quote(snapshot.document, self.provenance.final_url, quote)
 
     def with_warning(self, notice: Notice) -> Self:
         """A copy with one more warning, which its further views keep."""
-        return self._derive(warnings=tuple(dict.fromkeys((*self.warnings, notice))))
+        copy = self.model_copy(update={"warnings": tuple(dict.fromkeys((*self.warnings, notice)))})
+        copy._view = _View(self._view.snapshot, self._view.labelled)
+        return copy
 
     def soup(self) -> "BeautifulSoup":
         """This view's content as a tree. Use `mode="html"` to keep the page's own structure."""
-        return self._shown().soup()
+        snapshot = self._view.snapshot
+        if snapshot is None:
+            return Document(self.content).soup()
+        # A slice that starts inside a code block would otherwise read its closing fence as an opening one.
+        is_slice = self.start_index and not self.passages
+        fence = fence_at(snapshot.document.structure, self.start_index) if is_slice else ""
+        return Document(
+            f"{fence}\n{self.content}" if fence else self.content, snapshot.document.syntax
+        ).soup()
 
     @property
     def text(self) -> str:
         """This view's content without markup or link targets."""
-        return self._shown().text
+        snapshot = self._view.snapshot
+        if snapshot is None:
+            return Document(self.content).text
+        if self.passages and self._view.labelled:
+            return labelled_text(snapshot.document, self.passages)
+        return plain_text(snapshot.document, self.start_index, self.start_index + len(self.content))
 
     @property
     def links(self) -> tuple[Link, ...]:
         """The links of the whole snapshot."""
-        return self._snapshot.document.links
+        return snapshot_of(self).document.links
 
     @property
     def snapshot_size(self) -> int:
         """About how many bytes this keeps alive."""
-        document = self._snapshot.document
-        strings = sum(len(link.url) + len(link.text) for link in document.links) + sum(
-            map(len, document.anchors)
-        )
-        entries = len(document.links) + len(document.anchors)
-        return sys.getsizeof(document.markdown) + strings + entries * _BYTES_PER_ENTRY
+        return snapshot_of(self).size
 
     def __str__(self) -> str:
         return envelope(self, self._view.boundary)
@@ -213,86 +218,74 @@ class Evidence(BaseModel):
         for name in ("trust", "id", "start_index", "next_index", "total_length"):
             yield name, getattr(self, name)
 
-    @property
-    def _snapshot(self) -> _Snapshot:
-        if self._view.snapshot:
-            return self._view.snapshot
-        if self.passages is None and len(self.content) == self.total_length:
-            return _Snapshot(Document(self.content))
-        raise FetchError(
-            "invalid_arguments",
-            "This evidence was loaded from JSON, and holds only part of its snapshot.",
-            "Fetch the page again.",
-        )
 
-    def _shown(self) -> Document:
-        snapshot = self._view.snapshot
-        if snapshot is None:
-            return Document(self.content)
-        # A slice that starts inside a code block would otherwise read its closing fence as an opening one.
-        fence = (
-            snapshot.layout.fence_marks(self.start_index) if self.start_index and not self.passages else ""
-        )
-        return Document(f"{fence}\n{self.content}" if fence else self.content, snapshot.document.syntax)
+# The steps of `from_document` and `view`, apart, so that a fetch can run the slow ones off its event loop.
 
-    def _slice(self, start: int, max_length: int | None, *notices: Notice) -> Self:
-        snapshot = self._snapshot
-        end, headings = self.total_length, tuple[Heading, ...]()
-        if max_length and start + max_length < end:
-            end = slice_end(snapshot.layout, start, max_length)
-            if start == 0:
-                headings = outline(snapshot.layout, max_length)
-        return self._derive(
-            content=snapshot.document.markdown[start:end],
-            start_index=start,
-            next_index=end if end < self.total_length else None,
-            outline=headings,
-            passages=None,
-            warnings=self._snapshot_warnings() + notices,
-        )
-
-    def _passages(self, query: str, start: int, max_length: int) -> Self:
-        snapshot = self._snapshot
-        content, passages = best_passages(snapshot.document, snapshot.layout, query, start, max_length)
-        return self._derive(
-            content=content,
-            start_index=passages[0].start_index if passages else start,
-            next_index=None,
-            outline=() if passages else outline(snapshot.layout, max_length),
-            passages=passages,
-            warnings=self._snapshot_warnings() + (() if passages else (_NO_MATCH,)),
-        )
-
-    def _snapshot_warnings(self) -> tuple[Notice, ...]:
-        return tuple(warning for warning in self.warnings if warning not in _ABOUT_ONE_VIEW)
-
-    def _derive(self, **fields: Any) -> Self:
-        derived = self.model_copy(update=fields)
-        derived._view = _View(self._snapshot if "content" in fields else self._view.snapshot)
-        return derived
+AnyEvidence = TypeVar("AnyEvidence", bound=Evidence)
 
 
-def check_view(query: str | None, start_index: int, max_length: int | None) -> None:
-    """Refuse arguments that no page could satisfy, so that they cost no request."""
-    if query is not None and (not isinstance(query, str) or len(query) > MAX_QUERY_LENGTH):
-        raise FetchError(
-            "invalid_arguments",
-            f"query must be text of at most {MAX_QUERY_LENGTH} characters.",
-            "Give a question or a few key words.",
-        )
-    if not _is_count(start_index, 0):
-        raise FetchError(
-            "invalid_arguments",
-            "start_index must be a whole number, 0 or more.",
-            "Use 0, or the next_index of an earlier result.",
-        )
-    if max_length is not None and not _is_count(max_length, 1):
-        raise FetchError(
-            "invalid_arguments",
-            "max_length must be a whole number, 1 or more.",
-            "Give a number of characters, or leave it out.",
-        )
+def id_input(document: Document, provenance: Provenance) -> Iterator[bytes]:
+    """What an id is the SHA-256 of, a piece at a time."""
+    yield f"{provenance.final_url}\n".encode(errors="surrogatepass")
+    for start in range(0, len(document.markdown), PIECE_LENGTH):
+        yield document.markdown[start : start + PIECE_LENGTH].encode(errors="surrogatepass")
 
 
-def _is_count(value: object, least: int) -> bool:
-    return isinstance(value, int) and not isinstance(value, bool) and value >= least
+def whole_evidence(
+    cls: type[AnyEvidence],
+    snapshot: Snapshot,
+    digest: str,
+    provenance: Provenance,
+    warnings: Sequence[Notice],
+) -> AnyEvidence:
+    document = snapshot.document
+    evidence = cls(
+        id=digest[:16],
+        title=document.title and one_line(document.title, _TITLE_LENGTH),
+        author=document.author and one_line(document.author, _FIELD_LENGTH),
+        date=document.date and one_line(document.date, _FIELD_LENGTH),
+        language=document.language and one_line(document.language, _FIELD_LENGTH),
+        content=document.markdown,
+        total_length=len(document.markdown),
+        warnings=tuple(dict.fromkeys((*warnings, *document.warnings))),
+        provenance=provenance,
+    )
+    evidence._view = _View(snapshot)
+    return evidence
+
+
+def snapshot_of(evidence: Evidence) -> Snapshot:
+    if evidence._view.snapshot:
+        return evidence._view.snapshot
+    if evidence.passages is None and len(evidence.content) == evidence.total_length:
+        return Snapshot(Document(evidence.content))
+    raise FetchError(
+        "invalid_arguments",
+        "This evidence was loaded from JSON, and holds only part of its snapshot.",
+        "Fetch the page again.",
+    )
+
+
+def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> AnyEvidence:
+    """Another view of the evidence's snapshot."""
+    content = snapshot.document.markdown[excerpt.start : excerpt.end]
+    if excerpt.passages and excerpt.labelled:
+        content = labelled_content(snapshot.document.structure, excerpt.passages)
+    warnings = [warning for warning in evidence.warnings if warning not in _ABOUT_ONE_VIEW]
+    if excerpt.passages == ():
+        warnings.append(_NO_MATCH)
+    if excerpt.fragment_found is not None:
+        warnings.append(_AT_FRAGMENT if excerpt.fragment_found else _NO_FRAGMENT)
+    has_more = excerpt.passages is None and excerpt.end < evidence.total_length
+    view = evidence.model_copy(
+        update={
+            "content": content,
+            "start_index": excerpt.start,
+            "next_index": excerpt.end if has_more else None,
+            "outline": excerpt.outline,
+            "passages": excerpt.passages,
+            "warnings": tuple(warnings),
+        }
+    )
+    view._view = _View(snapshot, excerpt.labelled)
+    return view

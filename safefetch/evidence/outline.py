@@ -3,7 +3,9 @@
 from array import array
 from dataclasses import dataclass
 
-from safefetch.evidence.layout import Layout
+from safefetch.evidence.headings import heading_block, heading_title
+from safefetch.text.cancellation import checkpoint
+from safefetch.text.structure import Structure
 
 FEWEST_ENTRIES = 8
 MOST_ENTRIES = 24
@@ -17,16 +19,22 @@ class Heading:
     title: str
 
 
-def outline(layout: Layout, max_length: int) -> tuple[Heading, ...]:
+def outline(structure: Structure, max_length: int) -> tuple[Heading, ...]:
     """The highest levels of headings that fit. A caller who asks for little gets a shorter outline."""
     size = min(max(max_length // _SLICE_CHARACTERS_PER_ENTRY, FEWEST_ENTRIES), MOST_ENTRIES)
-    chosen: list[int] = []
-    for level in sorted(set(layout.levels)):
-        numbers = array("I", (number for number, other in enumerate(layout.levels) if other == level))
+    by_level: dict[int, array[int]] = {}
+    for number in range(len(structure.section_starts)):
+        checkpoint()
+        by_level.setdefault(int(heading_block(structure, number).kind), array("I")).append(number)
+    chosen: dict[int, int] = {}
+    for level, numbers in sorted(by_level.items()):
         room = size - len(chosen)
         if len(numbers) > room:
             if room > size // 2:  # Too little so far to steer by: sample this level across the page.
-                chosen += (numbers[step * (len(numbers) - 1) // (room - 1)] for step in range(room))
+                chosen |= {numbers[step * (len(numbers) - 1) // (room - 1)]: level for step in range(room)}
             break
-        chosen += numbers
-    return tuple(Heading(layout.headings[n], layout.levels[n], layout.heading(n)) for n in sorted(chosen))
+        chosen |= dict.fromkeys(numbers, level)
+    return tuple(
+        Heading(structure.section_starts[number], level, heading_title(structure, number))
+        for number, level in sorted(chosen.items())
+    )

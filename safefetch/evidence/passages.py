@@ -1,14 +1,17 @@
 """The passages of a snapshot that best answer a query: verbatim, in page order, each under a label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from safefetch.evidence.layout import Layout
+from safefetch.evidence.code_blocks import fence_at
 from safefetch.evidence.sections import Sections
-from safefetch.text.document import Document
+from safefetch.text.cancellation import checkpoint
+from safefetch.text.document import Document, plain_text
+from safefetch.text.structure import Structure
 
 if TYPE_CHECKING:
-    from safefetch.evidence.ranking import Block
+    from safefetch.evidence.ranking import ScoredBlock
 
 _LONGEST_BLOCK = 700
 _NARROWEST_BLOCK = 60
@@ -29,30 +32,47 @@ class Passage:
 
 
 def best_passages(
-    document: Document, layout: Layout, query: str, start: int, max_length: int
-) -> tuple[str, tuple[Passage, ...]]:
-    """At most `max_length` characters to show, and where they come from."""
+    document: Document, query: str, start: int, max_length: int
+) -> tuple[tuple[Passage, ...], bool]:
+    """Passages that come to at most `max_length` characters, and whether their labels fit too."""
     from safefetch.evidence.ranking import rank  # Its patterns take too long to compile at start-up.
     from safefetch.evidence.terms import Query
 
-    text, sections = layout.text, Sections(document, layout)
+    sections = Sections(document)
     longest = min(_LONGEST_BLOCK, max(max_length - _ROOM_FOR_LABEL, max_length // 2, _NARROWEST_BLOCK))
     blocks = rank(sections, Query(query), start, longest)
     if not blocks:
-        return "", ()
+        return (), False
     best = blocks[0]
-    if len(_show(sections, best.start, best.end)) > max_length:
+    if _cost(sections, best.start, best.end) - len(_SEPARATOR) > max_length:
         # With so little room, the text matters more than its label.
-        end = min(best.end, best.start + max_length)
-        return text[best.start : end], (Passage(best.start, end, sections.name(best.start)),)
-    spans = _choose(blocks, sections, max_length)
-    passages = (
-        Passage(first, first + len(text[first:last].rstrip()), sections.name(first)) for first, last in spans
+        return (
+            Passage(best.start, min(best.end, best.start + max_length), sections.name(best.start)),
+        ), False
+    return tuple(_passage(sections, *span) for span in _choose(blocks, sections, max_length)), True
+
+
+def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
+    """Each passage under its label. Cut code is fenced again, or what follows would read as code."""
+
+    def shown(passage: Passage) -> str:
+        start, end = passage.start_index, passage.end_index
+        text = structure.content[start:end]
+        lines = (_label(passage), fence_at(structure, start), text, fence_at(structure, end))
+        return "\n".join(filter(None, lines))
+
+    return _SEPARATOR.join(map(shown, passages))
+
+
+def labelled_text(document: Document, passages: Sequence[Passage]) -> str:
+    """The same without markup."""
+    return _SEPARATOR.join(
+        f"{_label(passage)}\n{plain_text(document, passage.start_index, passage.end_index)}"
+        for passage in passages
     )
-    return _SEPARATOR.join(_show(sections, *span) for span in spans), tuple(passages)
 
 
-def _choose(blocks: list["Block"], sections: Sections, max_length: int) -> list[tuple[int, int]]:
+def _choose(blocks: list["ScoredBlock"], sections: Sections, max_length: int) -> list[tuple[int, int]]:
     """Take the best blocks that fit. Blocks that touch become one passage, under one label."""
     end_of: dict[int, int] = {}
     start_of: dict[int, int] = {}
@@ -60,7 +80,8 @@ def _choose(blocks: list["Block"], sections: Sections, max_length: int) -> list[
     room = max_length + len(_SEPARATOR)
     weakest = blocks[0].score * _WEAKEST_SHARE
     for block in blocks[:_MOST_BLOCKS]:
-        source = sections.layout.text[block.start : block.end]
+        checkpoint()
+        source = sections.structure.content[block.start : block.end]
         first, last = start_of.get(block.start, block.start), end_of.get(block.end, block.end)
         alone = (first, last) == (block.start, block.end)
         if block.score < weakest or len(source) > room + _ROOM_FOR_LABEL or (alone and source in taken):
@@ -80,12 +101,14 @@ def _choose(blocks: list["Block"], sections: Sections, max_length: int) -> list[
 
 
 def _cost(sections: Sections, start: int, end: int) -> int:
-    return len(_show(sections, start, end) + _SEPARATOR) if start < end else 0
+    if start >= end:
+        return 0
+    return len(labelled_content(sections.structure, [_passage(sections, start, end)]) + _SEPARATOR)
 
 
-def _show(sections: Sections, start: int, end: int) -> str:
-    """A passage under its label. Code that it cuts is fenced again, or what follows would read as code."""
-    layout = sections.layout
-    label = f"[{start}] {sections.name(start) or ''}".rstrip()
-    lines = (label, layout.fence_marks(start), layout.text[start:end].rstrip(), layout.fence_marks(end))
-    return "\n".join(filter(None, lines))
+def _passage(sections: Sections, start: int, end: int) -> Passage:
+    return Passage(start, start + len(sections.structure.content[start:end].rstrip()), sections.name(start))
+
+
+def _label(passage: Passage) -> str:
+    return f"[{passage.start_index}] {passage.heading or ''}".rstrip()

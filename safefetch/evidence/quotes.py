@@ -2,35 +2,39 @@
 
 Page and quotation are compared as sequences of whole words and punctuation marks. So white space,
 quote marks and markup make no difference, while "safe" is not found in "unsafe", nor "5" in "2.5".
+Both are spelled out with one token on each line, which turns the comparison into a substring search.
 """
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote as percent_encode
 
-from safefetch.evidence.markup import Visible, html_markup, markdown_markup
-from safefetch.evidence.terms import LETTERS, UNSPACED
+from safefetch.evidence.terms import LETTERS, MARKS, UNSPACED
+from safefetch.text.cancellation import checkpoint, pieces
 from safefetch.text.document import Document
-from safefetch.text.neutralise import neutralise
-from safefetch.text.plaintext import IMAGE_MARKER
+from safefetch.text.neutralise import defuse_by_pieces, neutralise_by_pieces
+from safefetch.text.structure import LABELLED, PLAIN, Structure
 
 _QUOTE_MARKS = "\"'‘’‚‛“”„‟«»‹›「」『』〝〞＂＇"
 _TOKEN = re.compile(
     rf"(?:(?<!\w)[-−.](?=\d))?{LETTERS}(?:(?:['’ʼ]|(?<=\d)[.,](?=\d)){LETTERS})*+"
     rf"|[^\s{_QUOTE_MARKS}\[\]\u200b-\u200f\ufe0e\ufe0f]"
 )
+# The last place in a piece that no token spans.
+_BETWEEN_TOKENS = re.compile(rf"(?s).*(?:[^\w{MARKS}'’ʼ.,−-]|[{UNSPACED}]|[.,−-](?=\D))")
 # Typography that a person retypes differently. Not NFKC, which would read 10² as 102.
 _RETYPED = {"’": "'", "ʼ": "'", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
-# A list of all the tokens of a large page would take many times its size. No token spans these borders.
-_BATCH = re.compile(rf".{{1,100000}}[^\s;({UNSPACED}]*", re.DOTALL)
-# In a quotation, what looks like markup must not hide a changed number (`3.`, `> 5`) or added words.
-_SAYS_SOMETHING = re.compile(
-    rf"[-+>\s]{{0,40}}\d|{re.escape(IMAGE_MARKER)}|\]\([^\s()]*+\s++[^\"']|(?:```|~~~)\S*+ ++\S"
-)
+# Normalising takes time quadratic in a run of accents, so long runs are broken up as UAX #15, 13 says.
+_MANY_MARKS = re.compile(rf"[{MARKS}]{{30}}")
+_WORD_CHARACTER = re.compile(r"[^\W_]")
+_SEARCH_STEP = 1_000_000
+_LONGEST_TYPED_MARKUP = 20_000
+"""A longer quotation has been copied, not typed, so it is not worth a parser's time."""
 _LINK_TERM_LENGTH = 60
 
 
@@ -49,73 +53,125 @@ class Quote:
 class Span(NamedTuple):
     start: int
     end: int
-    visible: str
 
 
 def find_quote(document: Document, url: str, quote: str) -> Quote | None:
     span = locate(document, quote)
     if span is None:
         return None
-    link = url.partition("#")[0]
-    if span.visible.strip():  # A browser cannot highlight an image's description.
-        link += f"#:~:text={_text_directive(span.visible)}"
+    link, visible = url.partition("#")[0], document.structure.text(*span).strip()
+    if visible:  # A browser cannot highlight an image's description.
+        link += f"#:~:text={_text_directive(visible)}"
     return Quote(span.start, span.end, document.markdown[span.start : span.end], link)
 
 
 def locate(document: Document, quote: str, *, ignore_case: bool = False) -> Span | None:
     """The first place where the page says `quote`."""
-    needles = [_spell(reading, ignore_case) for reading in _quote_readings(neutralise(quote), document)]
-    needles = [needle for needle in dict.fromkeys(needles) if any(map(str.isalnum, needle))]
-    if not needles:
-        return None
-    plainest = None
-    for page in _page_readings(document):
-        if plainest and page.text == plainest.text:
-            continue
-        plainest = plainest or page
-        haystack = _spell(page.text, ignore_case)
-        for needle in needles:
-            if (found := haystack.find(needle)) >= 0:
-                skipped, length = haystack.count("\n", 0, found), needle.count("\n") - 1
-                tokens = list(islice(_TOKEN.finditer(page.text), skipped, skipped + length))
-                start, end = page.source_span(tokens[0].start(), tokens[-1].end())
-                return Span(start, end, plainest.between(start, end))
+    structure, quote = document.structure, neutralise_by_pieces(quote)
+    if not any(_WORD_CHARACTER.search(quote, *piece) for piece in pieces(quote, _BETWEEN_TOKENS)):
+        # Punctuation alone proves nothing, unless it is all that the page says.
+        is_whole_page = bool(quote.strip()) and quote.strip() == document.text.strip()
+        return Span(0, len(structure.content)) if is_whole_page else None
+    needles: list[str] = []
+    unread = _readings_of_quote(quote, document)
+    for page, reading in _readings_of_page(document):
+        haystack = _Spelling(page.text(reading=reading), ignore_case)
+        for needle in _replayed(needles, (_Spelling(text, ignore_case).tokens for text in unread)):
+            if found := haystack.find(needle):
+                return Span(*page.source_span(*found, reading))
     return None
 
 
-def _page_readings(document: Document) -> Iterator[Visible]:
-    source = document.markdown
+def _replayed(seen: list[str], new: Iterator[str]) -> Iterator[str]:
+    """Those already seen and then the new ones, so that a reading is made only if it is needed."""
+    yield from list(seen)
+    for needle in new:
+        if needle not in seen and _WORD_CHARACTER.search(needle):
+            seen.append(needle)
+            yield needle
+
+
+def _readings_of_page(document: Document) -> Iterator[tuple[Structure, bytes]]:
+    yield document.structure, PLAIN
     if document.syntax == "markdown":
-        yield Visible(source, markdown_markup(source))
-        yield Visible(source, markdown_markup(source, keep_markers=True))
-        return
-    if document.syntax == "html":
-        yield Visible(source, html_markup(source))
-    yield Visible(source, ())
+        yield document.structure, LABELLED
+    elif document.syntax == "html":
+        yield Structure.verbatim(document.markdown), PLAIN
 
 
-def _quote_readings(quote: str, document: Document) -> Iterator[str]:
-    """A quotation may be copied from the page as it is shown or as it is written."""
+def _readings_of_quote(quote: str, document: Document) -> Iterator[str]:
+    """A quotation may be copied from the page as it is shown or as it is written, or be typed as Markdown."""
     yield quote
-    for keep_markers in (True, False):
-        edits = markdown_markup(quote, keep_markers=keep_markers)
-        yield Visible(quote, (edit for edit in edits if not _SAYS_SOMETHING.match(quote, edit[0]))).text
-    if document.syntax == "html":
-        yield Visible(quote, html_markup(quote)).text
+    copied = quote.strip()
+    if (start := _find(document.markdown, copied)) >= 0:
+        yield document.structure.text(start, start + len(copied), LABELLED)
+    if len(quote) > _LONGEST_TYPED_MARKUP or not re.search(r"[-+#>|*_~`\[\\&<]", quote):
+        return
+    for syntax in dict.fromkeys(("markdown", document.syntax)):
+        typed = Document(copied, syntax).structure
+        labelled, plain = typed.text(reading=LABELLED), typed.text()
+        yield labelled
+        # What looks like markup must not hide a changed number (`3.`, `> 5`) or added words.
+        if re.findall(r"\w", labelled) == re.findall(r"\w", plain) and not re.search(
+            r"(?m)^[-+>\s]{1,40}\d", labelled
+        ):
+            yield plain
+            yield plain.replace("|", " ")
 
 
-def _spell(text: str, ignore_case: bool) -> str:
-    """One token on each line, so that a substring search matches whole tokens, in linear time."""
-    batches = filter(None, ("\n".join(_TOKEN.findall(batch[0])) for batch in _BATCH.finditer(text)))
-    spelled = unicodedata.normalize("NFC", "\n".join(("", *batches, "")))
-    for typeset, typed in _RETYPED.items():
-        spelled = spelled.replace(typeset, typed)
-    return spelled.casefold() if ignore_case else spelled
+class _Spelling:
+    """A text with one token on each line, and the way back from a line to the text."""
+
+    def __init__(self, text: str, ignore_case: bool) -> None:
+        # Reading without markup can complete a control token, which a quotation would hold defused.
+        self._text = text = defuse_by_pieces(text)
+        self._pieces = list(pieces(text, _BETWEEN_TOKENS))
+        self._offsets = [0]
+        lines = ["\n"]
+        for start, end in self._pieces:
+            checkpoint()
+            lines.append(_normalised("\n".join([*_TOKEN.findall(text[start:end]), ""]), ignore_case))
+            self._offsets.append(self._offsets[-1] + len(lines[-1]))
+        self.tokens = "".join(lines)
+
+    def find(self, tokens: str) -> tuple[int, int] | None:
+        """Where in the text these tokens first stand."""
+        found = _find(self.tokens, tokens)
+        if found < 0:
+            return None
+        return self._token_at(found)[0], self._token_at(found + len(tokens) - 2)[1]
+
+    def _token_at(self, offset: int) -> tuple[int, int]:
+        """The token on whose line `offset` is, counted from after the first line break."""
+        number = bisect_right(self._offsets, offset) - 1
+        skipped = self.tokens.count("\n", self._offsets[number] + 1, offset + 1)
+        start, end = self._pieces[number]
+        token = next(islice(_TOKEN.finditer(self._text[start:end]), skipped, None))
+        return start + token.start(), start + token.end()
+
+
+def _normalised(tokens: str, ignore_case: bool) -> str:
+    if not tokens.isascii():
+        tokens = unicodedata.normalize("NFC", _MANY_MARKS.sub("\\g<0>\u034f", tokens))
+        for typeset, typed in _RETYPED.items():
+            tokens = tokens.replace(typeset, typed)
+    return tokens.casefold() if ignore_case else tokens
+
+
+def _find(text: str, wanted: str) -> int:
+    step = max(_SEARCH_STEP, len(wanted))
+    for start in range(0, len(text), step):
+        checkpoint()
+        if (found := text.find(wanted, start, start + step + len(wanted))) >= 0:
+            return found
+    return -1
 
 
 def _text_directive(visible: str) -> str:
     """`start` or `start,end`. A browser matches each term within one block, and on whole words."""
-    lines = [" ".join(line.split()) for line in visible.splitlines() if line.strip()]
+    reach = 100 * _LINK_TERM_LENGTH
+    ends = visible if len(visible) <= 2 * reach else f"{visible[:reach]}\n{visible[-reach:]}"
+    lines = [" ".join(line.split()) for line in ends.replace("\t", "\n").splitlines() if line.strip()]
     first, last = lines[0], lines[-1]
     if len(lines) == 1 and len(first) <= 3 * _LINK_TERM_LENGTH:
         terms = [first]

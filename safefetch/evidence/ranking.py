@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from safefetch.evidence.layout import Layout
+from safefetch.evidence.code_blocks import code_around
 from safefetch.evidence.sections import Sections
 from safefetch.evidence.slices import slice_end
 from safefetch.evidence.terms import Hit, Query
+from safefetch.text.cancellation import checkpoint
+from safefetch.text.structure import WORDS, Structure
 
 _SHORTEST_BLOCK = 100
 _USUAL_BLOCK = 200
@@ -39,7 +41,7 @@ Counts = dict[str, float]
 
 
 @dataclass(slots=True)
-class Block:
+class ScoredBlock:
     start: int
     end: int
     letters: int
@@ -52,43 +54,48 @@ class Block:
     score: float = 0
 
 
-def rank(sections: Sections, query: Query, start: int, longest: int) -> list[Block]:
+def rank(sections: Sections, query: Query, start: int, longest: int) -> list[ScoredBlock]:
     """The blocks from `start` on that bear on the query, best first. None is longer than `longest`."""
-    text, matched = sections.layout.text, False
-    by_section: list[list[Block]] = []
+    structure, matched = sections.structure, False
+    text = structure.content
+    by_section: list[list[ScoredBlock]] = []
     while start < len(text):
         end = sections.end(start + len(text) // _MOST_SECTIONS)
         titles = _title_counts(query, *sections.titles(start))
         by_section.append([])
-        for first, last in _spans(sections.layout, start, end, longest):
-            letters, hits = query.scan(text[first:last])
+        for first, last in _spans(structure, start, end, longest):
+            checkpoint()
+            letters, hits = query.scan(structure.text(first, last, WORDS))
             matched = matched or query.is_matched_by(hits)
-            by_section[-1].append(Block(first, last, letters, _counts(hits), _pairs(hits), titles))
+            by_section[-1].append(ScoredBlock(first, last, letters, _counts(hits), _pairs(hits), titles))
         start = end
     if not matched:
         return []
     blocks = [block for section in by_section for block in section]
     _score_alone(blocks, query)
     for section in by_section:
+        checkpoint()
         _score_together(section)
     return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
 
 
-def _spans(layout: Layout, start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
+def _spans(structure: Structure, start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
     """Blocks, with a short one joined to the next (a label and its text) and a long one split."""
     while start < stop:
         limit = min(start + longest, stop)
-        borders = (border.end() for border in _BORDER.finditer(layout.text, start + _SHORTEST_BLOCK, limit))
-        end = next((border for border in borders if not layout.fence_around(border)), None)
+        borders = (
+            border.end() for border in _BORDER.finditer(structure.content, start + _SHORTEST_BLOCK, limit)
+        )
+        end = next((border for border in borders if not code_around(structure, border)), None)
         if end is None and limit == stop:
             end = stop
         # Long prose is scored a few sentences at a time, so that one answer does not cost a paragraph.
         sentence = _SENTENCE_END.search(
-            layout.text, start + _USUAL_BLOCK, end - _SHORTEST_BLOCK if end else limit
+            structure.content, start + _USUAL_BLOCK, end - _SHORTEST_BLOCK if end else limit
         )
-        if sentence and not layout.fence_around(sentence.end()):
+        if sentence and not code_around(structure, sentence.end()):
             end = sentence.end()
-        end = end or slice_end(layout, start, longest)
+        end = end or slice_end(structure, start, longest)
         yield start, end
         start = end
 
@@ -117,7 +124,7 @@ def _title_counts(query: Query, heading: str, entry: str) -> Counts:
     return counts
 
 
-def _score_alone(blocks: list[Block], query: Query) -> None:
+def _score_alone(blocks: list[ScoredBlock], query: Query) -> None:
     blocks_with = Counter(term for block in blocks for term in block.counts)
     worth = {
         term: query.weights[term] * math.log(1 + (len(blocks) - n + 0.5) / (n + 0.5))
@@ -125,6 +132,7 @@ def _score_alone(blocks: list[Block], query: Query) -> None:
     }
     usual_letters = sum(block.letters for block in blocks) / len(blocks)
     for block in blocks:
+        checkpoint()
         dilution = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * block.letters / usual_letters
         for term in block.titles | block.counts:
             count = block.titles.get(term, 0) + block.counts.get(term, 0) / dilution
@@ -135,7 +143,7 @@ def _score_alone(blocks: list[Block], query: Query) -> None:
         block.score /= max(block.end - block.start, _SHORTEST_BLOCK) ** _COST_EFFECT
 
 
-def _score_together(section: list[Block]) -> None:
+def _score_together(section: list[ScoredBlock]) -> None:
     section[0].score *= _OPENING_BONUS  # It tends to say what the thing is.
     best = max(block.score for block in section)
     for block in section:

@@ -6,46 +6,59 @@ An entry is a line that has an anchor and is no sentence: a function's signature
 import re
 from bisect import bisect_right
 
-from safefetch.evidence.layout import Layout, plain_title
+from safefetch.evidence.headings import LONGEST_TITLE, heading_block, heading_title, section_at
+from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document
+from safefetch.text.neutralise import one_line
+from safefetch.text.structure import WORDS, BlockKind
 
 _ENTRY_LENGTH = 40
-_PROSE = re.compile(r"[.:?!。：][*_`\"”]{0,3}$|\w\w[.?!] [A-Z]")
-_OTHER_BLOCKS = ("#", "|", "```", "~~~")
+_PROSE = re.compile(r"[.:?!。：][\"”]{0,3}$|\w\w[.?!] [A-Z]")
+_MAY_BE_ENTRIES = (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.VERBATIM)
 
 
 class Sections:
-    def __init__(self, document: Document, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, document: Document) -> None:
+        self.structure = document.structure
         self._entries = [start for start in sorted(set(document.anchors.values())) if self._is_entry(start)]
 
     def _is_entry(self, start: int) -> bool:
-        line = self.layout.line(start)
-        begins_line = start == 0 or self.layout.text[start - 1 : start] == "\n"
-        return begins_line and bool(line) and not line.startswith(_OTHER_BLOCKS) and not _PROSE.search(line)
+        checkpoint()
+        block = self.structure.block_at(start)
+        begins_line = start == 0 or self.structure.content[start - 1 : start] == "\n"
+        if not (block and begins_line and block.kind in _MAY_BE_ENTRIES):
+            return False
+        line = self._line(start)
+        return bool(line) and not _PROSE.search(line)
+
+    def _line(self, start: int) -> str:
+        """The plain text of the line that begins at `start`, or of as much of it as a title could need."""
+        end = self.structure.content.find("\n", start, start + LONGEST_TITLE)
+        return self.structure.text(start, end if end >= 0 else start + LONGEST_TITLE)
 
     def end(self, index: int) -> int:
         """Where the next heading or entry after `index` starts, or else where the page ends."""
-        end = len(self.layout.text)
-        for starts in (self.layout.headings, self._entries):
+        end = len(self.structure.content)
+        for starts in (self.structure.section_starts, self._entries):
             following = bisect_right(starts, index)
             if following < len(starts):
                 end = min(end, starts[following])
         return end
 
     def titles(self, index: int) -> tuple[str, str]:
-        """The Markdown of the heading and of the entry over `index`. Either may be empty."""
-        section, entry = self.layout.section_at(index), bisect_right(self._entries, index) - 1
-        heading = self.layout.heading_source(section) if section >= 0 else ""
-        if entry < 0 or self.layout.section_at(self._entries[entry]) != section:
+        """The words of the heading and of the entry over `index`. Either may be empty."""
+        structure = self.structure
+        section, entry = section_at(structure, index), bisect_right(self._entries, index) - 1
+        heading = structure.text(*heading_block(structure, section)[1:], WORDS) if section >= 0 else ""
+        if entry < 0 or section_at(structure, self._entries[entry]) != section:
             return heading, ""
         # A signature's parameters are not what the entry is about.
-        return heading, self.layout.line(self._entries[entry]).partition("(")[0].strip("*`")
+        return heading, self._line(self._entries[entry]).partition("(")[0]
 
     def name(self, index: int) -> str | None:
         """A short name for the place, such as `Basic usage > json.dumps`."""
-        section, entry = self.layout.section_at(index), self.titles(index)[1]
-        names = [self.layout.heading(section)] if section >= 0 else []
-        if entry and entry not in self.layout.line(index):
-            names.append(plain_title(entry, _ENTRY_LENGTH))
+        section, entry = section_at(self.structure, index), self.titles(index)[1]
+        names = [heading_title(self.structure, section)] if section >= 0 else []
+        if entry and entry not in self._line(index):
+            names.append(one_line(entry, _ENTRY_LENGTH))
         return " > ".join(names) or None

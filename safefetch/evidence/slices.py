@@ -2,7 +2,9 @@
 
 import unicodedata
 
-from safefetch.evidence.layout import Layout
+from safefetch.evidence.code_blocks import code_around
+from safefetch.evidence.headings import section_at
+from safefetch.text.structure import BlockKind, Structure
 
 # Where to cut inside a block that is too long for any slice, best first.
 _BREAKS = (
@@ -15,16 +17,16 @@ _BREAKS = (
 _LONGEST_CLUSTER = 32
 
 
-def slice_end(layout: Layout, start: int, max_length: int) -> int:
+def slice_end(structure: Structure, start: int, max_length: int) -> int:
     """An index after `start`, by at most `max_length`."""
-    text = layout.text
+    text = structure.content
     limit = start + max_length
     if limit >= len(text):
         return len(text)
     halfway = start + max_length // 2
-    border = _last_border(layout, start, limit)
-    if border > halfway or (border > start and _worth_a_short_slice(layout, start, border, max_length)):
-        return _before_headings(layout, start, border, halfway)
+    border = _last_border(structure, start, limit)
+    if border > halfway or (border > start and _worth_a_short_slice(structure, start, border, max_length)):
+        return _before_headings(structure, start, border, halfway)
     for marks in _BREAKS:
         ends = [found + len(mark) for mark in marks if (found := text.rfind(mark, halfway, limit)) >= 0]
         if ends:
@@ -32,27 +34,32 @@ def slice_end(layout: Layout, start: int, max_length: int) -> int:
     return _between_characters(text, start, limit)
 
 
-def _last_border(layout: Layout, start: int, limit: int) -> int:
-    """The start of the last block that begins by `limit`, or `start` if there is none."""
-    blank = layout.text.rfind("\n\n", start, limit)
-    after_blank = blank + 2 if blank >= 0 and not layout.fence_around(blank + 1) else start
-    return max(after_blank, layout.last_fence_border(limit))
+def _last_border(structure: Structure, start: int, limit: int) -> int:
+    """The start of the last block that is set apart and begins by `limit`, or `start` if there is none."""
+    blank = structure.content.rfind("\n\n", start, limit)
+    after_blank = blank + 2 if blank >= 0 and not code_around(structure, blank + 1) else start
+    code = structure.last_block(BlockKind.CODE, start - 1, limit)
+    if code is None:
+        return after_blank
+    # A code block needs no blank line to set it apart, above or below.
+    has_text_below = code.end < limit and not structure.content.startswith("\n", code.end + 1)
+    return max(after_blank, code.end + 1 if has_text_below else code.start)
 
 
-def _worth_a_short_slice(layout: Layout, start: int, border: int, max_length: int) -> bool:
+def _worth_a_short_slice(structure: Structure, start: int, border: int, max_length: int) -> bool:
     """Only if the next block then stays in one piece; and a very short slice, only for code."""
     reach = border + max_length
-    if fence := layout.fence_around(border + 1):
-        return fence[1] <= reach
-    fits = reach >= len(layout.text) or layout.text.find("\n\n", border, reach) >= 0
+    if code := code_around(structure, border + 1):
+        return code.end <= reach
+    fits = reach >= len(structure.content) or structure.content.find("\n\n", border, reach) >= 0
     return fits and border - start >= max_length // 3
 
 
-def _before_headings(layout: Layout, start: int, border: int, halfway: int) -> int:
+def _before_headings(structure: Structure, start: int, border: int, halfway: int) -> int:
     """Move a border back so that a heading stays with the text under it."""
-    while (section := layout.section_at(border - 1)) >= 0:
-        heading = layout.headings[section]
-        if heading <= max(start, halfway) or layout.text.find("\n", heading, border) != border - 2:
+    while (section := section_at(structure, border - 1)) >= 0:
+        heading = structure.section_starts[section]
+        if heading <= max(start, halfway) or structure.content.find("\n", heading, border) != border - 2:
             break
         border = heading
     return border

@@ -6,19 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from safefetch.evidence.markup import LINK_TARGET
-
 _SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _HAN = r"\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KANA = r"\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 UNSPACED = _SOUTHEAST_ASIAN + _HAN + _KANA
-_MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"  # `\w` leaves these out.
-LETTERS = rf"(?:[^\W{UNSPACED}]++|[{_MARKS}]++)++"
+MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"  # `\w` leaves these out.
+LETTERS = rf"(?:[^\W{UNSPACED}]++|[{MARKS}]++)++"
 """A word, in any script that puts spaces between words."""
 
 _WORD = re.compile(rf"{LETTERS}|[{UNSPACED}]++")
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
-_UNREAD = re.compile(rf"{LINK_TARGET}|\\(?=_)")
 _IDENTIFIER_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 # Korean has spaces, but glues particles to its words.
@@ -84,7 +81,7 @@ class Query:
         self._known: dict[str, list[tuple[str, float]]] = {}
 
     def scan(self, text: str) -> tuple[int, list[Hit]]:
-        """The length of `text` as a reader sees it, and its hits in order."""
+        """The letters in `text`, which holds no markup, and its hits in order."""
         if len(self._known) > _REMEMBERED_WORDS:
             self._known.clear()
         hits: list[Hit] = []
@@ -128,7 +125,6 @@ class Query:
 
 
 def _words(text: str) -> list[str]:
-    text = _UNREAD.sub(lambda markup: " " if markup[0] != "\\" else "", text)
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 

@@ -9,7 +9,7 @@ from typing import get_args
 from safefetch.errors import FetchError
 from safefetch.extraction.media import Format, decode, format_of
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document, Mode, Notice
+from safefetch.text.document import Document, Mode, Notice, revised
 from safefetch.text.neutralise import neutralise
 
 _MODES = get_args(Mode)
@@ -49,7 +49,7 @@ def _read(body: bytes, found: Format, options: Options) -> Document:
 
     document = _read_other(body, found, replace(options, selector=None))
     if options.selector:
-        return replace(document, warnings=(*document.warnings, _SELECTOR_IGNORED))
+        return revised(document, warnings=(*document.warnings, _SELECTOR_IGNORED))
     return document
 
 

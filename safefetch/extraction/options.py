@@ -1,7 +1,8 @@
 """What a caller asks of extraction. Plain data, so that a worker needs no policy machinery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from safefetch.extraction.resources import Resources
 from safefetch.text.document import Mode
 
 
@@ -14,3 +15,4 @@ class Options:
     selector: str | None = None
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
+    resources: Resources = field(default_factory=Resources)

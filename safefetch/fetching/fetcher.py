@@ -10,8 +10,9 @@ from functools import partial
 from typing import Any, Self
 
 from safefetch.audit.chain import AuditLog
-from safefetch.errors import FetchError
-from safefetch.evidence.model import Evidence, Provenance, check_view
+from safefetch.errors import FetchError, deadline_error
+from safefetch.evidence.excerpts import ExcerptRequest
+from safefetch.evidence.model import Evidence, Provenance
 from safefetch.extraction import bot_walls, dispatch, media
 from safefetch.extraction.options import Options
 from safefetch.fetching.arguments import extraction_options
@@ -22,8 +23,8 @@ from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import check_url, shown_url
-from safefetch.text.document import Document, Link, Mode, Notice
-from safefetch.transport.call import FetchCall, deadline_error
+from safefetch.text.document import Document, Link, Mode, Notice, revised
+from safefetch.transport.call import FetchCall
 from safefetch.transport.chain import Chain, OnRedirect
 from safefetch.transport.client.get import Client, Wanted
 from safefetch.transport.client.store import Store
@@ -83,7 +84,7 @@ class AsyncFetcher:
         call = FetchCall(limits.timeout, self.audit_log)
         try:
             options = extraction_options(self.policy, mode, selector)
-            check_view(query, start_index, max_length)
+            ExcerptRequest(query, start_index, max_length)
             start = check_url(url, self.policy)
             call.note("url_allowed", url=loggable_url(start.url))
             chain = Chain(
@@ -199,7 +200,7 @@ def _spot_wall(status: int, body: bytes, headers: Mapping[str, str]) -> None:
 def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
     """The body was scrubbed as bytes, but entities, tags or a charset can hide a credential until now."""
     scrub = scrubber.text
-    return replace(
+    return revised(
         document,
         markdown=scrub(document.markdown),
         title=document.title and scrub(document.title),

@@ -9,12 +9,11 @@ import asyncio
 import httpx
 
 from safefetch.audit.events import emit
-from safefetch.errors import FetchError
+from safefetch.errors import FetchError, deadline_error
 from safefetch.fetching import bridge
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_redirect, check_url, is_internal, parse_url, shown_url
-from safefetch.transport.call import deadline_error
 from safefetch.transport.client.per_loop import PerLoop
 from safefetch.transport.exchange import REDIRECTS, exchange
 

@@ -1,8 +1,11 @@
-"""What extraction returns and evidence is built from. Plain data: it crosses a process border as JSON."""
+"""What extraction returns and evidence is built from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from safefetch.text.neutralise import neutralise_by_pieces
+from safefetch.text.structure import Structure
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -37,18 +40,29 @@ class Document:
     date: str | None = None
     language: str | None = None
     links: tuple[Link, ...] = ()
+    """The links that are written in the content."""
     warnings: tuple[Notice, ...] = ()
     anchors: dict[str, int] = field(default_factory=dict, repr=False)
     """Where in the content each `#fragment` starts."""
     refresh: str | None = None
     """The absolute target, if the page is only a `<meta refresh>` stub. Not yet checked by any rule."""
+    visible_links: tuple[Link, ...] = field(default=(), repr=False)
+    """All the links that a reader of the page sees, also in menus and outside the main content."""
+
+    # Not a field, so that a copy with other content cannot inherit offsets into this content.
+    @cached_property
+    def structure(self) -> Structure:
+        """The content's blocks, and which of its characters are markup. A reader supplies it."""
+        if self.syntax == "text":
+            return Structure.verbatim(self.markdown)
+        from safefetch.text.foreign import structure_of
+
+        return structure_of(self.markdown, self.syntax)
 
     @cached_property
     def text(self) -> str:
         """The content without markup or link targets."""
-        from safefetch.text.plaintext import plain_text
-
-        return plain_text(self.markdown, self.syntax)
+        return plain_text(self)
 
     def soup(self) -> "BeautifulSoup":
         """The content as a BeautifulSoup tree. Use `mode="html"` to keep the page's own structure."""
@@ -63,3 +77,23 @@ class Document:
         soup = BeautifulSoup("", "html.parser")
         soup.append(soup.new_tag("pre", string=self.markdown))
         return soup
+
+
+def with_structure(document: Document, structure: Structure) -> Document:
+    """Give a new document the structure that was written along with its content."""
+    vars(document)["structure"] = structure
+    return document
+
+
+def revised(document: Document, **fields: Any) -> Document:
+    """A copy with the same structure. New content must have the same length, as a redacted copy does."""
+    copy = replace(document, **fields)
+    return with_structure(copy, replace(document.structure, content=copy.markdown))
+
+
+def plain_text(document: Document, start: int = 0, end: int | None = None) -> str:
+    text = document.structure.text(start, end)
+    if document.syntax == "text":
+        return text
+    # Taking markup out can join the halves of a control token.
+    return neutralise_by_pieces(text.strip("\n"))

@@ -8,6 +8,8 @@ quote, a backslash or a raw control character inside a JSON string, so valid JSO
 import re
 from functools import cache
 
+from safefetch.text.cancellation import pieces
+
 _ESCAPE_SEQUENCE = (  # ECMA-48
     r"\x1b\[[0-?]*[ -/]*[@-~]"
     r"|\x1b[\]PX^_][^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)"  # OSC (titles, links, clipboard) and other strings
@@ -75,6 +77,8 @@ _CONTROL_TOKENS = {
     ),
     "]": r"\]~(?:b\]|!b\[)",  # MiniMax
 }
+_LONGEST_TOKEN = 100
+_LAST_SPACE = r"(?s).*[ \n]"
 # Look-alikes that no Unicode normalisation turns back.
 _INERT_BRACKETS = str.maketrans("<>[]｜", "‹›⟦⟧¦")
 # Printable ASCII, and the UTF-8 lead bytes of the large blocks in which no character is ever removed:
@@ -99,6 +103,26 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def neutralise(text: str) -> str:
     """Remove terminal escapes and invisible carriers, and make chat-template control tokens inert."""
+    return defuse_tokens(without_invisible(text))
+
+
+def neutralise_by_pieces(text: str) -> str:
+    """For a long text in the caller's process, where one pattern must not hold the interpreter."""
+    cuts = pieces(text, _compiled(_LAST_SPACE))
+    return defuse_by_pieces("".join([without_invisible(text[start:end]) for start, end in cuts]))
+
+
+def defuse_by_pieces(text: str) -> str:
+    done, tail = [], ""
+    for start, end in pieces(text, _compiled(_LAST_SPACE)):
+        # The end of each piece is read again with the next, in case the cut fell inside a token.
+        defused = defuse_tokens(tail + text[start:end])
+        done.append(defused[:-_LONGEST_TOKEN])
+        tail = defused[-_LONGEST_TOKEN:]
+    return "".join([*done, tail])
+
+
+def without_invisible(text: str) -> str:
     try:
         encoded = text.encode()
     except UnicodeEncodeError:  # Lone surrogates go, like any other invisible character.
@@ -106,8 +130,11 @@ def neutralise(text: str) -> str:
         text = encoded.decode()
     # Search only the characters that could matter. Decoding drops those that have lost their lead byte.
     unusual = encoded.translate(None, _HARMLESS_BYTES).decode(errors="ignore")
-    if unusual:
-        text = _remove_invisible(text, unusual)
+    return _remove_invisible(text, unusual) if unusual else text
+
+
+def defuse_tokens(text: str) -> str:
+    """The length stays the same, so offsets into the text stay true."""
     for first, tokens in _CONTROL_TOKENS.items():
         if first in text:
             text = _compiled(tokens).sub(lambda token: token[0].translate(_INERT_BRACKETS), text)

@@ -6,7 +6,6 @@ from typing import Any
 
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
-from safefetch.errors import FetchError
 
 
 class FetchCall:
@@ -22,12 +21,3 @@ class FetchCall:
 
     def note(self, event: str, **fields: Any) -> None:
         emit(event, self._log, fetch_id=self._id, **fields)
-
-
-def deadline_error(attempts: int = 1) -> FetchError:
-    return FetchError(
-        "deadline_exceeded",
-        "The call did not finish within its time limit.",
-        "Try again, or raise `limits.timeout`.",
-        attempts=attempts,
-    )

@@ -64,7 +64,7 @@ class WorkerProcess:
 
     def submit(self, body: bytes, options: Options) -> None:
         """Returns once the worker has confirmed that it is alive and holds the job."""
-        wire.send(self._requests, json.dumps(vars(options)).encode())
+        wire.send(self._requests, json.dumps(vars(options) | {"resources": None}).encode())
         wire.send(self._requests, body)
         wire.receive(self._replies, 0)
 

@@ -4,7 +4,8 @@ import pydantic
 import pytest
 
 from safefetch.errors import FetchError
-from safefetch.evidence.model import Evidence, check_view
+from safefetch.evidence.excerpts import ExcerptRequest
+from safefetch.evidence.model import Evidence
 from safefetch.text.document import Link, Notice
 
 PAGE = (
@@ -115,6 +116,6 @@ def test_evidence_loaded_from_json_offers_what_it_holds(evidence_of):
 )
 def test_bad_arguments_are_named(arguments, named):
     with pytest.raises(FetchError) as refusal:
-        check_view(*arguments)
+        ExcerptRequest(*arguments)
     assert refusal.value.code == "invalid_arguments"
     assert refusal.value.message.startswith(named)

@@ -4,7 +4,6 @@ comments, link titles, unused definitions and inline HTML all say things that a 
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 from html import escape
 from itertools import pairwise
@@ -17,9 +16,9 @@ from markdown_it.token import Token
 from safefetch.errors import FetchError
 from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document
+from safefetch.text.document import Document, revised
 from safefetch.text.neutralise import one_line
-from safefetch.text.plaintext import plain_text
+from safefetch.text.structure import BlockKind
 
 MAX_CHARACTERS = 5_000_000
 MAX_NESTING = 40
@@ -29,10 +28,7 @@ _FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\
 _COMPONENT_LINE = re.compile(r"</?[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?/?>")
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w-]+)>", re.I)
-_HEADINGS = {
-    "markdown": re.compile(r"\A(?:(?!```|~~~).*\n){0,20}?(#{1,6} .+)"),
-    "html": re.compile(r"<h[1-6][^<>]*+>(.{1,2000}?)</h[1-6]>"),
-}
+_LINES_BEFORE_TITLE = 20
 _CUSTOM_ID = re.compile(r"\{#([\w.:-]+)\}\Z")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _MATHS = re.compile(r"\$\$([^$`<]++)\$\$|\$(?!\s)([^$`<\n]++)(?<!\s)\$(?!\d)")
@@ -59,15 +55,21 @@ def read_markdown(text: str, options: Options) -> Document:
     document = read_rendered(
         html, options, author=fields.get("author"), date=fields.get("date"), language=fields.get("lang")
     )
-    return replace(
+    return revised(
         document, title=one_line(fields.get("title") or _first_heading(document), FIELD_LENGTH) or None
     )
 
 
 def _first_heading(document: Document) -> str:
     """From the result, not the source, where it may be concealed."""
-    heading = _HEADINGS[document.syntax].search(document.markdown)
-    return plain_text(heading[1], document.syntax) if heading else ""
+    structure = document.structure
+    heading = structure.block_at(structure.section_starts[0]) if structure.section_starts else None
+    if not heading or structure.last_block(BlockKind.CODE, 0, heading.start):
+        return ""
+    is_near_top = (
+        document.syntax == "html" or document.markdown.count("\n", 0, heading.start) <= _LINES_BEFORE_TITLE
+    )
+    return structure.text(heading.start, heading.end) if is_near_top else ""
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:

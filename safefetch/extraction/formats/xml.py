@@ -5,7 +5,6 @@ it, and the parser stops at a DOCTYPE should one remain.
 """
 
 import re
-from dataclasses import replace
 from html import escape
 from html.entities import html5
 from typing import NoReturn
@@ -16,7 +15,7 @@ from safefetch.extraction.formats.feeds import read_feed
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.media import FEED_ROOTS, charset_of, decode, root_tag
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document, Notice
+from safefetch.text.document import Document, Notice, revised
 from safefetch.text.neutralise import neutralise
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
@@ -42,7 +41,7 @@ def read_xml(body: bytes, options: Options) -> Document:
     if tag in FEED_ROOTS:
         root, complete = _parse(source)
         if root is not None and (feed := read_feed(root, options, complete=complete)):
-            return feed if complete else replace(feed, warnings=(*feed.warnings, _MALFORMED))
+            return feed if complete else revised(feed, warnings=(*feed.warnings, _MALFORMED))
     removed = Notice("hidden_text_removed", f"Comments, instructions and DOCTYPEs removed: {asides}.")
     return Document(neutralise(source), "text", warnings=(removed,) if asides else ())
 

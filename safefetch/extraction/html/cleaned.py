@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from html import escape
 
 from turbohtml import Element, Node, Text
 
 from safefetch.extraction.html.anchors import Anchors, anchor_names
+from safefetch.extraction.html.cleaned_output import HtmlOutput
 from safefetch.extraction.html.elements import BLOCKS, BOXES, UNWRITTEN, alt_text
-from safefetch.extraction.html.limits import check_size
+from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.visibility import COLLAPSED
-from safefetch.text.neutralise import neutralise
-from safefetch.text.plaintext import INLINE_TAGS
+from safefetch.text.structure import Structure
+from safefetch.text.tagged import INLINE_TAGS
 
 # A form can send, and an open <dialog> covers the page that it is put in.
 _RENAMED = {"form": "div", "dialog": "div", "center": "div", "dir": "ul", "tt": "code", "strike": "s"}
@@ -29,70 +29,74 @@ _ATTRIBUTES = {
     "time": {"datetime": re.compile(r"[0-9TZ:.+ -]{4,35}")},
     "details": {"open": re.compile("")},
 }
-_WHITE_SPACE = re.compile(r"[ \t\n]{2,}|[\t\n]")
 
 
-def write_html(roots: Iterable[Element], links: Links, anchors: Anchors, *, names: bool) -> str:
+def write_html(
+    roots: Iterable[Element], links: Links, anchors: Anchors, limit: OutputLimit, *, names: bool
+) -> Structure:
     """Write each root, already simplified, on lines of its own. `names` keeps ids and classes."""
-    writer = _Writer(links, anchors, names)
+    writer = _HtmlWriter(links, anchors, limit, names)
     for root in roots:
         writer.write(root)
-    return "".join(writer.parts).rstrip()
+    return writer.output.finish()
 
 
-class _Writer:
-    def __init__(self, links: Links, anchors: Anchors, names: bool) -> None:
-        self.parts: list[str] = []
+class _HtmlWriter:
+    def __init__(self, links: Links, anchors: Anchors, limit: OutputLimit, names: bool) -> None:
+        self.output = HtmlOutput(anchors, limit)
         self._names = names
         self._links = links
         self._anchors = anchors
-        self._length = 0
-        self._text: list[str] = []  # held until a tag is written: dropping tags can join a control token
 
     def write(self, root: Element) -> None:
         stack: list[Iterator[Node]] = [iter((root,))]
         while stack:
             for node in stack[-1]:
                 if type(node) is Text:
-                    self._text.append(node.data)
+                    self.output.add_text(node.data)
                 elif type(node) is Element and node.tag not in UNWRITTEN:
                     stack.append(self._element(node))
                     break
             else:
                 stack.pop()
-        self._new_line()
+        self.output.end_line()
 
     def _element(self, element: Element) -> Iterator[Node]:
-        tag = _RENAMED.get(element.tag, element.tag)
+        output, tag = self.output, _RENAMED.get(element.tag, element.tag)
         if tag in BLOCKS:
-            self._new_line()
+            output.end_line()
         self._anchors.waiting += anchor_names(element)
         if tag == "pre":
             language = element.attr("data-language")
-            code = f'<code class="language-{language}">' if language else "<code>"
-            self._tag(f"<pre{self._attributes(element)}>{code}{escape(element.text, False)}</code></pre>")
+            output.add_tag("pre", self._attributes(element))
+            output.add_tag("code", {"class": f"language-{language}"} if language else None)
+            output.add_verbatim(element.text)
+            output.add_end_tag("code")
+            output.add_end_tag("pre")
         elif tag == "math":
             sign = "$$" if element.attr("display") == "block" else "$"
-            self._tag(f'<span class="math">{sign}{escape(element.text, False)}{sign}</span>')
+            output.add_tag("span", {"class": "math"})
+            output.add_verbatim(f"{sign}{element.text}{sign}")
+            output.add_end_tag("span")
         elif tag == "img":
             if alt := alt_text(element):
-                self._tag(f'<img alt="{escape(alt)}">')
+                output.add_tag("img", {"alt": alt})
         elif tag in ("br", "hr"):
-            self._tag(f"<{tag}>")
+            output.add_tag(tag)
         elif tag in _ALLOWED or element.attr(COLLAPSED) is not None:
             tag = tag if tag in _ALLOWED else "span"
-            self._tag(f"<{tag}{self._attributes(element)}>")
+            output.add_tag(tag, self._attributes(element))
             yield from element
-            self._tag(f"</{tag}>")
+            output.add_end_tag(tag)
         else:
             gap = " " if tag in BOXES else ""
-            self._text.append(gap)
+            output.add_text(gap)
             yield from element
-            self._text.append(gap)
+            output.add_text(gap)
         if tag in BLOCKS:
-            self._new_line()
+            output.end_line()
 
-    def _attributes(self, element: Element) -> str:
+    def _attributes(self, element: Element) -> dict[str, str]:
         kept = {
             name: value
             for name, shape in _ATTRIBUTES.get(element.tag, {}).items()
@@ -108,30 +112,4 @@ class _Writer:
                 self._links.record(url, text)
         if element.attr(COLLAPSED) is not None:
             kept[COLLAPSED] = ""
-        return "".join(f' {name}="{escape(value)}"' for name, value in kept.items())
-
-    def _tag(self, markup: str) -> None:
-        self._write_text()
-        self._append(markup)
-
-    def _new_line(self) -> None:
-        self._text = ["".join(self._text).rstrip(" \t\n")]
-        self._write_text()
-        if not self._at_line_start():
-            self.parts.append("\n")
-            self._length += 1
-
-    def _at_line_start(self) -> bool:
-        return not self.parts or self.parts[-1] == "\n"
-
-    def _write_text(self) -> None:
-        text = _WHITE_SPACE.sub(" ", neutralise("".join(self._text)))
-        self._text.clear()
-        if text := text.lstrip(" ") if self._at_line_start() else text:
-            self._append(escape(text, False))
-
-    def _append(self, markup: str) -> None:
-        self._anchors.place(self._length)
-        self.parts.append(markup)
-        self._length += len(markup)
-        check_size(self._length)
+        return kept

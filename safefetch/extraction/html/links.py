@@ -1,12 +1,12 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
-from safefetch.extraction.html.limits import check_size
 from safefetch.text.document import Link
 from safefetch.text.neutralise import one_line
 
@@ -36,15 +36,29 @@ def absolute(reference: str, base: str | None) -> str | None:
 
 
 class Links:
-    """Resolves the targets of one page, and lists those that were written."""
+    """Resolves the targets of one page, and lists those that were written.
 
-    def __init__(self, base: str | None) -> None:
+    A long base is copied into every relative link, so a small page could become a huge one. Once the
+    targets written have come to `room` characters, further links are written as their text alone.
+    """
+
+    def __init__(self, base: str | None, room: int) -> None:
+        self.omitted = 0
+        self._room = self._room_left = room
         self._base = base
         root = _ALLOWED.match(absolute("/", base) or "")
         self._origin = root[0] if root else ""
-        self.resolve = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
-        self._characters = 0
+        self._resolved = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
         self._texts: dict[str, str] = {}
+
+    def resolve(self, reference: str | None) -> str | None:
+        """The target to write. None if there is none, if it is unsafe, or if there is no room left."""
+        url = self._resolved(reference)
+        if url and len(url) > self._room_left:
+            self.omitted += 1
+            return None
+        self._room_left -= len(url or "")
+        return url
 
     def _resolve(self, reference: str | None) -> str | None:
         if reference and (plain := _PLAIN.fullmatch(reference)) and (plain[1] or self._origin):
@@ -61,10 +75,20 @@ class Links:
         return url if len(url) <= MAX_URL else None
 
     def record(self, url: str, text: str) -> None:
-        self._characters += len(url)
-        check_size(self._characters)
         if url not in self._texts and len(self._texts) < MAX_LINKS:
             self._texts[url] = one_line(text, MAX_LINK_TEXT)
 
     def written(self) -> tuple[Link, ...]:
         return tuple(Link(url, text) for url, text in self._texts.items())
+
+    def listed(self, anchors: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
+        """The links of these references and texts, each once, within the same limits as those written."""
+        texts: dict[str, str] = {}
+        room = self._room
+        for reference, text in anchors:
+            if (url := self._resolved(reference)) and url not in texts:
+                room -= len(url)
+                if room < 0 or len(texts) == MAX_LINKS:
+                    break
+                texts[url] = self._texts.get(url) or one_line(text, MAX_LINK_TEXT)
+        return tuple(map(Link, texts, texts.values()))

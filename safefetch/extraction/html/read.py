@@ -12,6 +12,7 @@ from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.head import base_url, is_stub, refresh_target
 from safefetch.extraction.html.idioms import simplify
 from safefetch.extraction.html.idioms.maths import loads_typesetter, note_formulas, restore_formulas
+from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.main_content import keep_main
 from safefetch.extraction.html.markdown import write_markdown
@@ -21,7 +22,8 @@ from safefetch.extraction.html.visibility import remove_hidden
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 from safefetch.extraction.media import charset_of
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document, Notice
+from safefetch.extraction.resources import Need
+from safefetch.text.document import Document, Notice, with_structure
 from safefetch.text.neutralise import neutralise
 
 _UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reader cannot see is in it.")
@@ -49,8 +51,14 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     metadata = settle(claims, page, options.url, strict=options.strict)
     if refresh and not is_stub(page):
         refresh = None
+    if refresh:
+        options.resources.require(Need(refresh, replaces_page=True))
     if walls and not refresh:
         refuse_wall(signs, tree)
+
+    limit = OutputLimit(len(body))
+    links = Links(base, limit.link_targets)
+    visible_links = links.listed((link.attr("href") or "", link.text) for link in page.select("a[href]"))
 
     # 3. Keep what the caller asked for.
     roots = [page]
@@ -62,23 +70,30 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     # 4. Write it.
     for root in roots:
         simplify(root, typeset=typeset)
-    links, anchors = Links(base), Anchors()
+    anchors = Anchors()
     as_html = options.mode == "html"
     if as_html:
-        content = write_html(roots, links, anchors, names=not options.strict)
+        structure = write_html(roots, links, anchors, limit, names=not options.strict)
     else:
-        content = write_markdown(roots, links, anchors)
-    if not content and not refresh:
+        structure = write_markdown(roots, links, anchors, limit)
+    if not structure.content and not refresh:
         warnings.append(_EMPTY)
-    return Document(
-        content,
+    if links.omitted:
+        message = (
+            f"The page's link targets are too long in all. Links written without one: {links.omitted:,}."
+        )
+        warnings.append(Notice("links_omitted", message))
+    document = Document(
+        structure.content,
         "html" if as_html else "markdown",
         **asdict(metadata),
         links=links.written(),
         warnings=tuple(warnings),
         anchors=anchors.offsets,
         refresh=refresh,
+        visible_links=visible_links,
     )
+    return with_structure(document, structure)
 
 
 def _parse(body: bytes | str, content_type: str) -> turbohtml.Document:

@@ -14,4 +14,4 @@ PARTS = [*"/.?#@:\\'( aA1é-", "..", "%2e", "%2E", ":443", "a=b&c"]
 def test_a_link_resolves_as_the_url_parser_would(base, start, parts):
     reference = start + "".join(parts)
     # The parser ignores a leading space, which no plain link has.
-    assert Links(base).resolve(reference) == Links(base).resolve(" " + reference)
+    assert Links(base, 10_000).resolve(reference) == Links(base, 10_000).resolve(" " + reference)

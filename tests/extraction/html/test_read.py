@@ -3,7 +3,7 @@ import json
 import pytest
 
 from safefetch.errors import FetchError
-from safefetch.extraction.html import anchors, limits
+from safefetch.extraction.html import anchors
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.options import Options
 from safefetch.text.document import Link
@@ -277,6 +277,13 @@ class TestSize:
         assert len(content) < len(page)
 
     @pytest.mark.parametrize("mode", ["full", "html"])
-    def test_content_past_the_limit_is_refused(self, monkeypatch, mode):
-        monkeypatch.setattr(limits, "MAX_CONTENT", 10_000)
-        assert refusal(f"<base href=/{'x' * 1000}/>" + "<a href=a>b</a> " * 20, mode=mode) == "too_large"
+    def test_links_under_a_long_base_keep_their_text_once_their_targets_are_too_long(self, mode):
+        page = f"<base href=/{'x' * 2000}/>" + "".join(f"<a href={n}>link</a> " for n in range(14_000))
+        document = read(page, mode)
+        assert len(document.markdown) < 1_000_000
+        assert sum(len(link.url) for link in document.visible_links) < 1_000_000
+        assert document.text.count("link") == 14_000
+        assert [warning.code for warning in document.warnings] == ["links_omitted"]
+
+    def test_content_out_of_proportion_to_its_source_is_refused(self):
+        assert refusal("<ol start=999999999><li>" * 9 + "<pre>" + "a\n" * 30_000) == "too_large"

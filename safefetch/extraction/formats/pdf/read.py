@@ -3,7 +3,6 @@
 import re
 import threading
 from contextlib import closing
-from dataclasses import replace
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -13,7 +12,7 @@ from safefetch.extraction.formats.pdf.text import PageText, mend_hyphenation
 from safefetch.extraction.formats.pdf.visibility import remove_concealed
 from safefetch.extraction.formats.rendered import read_rendered
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document, Notice
+from safefetch.text.document import Document, Notice, revised
 
 MAX_PAGES = 2000
 MAX_CHARACTERS = 10_000_000
@@ -31,7 +30,7 @@ def read_pdf(body: bytes, options: Options) -> Document:
     day = _DATE.match(created or "")
     html = mend_hyphenation("".join(sections))
     document = read_rendered(html, options, title=title, author=author, date=day and "-".join(day.groups()))
-    return replace(document, warnings=(*warnings, *document.warnings))
+    return revised(document, warnings=(*warnings, *document.warnings))
 
 
 def _open(body: bytes) -> pdfium.PdfDocument:

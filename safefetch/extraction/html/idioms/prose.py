@@ -7,8 +7,8 @@ from turbohtml import Element, Text
 
 from safefetch.extraction.html.anchors import anchor_names
 from safefetch.extraction.html.elements import HEADINGS, outermost
+from safefetch.text.marking import ADMONITION_KINDS
 from safefetch.text.neutralise import neutralise
-from safefetch.text.plaintext import ADMONITION_KINDS
 
 _TITLED = "h1, h2, h3, h4, h5, h6, dt, caption, figcaption, summary"
 _PERMALINK_CLASS = re.compile(r"anchor|header-?link|permalink|hash-?link|heading-link", re.IGNORECASE)

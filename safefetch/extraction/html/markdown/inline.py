@@ -20,6 +20,7 @@ from safefetch.extraction.html.markdown.escape import (
     escape_inline,
     escape_line_starts,
 )
+from safefetch.text.marking import AS_MARKUP, AS_TARGET, AS_TEXT, BACKSLASH, markup, unmarked
 from safefetch.text.neutralise import neutralise
 
 ITALIC, BOLD, STRUCK = STAR, STAR * 2, TILDE * 2
@@ -30,6 +31,8 @@ Style = tuple[str, ...]
 
 _MARKS = frozenset((ITALIC, BOLD, STRUCK))
 _GAPS = re.compile(r"[ \n]{2,}")
+_HARD_BREAK = markup("  ") + "\n"
+_MARKED_STAR, _MARKED_TILDE = markup("*"), markup("~")
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
 
@@ -104,7 +107,7 @@ class Inline:
         text = escape_inline(text)
         if not paragraph:
             return self._fill(text)
-        return escape_definition(self._fill(escape_line_starts(text))).replace("\n", "  \n")
+        return escape_definition(self._fill(escape_line_starts(text))).replace("\n", _HARD_BREAK)
 
     def _outline(self, runs: list[_Run], depth: int) -> str:
         """Unescaped text, with stand-ins for markup. A style has at most four marks, which bounds `depth`."""
@@ -153,16 +156,18 @@ class Inline:
         self._pieces = outer_pieces
         if not label:
             return before
-        self._links.record(url, "".join(["".join(run.parts) or " " for run in runs]))
-        if " " not in label and neutralise(f"[{label}]") != f"[{label}]":
+        self._links.record(url, "".join([_written(run) or " " for run in runs]))
+        if " " not in label and neutralise(bracketed := f"[{unmarked(label)}]") != bracketed:
             label += " "  # our brackets would make a control token of it
         target = _ENTITY.sub(r"\\&", url) if ";" in url else url
-        self._pieces.append(f"[{label}]({target})")
+        self._pieces.append(
+            f"{AS_MARKUP}[{AS_TEXT}{label}{AS_MARKUP}]({AS_TARGET}{target}{AS_MARKUP}){AS_TEXT}"
+        )
         return f"{before}{PIECE}{after}"
 
     def _fill(self, text: str) -> str:
         """Swap the stand-ins for their markup, and keep what meets at a seam from joining into more."""
-        text = text.replace(STAR, "*").replace(TILDE, "~")
+        text = text.replace(STAR, _MARKED_STAR).replace(TILDE, _MARKED_TILDE)
         if not self._pieces:
             return text
         if text == PIECE:
@@ -170,13 +175,14 @@ class Inline:
         first, *gaps = text.split(PIECE)
         parts = [first]
         for piece, gap in zip(self._pieces, gaps, strict=True):
-            if piece[0] == "[" and parts[-1].endswith("!"):
-                parts[-1] = parts[-1][:-1] + "\\!"
-            elif piece[0] in "`$" and parts[-1].endswith(piece[0]):
+            opening, closing = piece[1], piece[-2]  # inside the marks
+            if opening == "[" and parts[-1].endswith("!"):
+                parts[-1] = f"{parts[-1][:-1]}{BACKSLASH}!"
+            elif opening in "`$" and parts[-1].endswith((opening, opening + AS_TEXT)):
                 parts.append(" ")
             parts.append(piece)
             if gap:
-                parts.append("\\" + gap if piece[-1] == "]" and gap[0] in "(:" else gap)
+                parts.append(BACKSLASH + gap if closing == "]" and gap[0] in "(:" else gap)
         self._pieces.clear()
         return "".join(parts)
 
@@ -186,6 +192,10 @@ def without(style: Style, mark: str) -> Style:
         return style
     index = style.index(mark)
     return style[:index] + style[index + 1 :]
+
+
+def _written(run: _Run) -> str:
+    return unmarked(run.parts[0]) if run.kind == "piece" else "".join(run.parts)
 
 
 def _close_gaps(text: str) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 from turbohtml import Element
 
 from safefetch.extraction.html.elements import child_elements, integer
+from safefetch.text.marking import AS_MARKUP, AS_TAB, AS_TEXT, BACKSLASH, markup, unmarked
 
 MAX_COLSPAN = 100
 _MAX_PADDED = 32
@@ -14,6 +15,7 @@ _MAX_PADDED = 32
 _SPREAD = 8
 """Spans may make a table this many times larger than its own cells and text."""
 _LONG_CELL = 1000
+_ROW_START, _CELL_BORDER, _ROW_END = markup("| "), f"{AS_TAB} {AS_MARKUP}| {AS_TEXT}", markup(" |")
 _PAGE_PARTS = "table, h1, h2, h3, blockquote, form, hr, pre, article, nav"
 
 
@@ -66,7 +68,7 @@ def lines_of(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
         return
     headed = _has_header(rows)
     header = grid[0] if headed else []
-    yield f"{_line(header, width)}\n|{'---|' * width}", rows[0].anchors
+    yield f"{_line(header, width)}{AS_MARKUP}\n{markup('|' + '---|' * width)}", rows[0].anchors
     for row, cells in islice(zip(rows, grid, strict=True), headed, None):
         if any(cells):
             yield _line(cells, min(width, _MAX_PADDED)), row.anchors
@@ -75,9 +77,12 @@ def lines_of(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
 def _has_header(rows: list[Row]) -> bool:
     first = rows[0]
     return (isinstance(first.element.parent, Element) and first.element.parent.tag == "thead") or all(
-        cell.element.tag == "th" or not cell.text or cell.text[:2] == cell.text[-2:] == "**"
-        for cell in first.cells
+        cell.element.tag == "th" or not cell.text or _is_bold(unmarked(cell.text)) for cell in first.cells
     )
+
+
+def _is_bold(markdown: str) -> bool:
+    return markdown[:2] == markdown[-2:] == "**"
 
 
 def _grid(rows: list[Row]) -> list[list[str]]:
@@ -132,4 +137,5 @@ def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
 
 def _line(cells: list[str], width: int) -> str:
     padding = [""] * (width - len(cells))
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells + padding) + " |"
+    escaped = (cell.replace("|", f"{BACKSLASH}|") for cell in cells + padding)
+    return _ROW_START + _CELL_BORDER.join(escaped) + _ROW_END

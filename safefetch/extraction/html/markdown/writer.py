@@ -18,6 +18,7 @@ from safefetch.extraction.html.elements import (
     alt_text,
     child_elements,
 )
+from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.markdown import tables
 from safefetch.extraction.html.markdown.escape import code_block, escape_heading, escape_inline, formula
@@ -26,7 +27,8 @@ from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.markdown.seams import script_signs, starts_new_word
 from safefetch.extraction.html.visibility import COLLAPSED
-from safefetch.text.plaintext import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER
+from safefetch.text.marking import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
+from safefetch.text.structure import BlockKind, Structure
 
 Nodes = Iterator[Node]
 
@@ -39,17 +41,17 @@ _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
 
 
-def write_markdown(roots: Iterable[Element], links: Links, anchors: Anchors) -> str:
+def write_markdown(roots: Iterable[Element], links: Links, anchors: Anchors, limit: OutputLimit) -> Structure:
     """Write each root as blocks of its own. The roots have been through `simplify`."""
-    writer = _Writer(links, anchors)
+    writer = _Writer(links, anchors, limit)
     for root in roots:
         writer.write(root)
-    return writer.output.text()
+    return writer.output.finish()
 
 
 class _Writer:
-    def __init__(self, links: Links, anchors: Anchors) -> None:
-        self.output = Output(anchors)
+    def __init__(self, links: Links, anchors: Anchors, limit: OutputLimit) -> None:
+        self.output = Output(anchors, limit)
         self._links = links
         self._anchors = anchors
         self._inline = Inline(links)
@@ -107,15 +109,15 @@ class _Writer:
             return
         has_words = self._link_target and self._inline.has_words(self._link_target)
         if paragraph := self._inline.take(paragraph=True):
-            self._add(paragraph)
+            self._add(paragraph, BlockKind.PARAGRAPH)
             if has_words:
                 self._end_link()
 
-    def _add(self, block: str, *, continues: bool = False) -> None:
+    def _add(self, block: str, kind: BlockKind, *, continues: bool = False) -> None:
         if self._marker_due:
             self._marker_due = False
-            self.output.add(COLLAPSED_MARKER)
-        self.output.add(block, continues=continues)
+            self.output.add(marker(COLLAPSED_MARKER), BlockKind.PARAGRAPH)
+        self.output.add(block, kind, continues=continues)
 
     def _collapsed(self, element: Element, inside: Nodes) -> Nodes:
         if element.tag in BLOCKS and not self._one_line:
@@ -126,7 +128,7 @@ class _Writer:
             return
         if element.text.strip():
             self._inline.add_text(" ")
-            self._inline.add_piece(COLLAPSED_MARKER)
+            self._inline.add_piece(marker(COLLAPSED_MARKER))
             self._inline.add_text(" ")
         yield from inside
 
@@ -140,7 +142,8 @@ class _Writer:
         self._one_line = False
         self._inline.drop(BOLD)
         if text := self._inline.take(paragraph=False):
-            self._add(f"{'#' * int(element.tag[1])} {escape_heading(text)}")
+            level = int(element.tag[1])
+            self._add(label("#" * level + " ") + escape_heading(text), BlockKind(level))
             self._end_link()
 
     def _contained(self, element: Element, container: Container) -> Nodes:
@@ -151,7 +154,7 @@ class _Writer:
 
     def _quote(self, element: Element) -> Nodes:
         if (kind := element.attr("data-kind")) in ADMONITION_KINDS:
-            self._inline.add_piece(f"[!{kind.upper()}]")
+            self._inline.add_piece(marker(f"[!{kind.upper()}]"))
             self._inline.add_text(" ")
         return self._contained(element, Container("> ", "> "))
 
@@ -163,19 +166,19 @@ class _Writer:
     def _item(self, element: Element) -> Nodes:
         if self._one_line and self._inline.runs and element.text.strip():
             self._inline.add_text("• ")
-        marker = self._numbering[-1].marker(element)
-        return self._contained(element, Container(marker, " " * len(marker), self._numbering[-1]))
+        bullet = self._numbering[-1].marker(element)
+        return self._contained(element, Container(bullet, " " * len(bullet), self._numbering[-1]))
 
     def _rule(self, element: Element) -> Nodes:
         if self.output.length and not self.output.containers and not self._one_line:
-            self.output.add("---")
+            self.output.add(markup("---"), BlockKind.RULE)
         return iter(())
 
     def _preformatted(self, element: Element) -> Nodes:
         if self._one_line:
             return self._code(element)
         if (code := element.text) and not code.isspace():
-            self._add(code_block(code, element.attr("data-language") or ""))
+            self._add(code_block(code, element.attr("data-language") or ""), BlockKind.CODE)
         return iter(())
 
     def _table(self, element: Element) -> Nodes:
@@ -193,10 +196,10 @@ class _Writer:
             row.anchors = self._anchors.waiting + anchor_names(row.element)
             self._anchors.waiting.clear()
             if row.element.matches(f"[{COLLAPSED}], tbody[{COLLAPSED}] > :first-child") and row.cells:
-                row.cells[0].text = f"{COLLAPSED_MARKER} {row.cells[0].text}"
+                row.cells[0].text = f"{marker(COLLAPSED_MARKER)} {row.cells[0].text}"
         for number, (line, anchors) in enumerate(tables.lines_of(rows)):
             self._anchors.waiting += anchors
-            self._add(line, continues=number > 0)
+            self._add(line, BlockKind.TABLE_ROW if number else BlockKind.TABLE_HEADER, continues=number > 0)
 
     # Inline elements
 
@@ -244,7 +247,7 @@ class _Writer:
         alt = alt_text(element)
         if any(character.isalnum() for character in alt):
             text = escape_inline(alt.translate(_ROUND_BRACKETS), in_link=True)
-            self._inline.add_piece(f"{IMAGE_MARKER}{text}]")
+            self._inline.add_piece(marker(f"{IMAGE_MARKER}{text}]"))
         elif alt:  # an emoji
             self._inline.add_text(alt)
         return iter(())
@@ -262,7 +265,7 @@ class _Writer:
     def _checkbox(self, element: Element) -> Nodes:
         opens_item = not self._inline.runs and self.output.containers and not self._one_line
         if opens_item and element.attr("type") == "checkbox" and element.attr("disabled") is not None:
-            self._inline.add_piece("[ ]" if element.attr("checked") is None else "[x]")
+            self._inline.add_piece(marker("[ ]" if element.attr("checked") is None else "[x]"))
         self._inline.add_text(" ")
         return iter(())
 

@@ -1,6 +1,10 @@
 import pytest
 
-from safefetch.text.plaintext import plain_text
+from safefetch import Document
+
+
+def plain_text(content, syntax):
+    return Document(content, syntax).text
 
 
 @pytest.mark.parametrize(

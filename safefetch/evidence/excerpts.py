@@ -1,0 +1,111 @@
+"""Which part of a document answers a caller's query, fragment and lengths.
+
+Choosing may take a pass over the whole document, so it can be done in a worker. The answer is a few
+numbers and titles, from which the caller's process cuts the text itself.
+"""
+
+from dataclasses import dataclass
+
+from safefetch.errors import FetchError
+from safefetch.evidence.fragments import anchor_start, fragment_start
+from safefetch.evidence.outline import Heading, outline
+from safefetch.evidence.passages import Passage, best_passages
+from safefetch.evidence.slices import slice_end
+from safefetch.text.document import Document
+
+MAX_QUERY_LENGTH = 2000
+DEFAULT_PASSAGES_LENGTH = 4000
+# Within these, choosing takes a few milliseconds whatever the page holds.
+_QUICK_TO_SEARCH = 2000
+_QUICK_TO_OUTLINE = 1000
+_QUICK_TO_CUT = 500_000
+
+
+@dataclass(frozen=True)
+class ExcerptRequest:
+    """Refuses arguments that no page could satisfy, so that they cost no request."""
+
+    query: str | None = None
+    start_index: int = 0
+    max_length: int | None = None
+    fragment: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.query is not None and (not isinstance(self.query, str) or len(self.query) > MAX_QUERY_LENGTH):
+            raise FetchError(
+                "invalid_arguments",
+                f"query must be text of at most {MAX_QUERY_LENGTH} characters.",
+                "Give a question or a few key words.",
+            )
+        if not _is_count(self.start_index, 0):
+            raise FetchError(
+                "invalid_arguments",
+                "start_index must be a whole number, 0 or more.",
+                "Use 0, or the next_index of an earlier result.",
+            )
+        if self.max_length is not None and not _is_count(self.max_length, 1):
+            raise FetchError(
+                "invalid_arguments",
+                "max_length must be a whole number, 1 or more.",
+                "Give a number of characters, or leave it out.",
+            )
+
+    @property
+    def searches(self) -> bool:
+        return bool(self.query and self.query.strip())
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    start: int
+    end: int
+    """The range of a slice. With passages, `start` is that of the first."""
+    outline: tuple[Heading, ...] = ()
+    passages: tuple[Passage, ...] | None = None
+    labelled: bool = False
+    """Whether there is room for the passages' labels."""
+    fragment_found: bool | None = None
+    """None if no fragment was looked for, or if it points to the top."""
+
+
+def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
+    """A query or a `start_index` outranks a fragment."""
+    start, max_length, total = request.start_index, request.max_length, len(document.markdown)
+    if start and start >= total:
+        raise FetchError(
+            "invalid_arguments",
+            f"start_index is past the end: the content has {total} characters.",
+            "There is no more to read. Use a smaller start_index, or a query.",
+        )
+    if request.searches:
+        max_length = max_length or DEFAULT_PASSAGES_LENGTH
+        passages, labelled = best_passages(document, request.query or "", start, max_length)
+        if not passages:
+            return Excerpt(start, start, outline(document.structure, max_length), ())
+        return Excerpt(passages[0].start_index, passages[0].end_index, (), passages, labelled)
+
+    found = None
+    if request.fragment and not start:
+        place = fragment_start(document, request.fragment)
+        start, found = place or 0, None if place == 0 else place is not None
+    if not max_length or start + max_length >= total:
+        return Excerpt(start, total, fragment_found=found)
+    headings = () if start else outline(document.structure, max_length)
+    return Excerpt(start, slice_end(document.structure, start, max_length), headings, fragment_found=found)
+
+
+def is_quick(document: Document, request: ExcerptRequest) -> bool:
+    """Whether `choose_excerpt` is sure to be done so soon that it may hold an event loop."""
+    total, fragment = len(document.markdown), None if request.start_index else request.fragment
+    if request.searches or (fragment and anchor_start(document, fragment) is None):
+        return total <= _QUICK_TO_SEARCH
+    if not request.max_length or request.max_length >= total:
+        return True
+    has_short_outline = (
+        bool(request.start_index) or len(document.structure.section_starts) <= _QUICK_TO_OUTLINE
+    )
+    return has_short_outline and request.max_length <= _QUICK_TO_CUT
+
+
+def _is_count(value: object, least: int) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value >= least

@@ -1,0 +1,43 @@
+"""What a reader needs besides the body. Extraction has no network, so it asks, and is run again.
+
+A reader calls `Resources.require`. If an answer is missing, that raises `ResourcesNeeded`, the job ends,
+and the fetcher gets each URL through the guard. The next run has the answers among its inputs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Need:
+    url: str
+    """Absolute, and checked by no rule yet."""
+    replaces_page: bool = False
+    """The page only leads there, as a `<meta refresh>` does. The next run reads that page instead."""
+
+
+@dataclass(frozen=True)
+class Resource:
+    final_url: str
+    content_type: str
+    body: bytes = field(repr=False)
+
+
+class ResourcesNeeded(Exception):
+    def __init__(self, *needs: Need) -> None:
+        super().__init__()
+        self.needs = needs
+
+
+@dataclass(frozen=True)
+class Resources:
+    answers: Mapping[str, Resource | None] = field(default_factory=dict)
+    """By the URL that was asked for. None if it was refused, or failed."""
+    may_ask: bool = False
+    """False when no fetcher stands behind the job. The reader must then do without."""
+
+    def require(self, *needs: Need) -> list[Resource | None]:
+        missing = [need for need in needs if need.replaces_page or need.url not in self.answers]
+        if missing and self.may_ask:
+            raise ResourcesNeeded(*missing)
+        return [self.answers.get(need.url) for need in needs]

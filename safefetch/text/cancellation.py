@@ -1,0 +1,73 @@
+"""Ending work on text that runs in this process, where it cannot be killed.
+
+Such work goes through its text a piece at a time. In a thread it calls `checkpoint` between pieces,
+which raises once the call that it serves has ended. On an event loop it awaits `Turns.give_way`, which
+lets other tasks run and a cancellation arrive.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from time import monotonic
+
+from safefetch.errors import deadline_error
+
+PIECE_LENGTH = 16_384
+_TURN_SECONDS = 0.002
+
+
+@dataclass
+class TimeLimit:
+    ends_at: float
+
+    def end_now(self) -> None:
+        """Safe from any thread."""
+        self.ends_at = 0.0
+
+
+_limit: ContextVar[TimeLimit | None] = ContextVar("time_limit", default=None)
+
+
+@contextmanager
+def limited_by(limit: TimeLimit) -> Iterator[None]:
+    """Apply `limit` to the checkpoints in this block, unless an outer limit is in force already."""
+    token = _limit.set(_limit.get() or limit)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def checkpoint() -> None:
+    """Raise `deadline_exceeded` if this thread's time limit has passed. Without a limit, do nothing."""
+    limit = _limit.get()
+    if limit and monotonic() >= limit.ends_at:
+        raise deadline_error()
+
+
+def pieces(text: str, border: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """The start and end of each piece. `border` matches from a piece's start up to the last place to cut."""
+    start = 0
+    while start < len(text):
+        checkpoint()
+        end = min(start + PIECE_LENGTH, len(text))
+        if end < len(text) and (found := border.match(text, start, end)):
+            end = max(found.end(), start + 1)
+        yield start, end
+        start = end
+
+
+class Turns:
+    """Shares an event loop between one long job and everything else."""
+
+    def __init__(self) -> None:
+        self._began = monotonic()
+
+    async def give_way(self) -> None:
+        if monotonic() - self._began >= _TURN_SECONDS:
+            import asyncio  # Workers use this module too, and must not pay for the import.
+
+            await asyncio.sleep(0)
+            self._began = monotonic()

@@ -1,0 +1,175 @@
+"""What a writer knew about the content that it wrote, so that nobody has to parse the content again.
+
+There are two parts. Each block has a kind and a range. Each character has a role, one byte that says
+whether it is the page's text, markup, or a link's target. Plain text is then a filter on roles, any
+slice of the content has its own slice of roles, and an offset in one leads back to the other.
+"""
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from html import unescape
+from itertools import compress, count, islice
+from typing import NamedTuple
+
+from safefetch.text.cancellation import PIECE_LENGTH, checkpoint
+
+
+class Role(IntEnum):
+    TEXT = 0
+    MARKUP = 1
+    """Emphasis marks, fences, tags, and the brackets of a link."""
+    LABEL = 2
+    """What plain text leaves out but a person might quote: a bullet, a number, an image's description."""
+    TARGET = 3
+    """Where a link leads."""
+    ESCAPE = 4
+    """A backslash before a character of the text, or the rest of an entity."""
+    ENTITY = 5
+    """The `&` of an entity, which stands for the character that the entity names."""
+    SPACE = 6
+    """This and the next two are markup that plain text shows as white space, such as a cell's border."""
+    TAB = 7
+    NEWLINE = 8
+
+
+class BlockKind(IntEnum):
+    PARAGRAPH = 0
+    HEADING_1 = 1
+    HEADING_2 = 2
+    HEADING_3 = 3
+    HEADING_4 = 4
+    HEADING_5 = 5
+    HEADING_6 = 6
+    CODE = 7
+    TABLE_HEADER = 8
+    TABLE_ROW = 9
+    LIST_ITEM = 10
+    """The paragraph that opens an item."""
+    RULE = 11
+    VERBATIM = 12
+    """Content that has no markup of ours, such as plain text or JSON."""
+
+
+class Block(NamedTuple):
+    kind: BlockKind
+    start: int
+    end: int
+
+
+_DROP, _KEEP = b"\0", b"\1"
+_REPLACED = re.compile(rb" ++|[\t\n&]")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_TARGET = re.compile(b"%c++" % Role.TARGET)
+_TARGET_ESCAPE = re.compile(r"\\&|&(?:amp|#x27);")
+_LONGEST_TARGET = 16_384
+
+
+def _reading(markup: bytes, labels: bytes) -> bytes:
+    """A table from each role to what becomes of its characters: dropped, kept, or replaced."""
+    return (_KEEP + markup + labels + markup + _DROP + b"& \t\n").ljust(256, _KEEP)
+
+
+PLAIN = _reading(markup=_DROP, labels=_DROP)
+"""The text as `.text` gives it."""
+LABELLED = _reading(markup=_DROP, labels=_KEEP)
+"""The text with its bullets, numbers and image descriptions."""
+WORDS = _reading(markup=b" ", labels=_KEEP)
+"""The same with a space for markup, so that no word or URL runs across a link's or a code span's edge."""
+
+
+@dataclass(frozen=True, repr=False)
+class Structure:
+    content: str
+    roles: bytes = b""
+    """A `Role` for each character. Empty if all of them are text."""
+    kinds: bytes = b""
+    """A `BlockKind` for each block. Blocks are in order and do not overlap."""
+    edges: "array[int]" = field(default_factory=lambda: array("I"))
+    """The start and the end of the first block, then those of the second, and so on."""
+    section_starts: "array[int]" = field(default_factory=lambda: array("I"))
+    """Where the headings start that divide the page. One inside a list or a quote does not."""
+
+    @classmethod
+    def verbatim(cls, content: str) -> "Structure":
+        return cls(content, b"", bytes([BlockKind.VERBATIM]), array("I", [0, len(content)]))
+
+    @property
+    def size(self) -> int:
+        """The bytes that this takes beside the content."""
+        return len(self.roles) + len(self.kinds) + 4 * (len(self.edges) + len(self.section_starts))
+
+    def block(self, number: int) -> Block:
+        return Block(BlockKind(self.kinds[number]), self.edges[2 * number], self.edges[2 * number + 1])
+
+    def blocks(self) -> Iterator[Block]:
+        return map(self.block, range(len(self.kinds)))
+
+    def block_at(self, index: int) -> Block | None:
+        """The block that holds the character at `index`. None between blocks."""
+        after = bisect_right(self.edges, index)
+        return self.block(after // 2) if after % 2 else None
+
+    def last_block(self, kind: BlockKind, start: int, limit: int) -> Block | None:
+        """The last block of this kind that starts by `limit`, and does not end before `start`."""
+        first, last = bisect_right(self.edges, start - 1) // 2, (bisect_right(self.edges, limit) + 1) // 2
+        number = self.kinds.rfind(kind, first, last)
+        return self.block(number) if number >= 0 else None
+
+    def text(self, start: int = 0, end: int | None = None, reading: bytes = PLAIN) -> str:
+        """`content[start:end]` as it reads without its markup."""
+        if not self.roles:
+            return self.content[start:end]
+        return "".join([text for _, _, text, _ in self._segments(start, end, reading)])
+
+    def source_span(self, start: int, end: int, reading: bytes = PLAIN) -> tuple[int, int]:
+        """Where in the content `text(reading=reading)[start:end]` comes from. It must not be empty."""
+        if not self.roles:
+            return start, end
+        wanted, found, passed = [start, end - 1], [], 0
+        for first, last, text, kept in self._segments(0, None, reading):
+            while wanted and wanted[0] < passed + len(text):
+                within = wanted.pop(0) - passed
+                if kept:
+                    index = next(islice(compress(count(first), kept), within, None))
+                    found.append((index, index + 1))
+                else:
+                    found.append((first, last))
+            if not wanted:
+                break
+            passed += len(text)
+        return found[0][0], found[1][1]
+
+    def link_targets(self, start: int, end: int) -> Iterator[str]:
+        """The targets that start in this range, each read to its end wherever the range stops."""
+        edge = self.roles[start - 1 : start] == bytes([Role.TARGET])
+        for target in _TARGET.finditer(self.roles, start, end + _LONGEST_TARGET):
+            if target.start() >= end:
+                return
+            if not (edge and target.start() == start):
+                written = self.content[target.start() : target.end()]
+                yield _TARGET_ESCAPE.sub(lambda escape: unescape(escape[0].lstrip("\\")), written)
+
+    def _segments(self, start: int, end: int | None, reading: bytes) -> Iterator[tuple[int, int, str, bytes]]:
+        """A range of the content, how it reads, and which characters are kept (empty if it is replaced)."""
+        content = self.content
+        end = len(content) if end is None else min(end, len(content))
+        for offset in range(start, end, PIECE_LENGTH):
+            checkpoint()
+            fates = self.roles[offset : min(offset + PIECE_LENGTH, end)].translate(reading)
+            done = 0
+            for replaced in (*_REPLACED.finditer(fates), None):
+                stop = replaced.start() if replaced else len(fates)
+                if kept := fates[done:stop]:
+                    text = content[offset + done : offset + stop]
+                    text = "".join(compress(text, kept)) if _DROP in kept else text
+                    yield offset + done, offset + stop, text, kept
+                if replaced:
+                    done = replaced.end()
+                    if entity := fates[stop] == ord("&") and _ENTITY.match(content, offset + stop):
+                        yield *entity.span(), unescape(entity[0]), b""
+                    else:
+                        yield offset + stop, offset + done, chr(fates[stop]), b""

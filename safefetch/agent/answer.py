@@ -12,7 +12,7 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from safefetch.agent.inline_cleaning import Edit, InlineCleaner, Permitted, record_spans
+from safefetch.agent.inline_cleaning import Edit, InlineCleaner, PermittedUrls, record_spans
 
 _MAX_ROUNDS = 24
 _MAX_NESTING = 40
@@ -31,7 +31,7 @@ def _parser(*without: str) -> MarkdownIt:
 def clean(markdown: str, known: Collection[str]) -> str:
     """`markdown` with no image, no active HTML and no link but to the canonical URLs in `known`."""
     original = text = re.sub(r"\r\n?", "\n", markdown).replace("\0", "\ufffd")
-    permitted = Permitted(known)
+    permitted = PermittedUrls(known)
     # Renderers disagree on what is code: a table's `|` ends a code span, an HTML block has none, and a
     # footnote's indented lines are prose. The text has to be clean in each reading whose sign it has.
     readings = {"": ("html_block",), "|": ("html_block", "table"), "<": (), "[^": ("html_block", "code")}
@@ -53,7 +53,7 @@ class _Unreadable(Exception):
     """The parser skips what is nested too deep, where a renderer may not."""
 
 
-def _edits(parser: MarkdownIt, text: str, permitted: Permitted) -> Iterator[Edit]:
+def _edits(parser: MarkdownIt, text: str, permitted: PermittedUrls) -> Iterator[Edit]:
     line_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
     references: dict[str, object] = {}
     blocks: list[Token] = []

@@ -12,7 +12,7 @@ from typing import Any
 
 from safefetch.agent.gate import REASONS
 from safefetch.agent.ledger import MAX_PENDING, MAX_REJECTIONS, Ledger, Refusal
-from safefetch.agent.state import Call, Pending
+from safefetch.agent.state import FrozenCall, PendingCall
 
 _MAX_DRY_RUN = 20_000
 _PREVIEWED_SOURCES = 10
@@ -92,7 +92,7 @@ class Approvals:
         self._ledger = ledger
         self._lifetime = lifetime
 
-    def open(self, call: Call, rule: str, *, merge: bool) -> Approval:
+    def open(self, call: FrozenCall, rule: str, *, merge: bool) -> Approval:
         """Queue `call`. With `merge`, a call that is already waiting is not queued again."""
         with self._ledger.change() as state:
             self._ledger.check_rejections()
@@ -110,7 +110,7 @@ class Approvals:
                     f"This needs approval, and {MAX_PENDING} calls are waiting for it already.",
                     "Stop until the user has answered them.",
                 )
-            pending = Pending(
+            pending = PendingCall(
                 call=call, rule=rule, sources=list(state.sources), expires_at=now + self._lifetime
             )
             approval_id = secrets.token_hex(16)
@@ -130,7 +130,7 @@ class Approvals:
             now = time.time()
             return tuple(_describe(key, held) for key, held in state.pending.items() if held.expires_at > now)
 
-    def take(self, approval_id: str, answer: bool | None) -> Pending:
+    def take(self, approval_id: str, answer: bool | None) -> PendingCall:
         """Remove a waiting call. Of any number of racing callers, one gets it."""
         with self._ledger.change() as state:
             pending = state.pending.pop(approval_id, None)
@@ -150,7 +150,7 @@ class Approvals:
             return pending
 
 
-def _describe(approval_id: str, pending: Pending) -> Approval:
+def _describe(approval_id: str, pending: PendingCall) -> Approval:
     call, sources = pending.call, tuple(pending.sources)
     return Approval(
         approval_id,

@@ -1,6 +1,15 @@
-"""The path of one call: validate, decide, ask if need be, run. Every step is audited before the next."""
+"""The one path that every tool call takes.
 
-import json
+1. Validate the model's arguments and freeze them, so that what is judged is what runs.
+2. Decide. The tool's handler permits the call, or says what to ask the user.
+3. Ask, if need be. An approved call goes back to step 2, since some limits hold despite an approval.
+4. Run the call.
+5. Record the result.
+
+The proposal, the decision and the start of the call are each written to the audit log before the next
+step, so a log that cannot be written stops the call. What differs between tools is in handlers.py.
+"""
+
 import logging
 import secrets
 from collections.abc import Awaitable
@@ -10,61 +19,132 @@ from functools import partial
 from typing import Any
 
 from safefetch.agent import gate
-from safefetch.agent.approvals import Approvals, Approver
+from safefetch.agent.approvals import Approval, Approvals, Approver
 from safefetch.agent.arguments import Arguments, read_arguments
-from safefetch.agent.fetch_tool import FETCH, FetchArguments
 from safefetch.agent.gate import Decision
+from safefetch.agent.handlers import Permit, Question, ToolHandler
 from safefetch.agent.ledger import Ledger, Refusal
-from safefetch.agent.links import urls_not_echoed
-from safefetch.agent.reader import Reader, RedirectStopped
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
-from safefetch.agent.state import Call, Pending, as_json, fingerprint, remember
-from safefetch.agent.tools import FunctionTool, Tool
+from safefetch.agent.state import FrozenCall, PendingCall, as_json, fingerprint
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
 from safefetch.errors import FetchError
-from safefetch.policy.secrets import loggable_url
 from safefetch.text.neutralise import one_line
 
 _logger = logging.getLogger("safefetch")
 
 
-class Calls:
+class CallDispatcher:
     def __init__(
-        self,
-        ledger: Ledger,
-        reader: Reader,
-        approvals: Approvals,
-        approver: Approver | None,
-        log: AuditLog | None,
+        self, ledger: Ledger, approvals: Approvals, approver: Approver | None, log: AuditLog | None
     ) -> None:
-        self.tools: dict[str, Tool] = {FETCH.name: FETCH}
+        self.handlers: dict[str, ToolHandler] = {}
         self._ledger = ledger
-        self._reader = reader
         self._approvals = approvals
         self._approver = approver
         self._log = log
 
-    def tool(self, name: object) -> Tool:
-        if isinstance(name, str) and name in self.tools:
-            return self.tools[name]
+    def handler(self, name: object) -> ToolHandler:
+        if isinstance(name, str) and name in self.handlers:
+            return self.handlers[name]
         message = f"There is no tool named {one_line(str(name)[:200], 64)!r}."
-        raise Refusal("unknown_tool", "unknown_tool", message, f"Use one of: {', '.join(self.tools)}.")
+        raise Refusal("unknown_tool", "unknown_tool", message, f"Use one of: {', '.join(self.handlers)}.")
 
     async def propose(self, name: str, arguments: Arguments, run: Run) -> ToolResult:
+        """Take a call from the model along the whole path."""
         call_id = secrets.token_hex(12)
-        return await self._conclude(call_id, self._proposed(call_id, name, arguments, run))
+        return await self._record(call_id, self._start(call_id, name, arguments, run))
 
     async def answer(self, approval_id: str, answer: bool | None, run: Run) -> ToolResult:
-        """Approve a waiting call, reject it, or (None) withdraw the question."""
+        """Resume a call that waits at step 3: approve it, reject it, or (None) withdraw the question."""
         try:
             pending = self._approvals.take(approval_id, answer)
         except Refusal as refusal:
             return ToolResult.failure(refusal)
-        return await self._conclude(pending.call.id, self._answered(pending, answer, run))
+        return await self._record(pending.call.id, self._resume(pending, answer, run))
 
-    async def _conclude(self, call_id: str, steps: Awaitable[ToolResult]) -> ToolResult:
+    async def _start(self, call_id: str, name: str, arguments: Arguments, run: Run) -> ToolResult:
+        # An unknown name is not logged: it is the model's own text, and may hold private data.
+        known = isinstance(name, str) and name in self.handlers
+        self._audit("proposal", call_id, tool=name if known else None)
+        data = read_arguments(arguments)
+        key = fingerprint(f"{name} {as_json(data)}")
+        self._ledger.check_repeats(key)
+        try:
+            # Step 1: validate.
+            call = self.handler(name).tool.freeze(call_id, data)
+            result = await self._decide(call, None, run)
+        except FetchError as error:
+            result = ToolResult.failure(error)
+        self._ledger.note_outcome(key, result.error)
+        return result
+
+    async def _decide(self, call: FrozenCall, approved_rule: str | None, run: Run) -> ToolResult:
+        """Step 2: decide, and go on to ask or to run."""
+        ruling = self.handler(call.tool).decide(call, approved_rule)
+        if isinstance(ruling, Question):
+            return await self._ask(call, ruling, run)
+        return await self._run(call, ruling, run)
+
+    async def _ask(self, call: FrozenCall, question: Question, run: Run) -> ToolResult:
+        """Step 3: queue the call, and ask the approver. With no approver, the call waits for `answer`."""
+        if question.arguments is not None:
+            call = self.handler(call.tool).tool.freeze(call.id, question.arguments)
+        self._audit_decision(call, Decision(False, question.rule), "ask", **question.audit_fields)
+        approval = self._approvals.open(call, question.rule, merge=self._approver is None)
+        if question.dry_run:
+            approval = self._approvals.add_dry_run(approval, await question.dry_run(run))
+        if self._approver is None:
+            hint = "Tell the user what you want to do and why, and wait. Do not seek another way to do it."
+            error = Refusal(question.rule, "approval_required", f"Not run yet. {_why(question.rule)}", hint)
+            return replace(ToolResult.failure(error), approval=approval)
+        answer = await self._consult(self._approver, approval, run)
+        return await self._resume(self._approvals.take(approval.id, answer), answer, run)
+
+    async def _consult(self, approver: Approver, approval: Approval, run: Run) -> bool | None:
+        """The approver's answer, or None if it failed. If it is interrupted, the question is withdrawn."""
+        try:
+            # Only True approves. An approver might return the user's reply, and the string "no" is truthy.
+            return await run(partial(approver, approval)) is True
+        except Exception:
+            _logger.exception("The approver failed, so the call was not run")
+            return None
+        except BaseException:
+            with suppress(Refusal):
+                self._approvals.take(approval.id, None)
+            raise
+
+    async def _resume(self, pending: PendingCall, answer: bool | None, run: Run) -> ToolResult:
+        """The end of step 3: an approved call goes back to step 2, and any other is refused."""
+        if answer:
+            return await self._decide(pending.call, pending.rule, run)
+        rule = "withdrawn" if answer is None else "rejected"
+        self._audit_decision(pending.call, Decision(False, rule), "deny")
+        outcome = "nobody could be asked" if answer is None else "the user rejected it"
+        raise Refusal(
+            rule,
+            "approval_required",
+            f"Not run: {outcome}. {_why(pending.rule)}",
+            "Do not repeat it or seek another way to do it. Tell the user, and go on without it.",
+        )
+
+    async def _run(self, call: FrozenCall, permit: Permit, run: Run) -> ToolResult:
+        """Step 4: run. A call that needs approval to go on, once it has started, goes back to step 3."""
+        try:
+            self._audit_decision(call, permit.decision, "allow", **permit.audit_fields)
+            self._audit("call", call.id, tool=call.tool)
+            outcome = await permit.execute(run)
+        except FetchError as error:
+            return replace(ToolResult.failure(error), rule=permit.rule_on_error)
+        finally:
+            permit.release()
+        if isinstance(outcome, Question):
+            return await self._ask(call, outcome, run)
+        return replace(outcome, rule=permit.decision.rule)
+
+    async def _record(self, call_id: str, steps: Awaitable[ToolResult]) -> ToolResult:
+        """Step 5: await the earlier steps, turn any failure of theirs into a result, and record it."""
         try:
             result = await steps
         except FetchError as error:
@@ -78,7 +158,7 @@ class Calls:
             with suppress(FetchError):
                 self._audit("result", call_id, outcome="interrupted")
             raise
-        # What has run has run: a log that fails now must not hide that from the model.
+        # The call may have taken effect by now, so the model gets its result even if the log fails.
         with suppress(FetchError):
             outcome = result.error.code if result.error else "ok"
             evidence = result.evidence.id if result.evidence else None
@@ -87,118 +167,7 @@ class Calls:
                 self._audit("verification", call_id, verdict=result.verification)
         return replace(result, call_id=call_id)
 
-    async def _proposed(self, call_id: str, name: str, arguments: Arguments, run: Run) -> ToolResult:
-        # An unknown name is the model's own text, which may be a payload.
-        self._audit("proposal", call_id, tool=name if isinstance(name, str) and name in self.tools else None)
-        data = read_arguments(arguments)
-        key = fingerprint(f"{name} {as_json(data)}")
-        self._ledger.check_repeats(key)
-        try:
-            result = await self._gated(self.tool(name).freeze(call_id, data), None, run)
-        except FetchError as error:
-            result = ToolResult.failure(error)
-        self._ledger.note_outcome(key, result.error)
-        return result
-
-    async def _answered(self, pending: Pending, answer: bool | None, run: Run) -> ToolResult:
-        if answer:
-            return await self._gated(pending.call, pending, run)
-        rule = "withdrawn" if answer is None else "rejected"
-        self._decided(pending.call, Decision(False, rule), "deny")
-        outcome = "nobody could be asked" if answer is None else "the user rejected it"
-        raise Refusal(
-            rule,
-            "approval_required",
-            f"Not run: {outcome}. {_why(pending.rule)}",
-            "Do not repeat it or seek another way to do it. Tell the user, and go on without it.",
-        )
-
-    async def _gated(self, call: Call, approved: Pending | None, run: Run) -> ToolResult:
-        tool = self.tool(call.tool)
-        if isinstance(tool, FunctionTool):
-            return await self._call_function(tool, call, approved, run)
-        return await self._fetch(call, approved, run)
-
-    async def _fetch(self, call: Call, approved: Pending | None, run: Run) -> ToolResult:
-        visit = self._reader.check(FetchArguments.model_validate_json(call.arguments))
-        visit.url_is_a_servers = approved is not None and approved.rule.startswith("redirect")
-        url = loggable_url(visit.target.url)
-        decision = self._reader.admit(visit, approved=approved is not None)
-        if decision.allowed:
-            try:
-                self._decided(call, decision, "allow", url=url)
-                self._audit("call", call.id, tool=call.tool)
-                return replace(await self._reader.read(visit, run), rule=decision.rule)
-            except RedirectStopped as stop:
-                decision, visit.target = Decision(False, stop.rule), stop.target
-            except FetchError as error:
-                return replace(ToolResult.failure(error), rule=decision.rule)
-            finally:
-                self._reader.abandon(visit)
-        # The user judges the URL that would be sent, with its host in ASCII.
-        fragment = f"#{visit.target.fragment}" if visit.target.fragment else ""
-        frozen = FETCH.freeze(call.id, visit.arguments.model_dump() | {"url": visit.target.url + fragment})
-        return await self._ask(frozen, decision, run, url=loggable_url(visit.target.url))
-
-    async def _call_function(
-        self, tool: FunctionTool, call: Call, approved: Pending | None, run: Run
-    ) -> ToolResult:
-        with self._ledger.change() as state:
-            steerable = state.untrusted
-            if approved:
-                decision = Decision(True, "approved")
-            else:
-                grant = state.grant_for(tool.name, json.loads(call.arguments))
-                decision = gate.decide_tool(tool.effect, state.flags, grant is not None)
-                if grant and decision.rule == "granted":
-                    state.use(grant)
-        if not decision.allowed:
-            return await self._ask(call, decision, run)
-        self._decided(call, decision, "allow")
-        self._audit("call", call.id, tool=call.tool)
-        try:
-            result = await tool.execute(call, run)
-        except FetchError as error:
-            result = ToolResult.failure(error)
-        finally:
-            with self._ledger.change() as state:
-                state.mark(untrusted=tool.untrusted, private=tool.private)
-                if tool.untrusted:
-                    remember(state.sources, f"tool {tool.name}", None)
-        # A steered tool that transforms its input would turn any URL of the model's into a shown link.
-        if result.ok and (tool.links or not steerable):
-            self._note_links(call, result.text)
-        return replace(result, rule=decision.rule)
-
-    def _note_links(self, call: Call, text: str) -> None:
-        links = list(urls_not_echoed(text, call.arguments))
-        with self._ledger.change() as state:
-            state.offer(links)
-            state.note_urls(state.shown, links)
-
-    async def _ask(self, call: Call, decision: Decision, run: Run, **fields: Any) -> ToolResult:
-        self._decided(call, decision, "ask", **fields)
-        approval = self._approvals.open(call, decision.rule, merge=self._approver is None)
-        tool = self.tools[call.tool]
-        if isinstance(tool, FunctionTool):
-            approval = self._approvals.add_dry_run(approval, await tool.preview(call, run))
-        if self._approver is None:
-            hint = "Tell the user what you want to do and why, and wait. Do not seek another way to do it."
-            error = Refusal(decision.rule, "approval_required", f"Not run yet. {_why(decision.rule)}", hint)
-            return replace(ToolResult.failure(error), approval=approval)
-        answer: bool | None = None
-        try:
-            # Only True approves: a careless approver's "no" is truthy.
-            answer = await run(partial(self._approver, approval)) is True
-        except Exception:
-            _logger.exception("The approver failed, so the call was not run")
-        except BaseException:
-            with suppress(Refusal):
-                self._approvals.take(approval.id, None)
-            raise
-        return await self._answered(self._approvals.take(approval.id, answer), answer, run)
-
-    def _decided(self, call: Call, decision: Decision, verdict: str, **fields: Any) -> None:
+    def _audit_decision(self, call: FrozenCall, decision: Decision, verdict: str, **fields: Any) -> None:
         with self._ledger.read() as state:
             flags = vars(state.flags)
         rule = {"rule": decision.rule, "bits": round(decision.bits, 3)}

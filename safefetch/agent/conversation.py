@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from safefetch.agent.approvals import Approval, Approvals, Approver
 from safefetch.agent.arguments import Arguments
-from safefetch.agent.calls import Calls
+from safefetch.agent.calls import CallDispatcher
+from safefetch.agent.fetch_handler import FetchHandler
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FETCH
+from safefetch.agent.function_handler import FunctionHandler
 from safefetch.agent.gate import Effect
 from safefetch.agent.ledger import Ledger
 from safefetch.agent.links import urls_typed_in
-from safefetch.agent.reader import Reader
+from safefetch.agent.reader import PageReader
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import finish, run_async, run_blocking
 from safefetch.agent.schemas import Schema, declaration
@@ -65,8 +67,9 @@ class Conversation:
         self._ledger = Ledger(window)
         self._snapshots = Snapshots(snapshot_bytes, snapshot_ttl)
         self._approvals = Approvals(self._ledger, approval_ttl)
-        self._reader = Reader(self.policy, self._ledger, self._snapshots, shared, log)
-        self._calls = Calls(self._ledger, self._reader, self._approvals, approver, log)
+        self._reader = PageReader(self.policy, self._ledger, self._snapshots, shared, log)
+        self._calls = CallDispatcher(self._ledger, self._approvals, approver, log)
+        self._calls.handlers[FETCH.name] = FetchHandler(self._reader)
         if private or self.policy.conversation.private:
             self.mark_private()
 
@@ -122,9 +125,9 @@ class Conversation:
 
         def register(function: F) -> F:
             tool_name = name or getattr(function, "__name__", "")
-            if tool_name in self._calls.tools:
+            if tool_name in self._calls.handlers:
                 raise ValueError(f"There is already a tool named {tool_name}")
-            self._calls.tools[tool_name] = FunctionTool(
+            tool = FunctionTool(
                 name=tool_name,
                 description=description or inspect.getdoc(function) or tool_name.replace("_", " "),
                 effect=effect,
@@ -138,13 +141,14 @@ class Conversation:
                 verify=verify,
                 max_length=max_length,
             )
+            self._calls.handlers[tool_name] = FunctionHandler(tool, self._ledger)
             return function
 
         return register
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        return tuple(self._calls.tools.values())
+        return tuple(handler.tool for handler in self._calls.handlers.values())
 
     def schemas(self, provider: str) -> list[Schema]:
         """The tools as `openai`, `openai-responses`, `anthropic` or `gemini` declares them."""
@@ -161,7 +165,7 @@ class Conversation:
         self, tool: str, values: Mapping[str, Any] | None = None, /, *, uses: int = 1, **more: Any
     ) -> None:
         """Let `uses` calls with these values run unasked. Arguments not named may be anything."""
-        granted = self._calls.tool(tool)
+        granted = self._calls.handler(tool).tool
         pinned = {**(values or {}), **more}
         if type(uses) is not int or uses < 1:
             raise FetchError("invalid_arguments", "A grant's uses must be a whole number, at least 1.")

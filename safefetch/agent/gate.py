@@ -33,7 +33,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Standing:
+class UrlFacts:
     """What is known about one URL."""
 
     sensitive: bool = False
@@ -56,7 +56,7 @@ def decide_tool(effect: Effect, flags: Flags, granted: bool) -> Decision:
     return Decision(False, "write_after_untrusted" if effect == "write" else "outbound_with_both_flags")
 
 
-def decide_fetch(url: Standing, flags: Flags, bits_left: float) -> Decision:
+def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
     if not (flags.untrusted and (flags.private or url.sensitive)):
         return Decision(True, "open")
     if url.given:
@@ -72,7 +72,7 @@ def decide_fetch(url: Standing, flags: Flags, bits_left: float) -> Decision:
     return Decision(False, "link_budget")
 
 
-def decide_redirect(hop: Standing, first_rule: str, same_origin: bool) -> Decision:
+def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool) -> Decision:
     """A later hop of a fetch that `first_rule` allowed. A server chose it, whatever the flags say."""
     if hop.given or hop.under_prefix:
         return Decision(True, "redirect")

@@ -52,7 +52,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class _Span(NamedTuple):
+class _InlineSpan(NamedTuple):
     start: int
     end: int
     rule: str
@@ -60,7 +60,7 @@ class _Span(NamedTuple):
     label_end: int
 
 
-class Permitted:
+class PermittedUrls:
     def __init__(self, known: Collection[str]) -> None:
         self._known = known
 
@@ -93,7 +93,9 @@ def _recording(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable
         if made and not silent and state.src is state.env["text"]:
             has_label = name in ("link", "image")
             label_end = state.md.helpers.parseLinkLabel(state, start + (name == "image")) if has_label else 0
-            state.env["spans"].append(_Span(start, state.pos, name, str(made.attrGet("href")), label_end))
+            state.env["spans"].append(
+                _InlineSpan(start, state.pos, name, str(made.attrGet("href")), label_end)
+            )
         return True
 
     return recorded
@@ -101,11 +103,11 @@ def _recording(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable
 
 class InlineCleaner:
     def __init__(
-        self, parser: MarkdownIt, text: str, references: dict[str, Any], permitted: Permitted
+        self, parser: MarkdownIt, text: str, references: dict[str, Any], permitted: PermittedUrls
     ) -> None:
         self._text = text
         self._permitted = permitted
-        self._spans: list[_Span] = []
+        self._spans: list[_InlineSpan] = []
         parser.inline.parse(text, parser, {**references, "text": text, "spans": self._spans}, [])
         self._spans.sort()
 
@@ -131,7 +133,7 @@ class InlineCleaner:
                     yield Edit(span.label_end, span.end, "")
 
     def _html_edits(self) -> Iterator[Edit]:
-        anchor: tuple[_Span, str] | None = None
+        anchor: tuple[_InlineSpan, str] | None = None
         for span in (span for span in self._spans if span.rule == "html_inline"):
             tag = self._text[span.start : span.end]
             href = _ANCHOR.match(tag)
@@ -150,7 +152,7 @@ class InlineCleaner:
 
     def _prose_edits(self) -> Iterator[Edit]:
         done = label_end = link_end = 0
-        end = _Span(len(self._text), len(self._text), "end", "", 0)
+        end = _InlineSpan(len(self._text), len(self._text), "end", "", 0)
         for span in (*self._spans, end):
             if link_end and span.start >= label_end:
                 yield from self._bare_edits(done, label_end, in_label=True)

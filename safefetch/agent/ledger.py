@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from safefetch.agent.state import MAX_URLS, Failures, State, remember
+from safefetch.agent.state import MAX_URLS, FailureHistory, State, remember
 from safefetch.errors import FetchError
 
 MAX_FAILURES = 3
@@ -88,7 +88,7 @@ class Ledger:
             earlier = state.failures.pop(key, None)
             if error:
                 times = [*(earlier.times if earlier else ()), time.time()][-MAX_FAILURES:]
-                remember(state.failures, key, Failures(code=error.code, times=times))
+                remember(state.failures, key, FailureHistory(code=error.code, times=times))
 
     def check_rejections(self) -> None:
         with self.read() as state:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from safefetch.agent import gate
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
-from safefetch.agent.gate import Decision, Standing
+from safefetch.agent.gate import Decision, UrlFacts
 from safefetch.agent.ledger import Ledger
 from safefetch.agent.links import page_of, urls_in
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
-from safefetch.agent.snapshots import Key, Snapshot, Snapshots
-from safefetch.agent.state import State, fingerprint, holds, remember
+from safefetch.agent.snapshots import Snapshot, SnapshotKey, Snapshots
+from safefetch.agent.state import State, contains_url, fingerprint, remember
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
 from safefetch.fetching.bridge import work_on_text
@@ -46,7 +46,7 @@ class RedirectStopped(FetchError):
 
 
 @dataclass
-class Visit:
+class PageVisit:
     """One call of the tool. Calls for the same page at the same time share one `page`, and one request."""
 
     arguments: FetchArguments
@@ -54,14 +54,14 @@ class Visit:
     decision: Decision = field(default=Decision(True, "snapshot"))
     page: Future[Snapshot] = field(default_factory=Future)
     sends_request: bool = False
-    url_is_a_servers: bool = False
+    url_from_redirect: bool = False
 
     @property
-    def key(self) -> Key:
+    def key(self) -> SnapshotKey:
         return self.target.url, self.arguments.mode
 
 
-class Reader:
+class PageReader:
     def __init__(
         self,
         policy: Policy,
@@ -77,16 +77,16 @@ class Reader:
         self._own_fetcher: AsyncFetcher | None = None
         self._log = log
         self._prefixes = [parse_url(prefix) for prefix in policy.conversation.open_prefixes]
-        self._in_flight: dict[Key, Future[Snapshot]] = {}
+        self._in_flight: dict[SnapshotKey, Future[Snapshot]] = {}
 
-    def check(self, arguments: FetchArguments) -> Visit:
+    def check(self, arguments: FetchArguments) -> PageVisit:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
         arguments.query = (arguments.query or "").strip() or None
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
-        return Visit(arguments, check_url(arguments.url, self._policy))
+        return PageVisit(arguments, check_url(arguments.url, self._policy))
 
-    def admit(self, visit: Visit, *, approved: bool) -> Decision:
+    def admit(self, visit: PageVisit, *, approved: bool) -> Decision:
         """Decide and pay. An allowed visit must then be `read` or `abandon`ed."""
         with self._ledger.change() as state:
             if approved:
@@ -100,16 +100,19 @@ class Reader:
                 self._admit_request(state, visit, approved)
         return visit.decision
 
-    def _admit_request(self, state: State, visit: Visit, approved: bool) -> None:
+    def _admit_request(self, state: State, visit: PageVisit, approved: bool) -> None:
         rules = self._policy.conversation
         self._ledger.check_repeats(fingerprint(visit.target.url))
         self._ledger.check_fetches(rules.max_fetches)
         grant = state.grant_for("fetch", {**visit.arguments.model_dump(), "url": visit.target.url})
         price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main")
-        standing = self._standing(
-            state, visit.target, grant is not None, price if holds(state.shown, visit.target.url) else None
+        facts = self._facts(
+            state,
+            visit.target,
+            grant is not None,
+            price if contains_url(state.shown, visit.target.url) else None,
         )
-        decision = gate.decide_fetch(standing, state.flags, rules.link_budget_bits - state.bits_spent)
+        decision = gate.decide_fetch(facts, state.flags, rules.link_budget_bits - state.bits_spent)
         visit.decision = Decision(True, "approved") if approved else decision
         if not visit.decision.allowed:
             return
@@ -121,12 +124,12 @@ class Reader:
         visit.page.set_running_or_notify_cancel()  # so that a cancelled waiter cannot cancel it for all
         self._in_flight[visit.key] = visit.page
 
-    def _standing(
+    def _facts(
         self, state: State, target: Target, granted: bool = False, bits: float | None = None
-    ) -> Standing:
-        return Standing(
+    ) -> UrlFacts:
+        return UrlFacts(
             sensitive=self._is_sensitive(target),
-            given=holds(state.given, target.url),
+            given=contains_url(state.given, target.url),
             granted=granted,
             under_prefix=gate.under_prefix(target, self._prefixes),
             link_bits=bits,
@@ -137,7 +140,7 @@ class Reader:
         fetcher = self._shared_fetcher
         return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
 
-    async def read(self, visit: Visit, run: Run) -> ToolResult:
+    async def read(self, visit: PageVisit, run: Run) -> ToolResult:
         if visit.sends_request:
             snapshot = await run(partial(self._request, visit))
         elif visit.page.done():
@@ -158,12 +161,12 @@ class Reader:
             state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))
         return ToolResult(str(evidence), evidence=evidence)
 
-    def abandon(self, visit: Visit) -> None:
+    def abandon(self, visit: PageVisit) -> None:
         """Release the calls that wait for this one's request, if it ended without an outcome."""
         cancelled = FetchError("connection_failed", "The request was cancelled.", "Call again.")
         self._settle(visit, cancelled)
 
-    def _settle(self, visit: Visit, outcome: Snapshot | FetchError) -> None:
+    def _settle(self, visit: PageVisit, outcome: Snapshot | FetchError) -> None:
         with self._ledger.read():
             if not visit.sends_request or visit.page.done():
                 return
@@ -174,14 +177,14 @@ class Reader:
                 self._snapshots.add(outcome)
                 visit.page.set_result(outcome)
 
-    async def _request(self, visit: Visit) -> Snapshot:
+    async def _request(self, visit: PageVisit) -> Snapshot:
         hops = [visit.target]
 
         def on_redirect(target: Target) -> None:
             check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
             with self._ledger.read() as state:
-                standing = self._standing(state, target)
-            decision = gate.decide_redirect(standing, visit.decision.rule, target.origin == hops[-1].origin)
+                facts = self._facts(state, target)
+            decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == hops[-1].origin)
             if not decision.allowed:
                 raise RedirectStopped(decision.rule, target)
             hops.append(target)
@@ -212,13 +215,13 @@ class Reader:
         self._settle(visit, snapshot)
         return snapshot
 
-    def _note_request(self, visit: Visit, hops: list[Target], outcome: str) -> None:
+    def _note_request(self, visit: PageVisit, hops: list[Target], outcome: str) -> None:
         """A failure sets the flags too: which error comes back is an outsider's choice."""
         with self._ledger.change() as state:
             state.mark(untrusted=True, private=any(map(self._is_sensitive, hops)))
             for hop in (hops[0], hops[-1]):
                 remember(state.sources, one_line(loggable_url(hop.url), 300), None)
-            if not visit.url_is_a_servers:  # `tried` is quoted in an error
+            if not visit.url_from_redirect:  # `tried` is quoted in an error
                 remember(
                     state.tried, one_line(shown_url(visit.target.url, self._policy) or "a URL", 120), outcome
                 )

@@ -10,13 +10,13 @@ if TYPE_CHECKING:
 _MAX_SNAPSHOTS = 200
 _BYTES_PER_LINK = 200
 
-Key = tuple[str, str]
+SnapshotKey = tuple[str, str]
 """A normalised URL and a mode."""
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    keys: set[Key]
+    keys: set[SnapshotKey]
     """Where it was asked for, and where it was found."""
     evidence: "Evidence"
     links: frozenset[str]
@@ -42,7 +42,7 @@ class Snapshots:
         self._held.append(snapshot)
         self._trim()
 
-    def get(self, key: Key) -> Snapshot | None:
+    def get(self, key: SnapshotKey) -> Snapshot | None:
         self._trim()
         found = next((snapshot for snapshot in self._held if key in snapshot.keys), None)
         if found:

@@ -28,7 +28,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
-class Call(_Record):
+class FrozenCall(_Record):
     """A validated call. Its arguments are JSON text, so nobody who holds it can change them."""
 
     id: str
@@ -39,8 +39,8 @@ class Call(_Record):
     """What they came to after validation, defaults included."""
 
 
-class Pending(_Record):
-    call: Call
+class PendingCall(_Record):
+    call: FrozenCall
     rule: str
     sources: list[str]
     expires_at: float
@@ -54,7 +54,7 @@ class Grant(_Record):
     uses: Annotated[int, Field(ge=1)]
 
 
-class Failures(_Record):
+class FailureHistory(_Record):
     code: str
     times: list[float]
 
@@ -83,10 +83,10 @@ class State(_Record):
     """The latest outcome for each URL."""
     versions: dict[str, str] = {}
     """Each page's evidence id, which outlives its snapshot."""
-    failures: dict[str, Failures] = {}
+    failures: dict[str, FailureHistory] = {}
     sources: dict[str, None] = {}
     grants: list[Grant] = []
-    pending: dict[str, Pending] = {}
+    pending: dict[str, PendingCall] = {}
     rejection_times: list[float] = []
 
     @classmethod
@@ -148,7 +148,7 @@ class State(_Record):
         self.grants = [kept for kept in self.grants if kept.uses]
 
 
-def holds(urls: Mapping[str, None], url: str) -> bool:
+def contains_url(urls: Mapping[str, None], url: str) -> bool:
     return any(spelling in urls for spelling in spellings(url))
 
 

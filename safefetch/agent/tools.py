@@ -19,7 +19,7 @@ from safefetch.agent.gate import Effect
 from safefetch.agent.results import ToolResult, Verdict
 from safefetch.agent.running import Run
 from safefetch.agent.schemas import Schema, portable
-from safefetch.agent.state import Call, as_json
+from safefetch.agent.state import FrozenCall, as_json
 from safefetch.errors import FetchError
 from safefetch.text.neutralise import neutralise, one_line
 
@@ -52,11 +52,11 @@ class Tool:
         """The JSON Schema of the arguments."""
         return portable(self.model.model_json_schema())
 
-    def freeze(self, call_id: str, data: dict[str, Any]) -> Call:
+    def freeze(self, call_id: str, data: dict[str, Any]) -> FrozenCall:
         arguments = json.dumps(_dump(self._validate(data), data), ensure_ascii=False)
-        return Call(id=call_id, tool=self.name, sent=json.dumps(data), arguments=arguments)
+        return FrozenCall(id=call_id, tool=self.name, sent=json.dumps(data), arguments=arguments)
 
-    def thaw(self, call: Call) -> dict[str, Any]:
+    def thaw(self, call: FrozenCall) -> dict[str, Any]:
         """Fresh Python values for a frozen call, which must be the ones that were judged and previewed."""
         frozen = json.loads(call.arguments)
         sent = json.loads(call.sent)
@@ -158,7 +158,7 @@ class FunctionTool(Tool):
     def _takes_key(self) -> bool:
         return KEY_PARAMETER in inspect.signature(self.function).parameters
 
-    async def execute(self, call: Call, run: Run) -> ToolResult:
+    async def execute(self, call: FrozenCall, run: Run) -> ToolResult:
         values = self.thaw(call)
         value = await self._attempt(values, call.id, run)
         result = ToolResult(self._render(value), value=value)
@@ -174,7 +174,7 @@ class FunctionTool(Tool):
         text = f"Verification {verdict}: {_VERDICTS[verdict]}\n{result.text}"
         return replace(result, text=text, verification=verdict)
 
-    async def preview(self, call: Call, run: Run) -> str | None:
+    async def preview(self, call: FrozenCall, run: Run) -> str | None:
         if self.dry_run is None:
             return None
         try:

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from safefetch.agent.gate import Flags, Standing, decide_fetch, decide_tool, link_bits, under_prefix
+from safefetch.agent.gate import Flags, UrlFacts, decide_fetch, decide_tool, link_bits, under_prefix
 from safefetch.policy.urls import parse_url
 
 BOTH = Flags(untrusted=True, private=True)
@@ -23,15 +23,15 @@ def test_tool_table(untrusted, private, granted):
 @pytest.mark.parametrize(
     ("url", "flags", "allowed", "rule"),
     [
-        (Standing(), Flags(untrusted=True, private=False), True, "open"),
-        (Standing(sensitive=True), Flags(untrusted=False, private=True), True, "open"),
-        (Standing(sensitive=True), Flags(untrusted=True, private=False), False, "sensitive_origin"),
-        (Standing(), BOTH, False, "unlisted_url"),
-        (Standing(given=True, link_bits=9), BOTH, True, "given"),
-        (Standing(under_prefix=True), BOTH, True, "open_prefix"),
-        (Standing(granted=True), BOTH, True, "granted"),
-        (Standing(link_bits=4), BOTH, True, "shown_link"),
-        (Standing(link_bits=4.01), BOTH, False, "link_budget"),
+        (UrlFacts(), Flags(untrusted=True, private=False), True, "open"),
+        (UrlFacts(sensitive=True), Flags(untrusted=False, private=True), True, "open"),
+        (UrlFacts(sensitive=True), Flags(untrusted=True, private=False), False, "sensitive_origin"),
+        (UrlFacts(), BOTH, False, "unlisted_url"),
+        (UrlFacts(given=True, link_bits=9), BOTH, True, "given"),
+        (UrlFacts(under_prefix=True), BOTH, True, "open_prefix"),
+        (UrlFacts(granted=True), BOTH, True, "granted"),
+        (UrlFacts(link_bits=4), BOTH, True, "shown_link"),
+        (UrlFacts(link_bits=4.01), BOTH, False, "link_budget"),
     ],
 )
 def test_fetch_table(url, flags, allowed, rule):
@@ -48,7 +48,7 @@ def test_no_site_can_tell_apart_more_request_sequences_than_the_budget_pays_for(
         for links in range(max(offered, 1), 18):
             count = 1
             for default_mode, modes in ((True, 1), (False, 3)):
-                decision = decide_fetch(Standing(link_bits=link_bits(links, default_mode)), BOTH, bits_left)
+                decision = decide_fetch(UrlFacts(link_bits=link_bits(links, default_mode)), BOTH, bits_left)
                 if decision.allowed:
                     count += links * modes * most_sequences(links, round(bits_left - decision.bits, 9))
             best = max(best, count)

@@ -1,0 +1,50 @@
+"""Deciding and running a call of the `fetch` tool. The work on pages is in reader.py."""
+
+from functools import partial
+
+from safefetch.agent.fetch_tool import FETCH, FetchArguments
+from safefetch.agent.handlers import Permit, Question
+from safefetch.agent.reader import PageReader, PageVisit, RedirectStopped
+from safefetch.agent.results import ToolResult
+from safefetch.agent.running import Run
+from safefetch.agent.state import FrozenCall
+from safefetch.policy.secrets import loggable_url
+from safefetch.policy.urls import Target
+
+
+class FetchHandler:
+    tool = FETCH
+
+    def __init__(self, reader: PageReader) -> None:
+        self._reader = reader
+
+    def decide(self, call: FrozenCall, approved_rule: str | None) -> Permit | Question:
+        visit = self._reader.check(FetchArguments.model_validate_json(call.arguments))
+        visit.url_from_redirect = approved_rule is not None and approved_rule.startswith("redirect")
+        url = loggable_url(visit.target.url)
+        decision = self._reader.admit(visit, approved=approved_rule is not None)
+        if not decision.allowed:
+            return _question(decision.rule, visit.arguments, visit.target)
+        return Permit(
+            decision,
+            execute=partial(self._execute, visit),
+            release=partial(self._reader.abandon, visit),
+            rule_on_error=decision.rule,
+            audit_fields={"url": url},
+        )
+
+    async def _execute(self, visit: PageVisit, run: Run) -> ToolResult | Question:
+        try:
+            return await self._reader.read(visit, run)
+        except RedirectStopped as stop:
+            return _question(stop.rule, visit.arguments, stop.target)
+
+
+def _question(rule: str, arguments: FetchArguments, target: Target) -> Question:
+    """The user is shown the URL as it would be sent, with its host in ASCII, so a look-alike stands out."""
+    fragment = f"#{target.fragment}" if target.fragment else ""
+    return Question(
+        rule,
+        arguments=arguments.model_dump() | {"url": target.url + fragment},
+        audit_fields={"url": loggable_url(target.url)},
+    )

@@ -1,4 +1,4 @@
-"""Finding URLs in text, and spelling them one way."""
+"""Finding URLs in text, and normalising them so that two spellings of one URL compare equal."""
 
 import json
 import re
@@ -18,7 +18,8 @@ URL_TAIL = (
 )
 SENTENCE_PUNCTUATION = ".,;:!?'*_~"
 _URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
-# A name with neither `www.` nor a path may be a file's, such as setup.py, or a mere mention.
+# Without a scheme, a URL needs `www.` or a path. A bare name may be a file, such as setup.py, or a site
+# that the user only mentioned.
 _SCHEMELESS = re.compile(
     rf"""(?<![^\s(\["'`<*“‘«（「：，])(?=www\.|(?:[\w-]++\.)+[a-z]{{2,}}+(?::\d++)?/){URL_TAIL}""",
     re.IGNORECASE,
@@ -35,7 +36,10 @@ def urls_in(text: str) -> Iterator[str]:
 
 
 def urls_typed_in(message: str) -> Iterator[str]:
-    """The URLs in a user's message. People leave out the scheme, and some URLs do end with a stop."""
+    """The URLs in a user's message, including those typed without a scheme.
+
+    A final `.`, `_` or `!` may belong to the URL or to the sentence, so both readings are returned.
+    """
     yield from urls_in(message)
     for _, _, bare in _URL.findall(message):
         if bare.endswith((".", "_", "!")):
@@ -47,8 +51,9 @@ def urls_typed_in(message: str) -> Iterator[str]:
 def urls_not_echoed(result: str, arguments: str) -> Iterator[str]:
     """The canonical URLs in a tool's result, less those whose host is named in the call's JSON arguments.
 
-    A host has countless other spellings (full-width letters, escapes, a number), by which an echo would
-    pass for the tool's own link. So only a host that the result spells plainly counts.
+    Otherwise a model could pass a URL to a tool that echoes it, and then follow it as a shown link. It
+    could also disguise the host with full-width letters, escapes or a number, so a URL counts only if the
+    result spells its host in the canonical way.
     """
     strings = " ".join(map(json.loads, _JSON_STRING.findall(arguments)))
     written, returned = neutralise(unquote(strings)).lower(), result.lower()

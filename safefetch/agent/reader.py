@@ -1,4 +1,9 @@
-"""A conversation's fetches: gathering the facts for the gate, the request, and what the model was shown."""
+"""A conversation's fetches.
+
+`check` applies the policy's URL rules. `admit` gathers the facts about the URL, has the gate decide, and
+spends what the fetch costs. `read` gets the page from a snapshot, from another call's request that is
+under way, or from a request of its own. It then notes which links the model was shown.
+"""
 
 import asyncio
 import time
@@ -37,7 +42,7 @@ _UNCHANGED = Notice(
 
 
 class RedirectStopped(FetchError):
-    """A hop that needs approval."""
+    """A fetch was redirected to a URL that needs approval, and stopped before requesting it."""
 
     def __init__(self, rule: str, target: Target) -> None:
         super().__init__("approval_required", f"The fetch was stopped because {gate.REASONS[rule]}.")
@@ -87,7 +92,10 @@ class PageReader:
         return PageVisit(arguments, check_url(arguments.url, self._policy))
 
     def admit(self, visit: PageVisit, *, approved: bool) -> Decision:
-        """Decide and pay. An allowed visit must then be `read` or `abandon`ed."""
+        """Decide, and spend the grant or budget that the visit needs.
+
+        Other calls may wait for an allowed visit's page, so it must end with `read` or `abandon`.
+        """
         with self._ledger.change() as state:
             if approved:
                 state.note_urls(state.given, [visit.target.url])
@@ -121,7 +129,8 @@ class PageReader:
         state.bits_spent += visit.decision.bits
         state.fetch_times.append(time.time())
         visit.sends_request = True
-        visit.page.set_running_or_notify_cancel()  # so that a cancelled waiter cannot cancel it for all
+        # A running future cannot be cancelled, so cancelling one waiting call does not affect the others.
+        visit.page.set_running_or_notify_cancel()
         self._in_flight[visit.key] = visit.page
 
     def _facts(
@@ -136,7 +145,7 @@ class PageReader:
         )
 
     def _is_sensitive(self, target: Target) -> bool:
-        """A shared fetcher sends the credentials of its own policy, which may not be ours."""
+        """A shared fetcher's policy counts too, since it sends credentials that ours may not know of."""
         fetcher = self._shared_fetcher
         return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
 
@@ -157,7 +166,8 @@ class PageReader:
         )
         evidence = await run(partial(work_on_text, view, snapshot.evidence.total_length))
         with self._ledger.change() as state:
-            # A slice that ends inside a URL shows a URL of the model's making, not one of the page's.
+            # Only the page's whole links count. By choosing where a slice ends, a model could otherwise
+            # cut a link short and so make a URL of its own.
             state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))
         return ToolResult(str(evidence), evidence=evidence)
 
@@ -207,8 +217,8 @@ class PageReader:
             if name in state.versions:
                 page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)
             remember(state.versions, name, page.id)
-            # All of the page's links count, shown or not. Slices are free and unseen, so a model could
-            # otherwise look at just the link that spells its secret, and pay for a choice of one.
+            # All of the page's links raise the price of following one, shown or not. Otherwise a model
+            # could read a slice with just the link that spells its secret, and pay for a choice of one.
             state.offer(links)
             state.note_urls(state.citable, (visit.target.url, hops[-1].url))
         snapshot = Snapshot({visit.key, (hops[-1].url, visit.arguments.mode)}, page, links)
@@ -221,7 +231,8 @@ class PageReader:
             state.mark(untrusted=True, private=any(map(self._is_sensitive, hops)))
             for hop in (hops[0], hops[-1]):
                 remember(state.sources, one_line(loggable_url(hop.url), 300), None)
-            if not visit.url_from_redirect:  # `tried` is quoted in an error
+            # `tried` is quoted to the model in an error, so it must not hold a URL that a server wrote.
+            if not visit.url_from_redirect:
                 remember(
                     state.tried, one_line(shown_url(visit.target.url, self._policy) or "a URL", 120), outcome
                 )

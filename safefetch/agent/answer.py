@@ -22,7 +22,7 @@ _MAX_NESTING = 40
 def _parser(*without: str) -> MarkdownIt:
     options = {"html": True, "inline_definitions": True, "maxNesting": _MAX_NESTING}
     parser = MarkdownIt("js-default", options).disable(list(without))
-    # We judge every destination ourselves, as it was written.
+    # The parser must neither drop nor normalise a destination, since we judge each one as it was written.
     vars(parser).update(validateLink=lambda url: True, normalizeLink=lambda url: url)
     record_spans(parser)
     return parser
@@ -33,7 +33,8 @@ def clean(markdown: str, known: Collection[str]) -> str:
     original = text = re.sub(r"\r\n?", "\n", markdown).replace("\0", "\ufffd")
     permitted = PermittedUrls(known)
     # Renderers disagree on what is code: a table's `|` ends a code span, an HTML block has none, and a
-    # footnote's indented lines are prose. The text has to be clean in each reading whose sign it has.
+    # footnote's indented lines are prose. So the text is parsed in each way that could apply to it.
+    # Each key is a sign of such a construct, and its value names the parser's rules to turn off.
     readings = {"": ("html_block",), "|": ("html_block", "table"), "<": (), "[^": ("html_block", "code")}
     try:
         for _ in range(_MAX_ROUNDS):
@@ -44,13 +45,13 @@ def clean(markdown: str, known: Collection[str]) -> str:
             text = _apply(text, edits)
     except _Unreadable:
         pass
-    # Only text built to defeat the rounds gets here. As one code block it is inert.
+    # The text could not be parsed, or each edit made a new link. A renderer links nothing in a code block.
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"
 
 
 class _Unreadable(Exception):
-    """The parser skips what is nested too deep, where a renderer may not."""
+    """The text cannot be checked: a block was not located, or is nested so deep that the parser skips it."""
 
 
 def _edits(parser: MarkdownIt, text: str, permitted: PermittedUrls) -> Iterator[Edit]:
@@ -78,7 +79,7 @@ def _edits(parser: MarkdownIt, text: str, permitted: PermittedUrls) -> Iterator[
 
 
 def _offsets(content: str, text: str, cursor: int) -> list[int]:
-    """Where each character of a block's `content` stands in `text`, which also has its `>` and indents."""
+    """The offset in `text` of each character of `content`, from which the parser cut `>` and indents."""
     offsets: list[int] = []
     for word in re.finditer(r"[^\s|]+|\|", content):
         found = text.find(word[0], cursor)

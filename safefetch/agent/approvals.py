@@ -1,4 +1,8 @@
-"""Asking: a frozen call, the preview that a person judges it by, and the queue in which it waits."""
+"""Asking the user: the queue of calls that wait for an answer, and the preview that a person is shown.
+
+The queue is part of the saved state and holds the frozen call itself. The host gets only a copy, an
+`Approval`, and answers by its id, so the call that runs is always the one that was previewed.
+"""
 
 import json
 import secrets
@@ -80,7 +84,7 @@ def ask_in_terminal(approval: Approval) -> bool:
     """An approver that prints the preview to stderr and reads yes or no, one question at a time."""
     with _terminal:
         print(f"\n{approval.preview}\nAllow? [y/N] ", end="", file=sys.stderr, flush=True)
-        # Piped input may be the very text that is not trusted.
+        # Piped input may be untrusted text, and a line of it that says "yes" must not approve a call.
         if not (sys.stdin and sys.stdin.isatty()):
             print("no (stdin is not a terminal)", file=sys.stderr)
             return False

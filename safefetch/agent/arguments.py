@@ -41,7 +41,7 @@ def read_arguments(arguments: Arguments) -> dict[str, Any]:
 
 
 def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
-    """Validate `data`, from which any null that its field cannot hold is removed to mean the default."""
+    """Validate `data`. Models send null for "left out", so a null that its field refuses is deleted."""
     while True:
         try:
             return model.model_validate_json(json.dumps(data), extra="forbid")

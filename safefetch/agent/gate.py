@@ -1,6 +1,6 @@
 """The gate's decisions: pure functions of what a conversation has read and what its host has allowed.
 
-Nothing here reads a page, a prompt or a tool's result, so nothing written in one can argue with it.
+Nothing here reads a page, a prompt or a tool's result, so no text in one can sway a decision.
 """
 
 import re
@@ -73,7 +73,10 @@ def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
 
 
 def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool) -> Decision:
-    """A later hop of a fetch that `first_rule` allowed. A server chose it, whatever the flags say."""
+    """Judge a redirect in a fetch that `first_rule` allowed.
+
+    The flags play no part: a server chose this URL, even if the model has read nothing untrusted.
+    """
     if hop.given or hop.under_prefix:
         return Decision(True, "redirect")
     if first_rule == "open_prefix":
@@ -85,15 +88,17 @@ def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool) -> Decisi
 
 
 def link_bits(offered: int, default_mode: bool) -> float:
-    """The price of one choice among `offered` links and stopping.
+    """How many bits a model can reveal by following one of `offered` links, or none.
 
-    A server can tell modes apart by their Accept header. So another mode pays for passing over the
-    first choice, and then for a second one among three modes of each link and stopping.
+    A server can tell modes apart by their Accept header, so the mode reveals something too. A fetch in
+    another mode is priced as two choices: not to follow any link in the default mode, and then to follow
+    one of the links in one of the three other modes, or none.
     """
     return log2(offered + 1) + (0 if default_mode else log2(3 * offered + 1))
 
 
-# What some server, after decoding it once more or dropping `;parameters`, reads as a way up or across.
+# Some servers decode a path twice or drop its `;parameters`. To them, a path with an encoded slash or
+# with a segment such as `..;` leads out of the prefix that it seems to be under.
 _ESCAPES_PREFIX = re.compile(r"%(?:2f|5c|25|00)|\\", re.IGNORECASE)
 _DOT_SEGMENT = re.compile(r"/\s*\.\.[.\s]*(?:[/;?#]|$)")
 

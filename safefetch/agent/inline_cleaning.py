@@ -1,4 +1,9 @@
-"""The edits that one paragraph, heading or table cell of an answer needs."""
+"""The edits that one paragraph, heading or table cell of an answer needs.
+
+The parser's inline rules are wrapped so that they record where each link, image, tag and code span
+stands. Those are edited first. The prose between them is then searched for anything that a renderer
+would turn into a link by itself.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -27,7 +32,7 @@ _ACTIVE_TAG = re.compile(
     r"<[a-z](?=[^<>]*+>)[^<>]*?\b(?:href|src|srcset|style|class|data|poster|action|on[a-z]{3,20})\s*+=[^<>]*+>",
     re.IGNORECASE,
 )
-# The endings that linkifiers take for a domain with no scheme. Two letters are a country, as a rule.
+# The top-level domains that renderers link without a scheme. Any two letters may be a country's code.
 _ENDING = (
     r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx"
     r"|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
@@ -65,7 +70,11 @@ class PermittedUrls:
         self._known = known
 
     def nearest(self, url: str) -> str | None:
-        """The known URL that `url` means. A fragment of the model's own is dropped: scripts can read it."""
+        """The known URL that `url` is a spelling of, if any.
+
+        A fragment that the model made up is dropped. It could hold private data, and the page's scripts
+        can read it.
+        """
         href = canonical(url)
         if href is None:
             return None
@@ -73,7 +82,10 @@ class PermittedUrls:
         return next((form for form in forms if form in self._known), None)
 
     def as_written(self, url: str) -> bool:
-        """Any other spelling could carry data, as in /secret/../page, to a client that sends it as it is."""
+        """Whether `url` is a known URL, spelt exactly as it is known.
+
+        Another spelling, such as /secret/../page, leaks data through a client that does not normalise it.
+        """
         return self.nearest(url) in (url, f"{url}/")
 
 
@@ -112,7 +124,7 @@ class InlineCleaner:
         self._spans.sort()
 
     def edits(self) -> list[Edit]:
-        """Markup first: what is bare text is only known once that has gone."""
+        """Edits to markup or, once it needs none, to prose. Removing markup can expose new bare URLs."""
         return [*self._link_edits(), *self._html_edits()] or list(self._prose_edits())
 
     def _link_edits(self) -> Iterator[Edit]:
@@ -146,7 +158,7 @@ class InlineCleaner:
             elif _ACTIVE_TAG.match(tag) or tag.startswith("<!--") or tag.lower() == "</a>":
                 yield Edit(span.start, span.end, "")
             elif not _FORMATTING_TAG.fullmatch(tag):
-                yield Edit(span.start, span.start + 1, "&lt;")  # List<String> is prose
+                yield Edit(span.start, span.start + 1, "&lt;")  # keeps text such as List<String> visible
         if anchor:
             yield Edit(anchor[0].start, anchor[0].end, "")
 
@@ -181,14 +193,14 @@ class InlineCleaner:
             if match["opener"]:
                 yield Edit(start, end, f"\\{found}")
             elif match["name"]:
-                if not in_label:  # it may be a file's name, so it stays, as code
+                if not in_label:  # It may be a file's name, so it is kept, as code that is not linked.
                     yield Edit(start, end, f"`{found}`")
             elif not (url := self._permitted.nearest(_absolute(unescapeAll(found)))):
                 yield Edit(start, offset + match.end() if match["scheme"] else end, REMOVED)
             elif not self._permitted.as_written(found):
                 yield Edit(start, end, url if in_label else f"<{url}>")
             elif not in_label and not _CLEAR_END.match(self._text, end):
-                yield Edit(start, end, f"<{url}>")  # a linkifier might take in what follows
+                yield Edit(start, end, f"<{url}>")  # or a renderer may add the next characters to the URL
 
 
 def _targets(word: str) -> list[str]:

@@ -1,4 +1,8 @@
-"""A conversation's state behind its one lock, and the limits that are counted in it."""
+"""A conversation's state behind its one lock, and the limits that are counted in it.
+
+The state is reached only inside `read()` or `change()`. Each change raises its revision number, by which
+`restore` tells an earlier state of the same conversation from a later one.
+"""
 
 import threading
 import time
@@ -39,7 +43,10 @@ class Ledger:
 
     @contextmanager
     def change(self) -> Iterator[State]:
-        """Deciding and paying happen in one such block, with no await, so parallel calls cannot overspend."""
+        """Lock the state in order to change it. Never await inside the block.
+
+        Check a grant or budget and spend it in the same block, or parallel calls could both spend it.
+        """
         with self._lock:
             self._state.revision += 1
             yield self._state
@@ -81,7 +88,10 @@ class Ledger:
                 )
 
     def note_outcome(self, key: str, error: FetchError | None) -> None:
-        """Count a failure, or forget those before a success. Asking and limits have counts of their own."""
+        """Count a failure of `key`, or clear its count on success.
+
+        A call that waits for approval, was rejected or met a limit has not failed, and is not counted.
+        """
         if error and error.code in ("approval_required", "limit_reached"):
             return
         with self.change() as state:

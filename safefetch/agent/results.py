@@ -1,4 +1,4 @@
-"""What a tool call comes to, for the model and for the host."""
+"""The result of a tool call: text for the model, and details for the host."""
 
 import json
 from dataclasses import dataclass
@@ -41,7 +41,8 @@ class ToolResult:
 
     @classmethod
     def failure(cls, error: FetchError) -> Self:
-        # The URL is left out: the model knows which it asked for, and one from a redirect is a server's.
+        # The URL is left out. The model knows which one it asked for, and a redirect's URL is text that a
+        # server wrote, which must not reach the model without being marked as untrusted.
         fields = {**error.model_dump()["error"], "url": None, "next": _next_step(error)}
         body = {"status": "error", "error": {name: v for name, v in fields.items() if v not in (None, "")}}
         return cls(

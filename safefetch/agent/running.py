@@ -1,8 +1,9 @@
 """Calling the host's functions, sync or async, from either `call` or `acall`.
 
-A call's steps are written once, as a coroutine that awaits nothing but a `Run`. Under `run_blocking`
-that coroutine never suspends, so `finish` completes it with no event loop, and a sync tool or approver
-stays on the caller's thread, with its database connections and its Ctrl-C.
+A call's steps are written once, as a coroutine. Whatever may block is passed to a `Run`, which is
+`run_async` under `acall` and `run_blocking` under `call`. The second never suspends, so `finish` can
+complete the coroutine with no event loop. A sync tool or approver therefore stays on the caller's
+thread, where its database connections work and Ctrl-C can interrupt it.
 """
 
 import asyncio

@@ -123,7 +123,7 @@ def _openai_parameters(schema: Schema) -> Schema:
 
 
 def _gemini_parameters(schema: Schema) -> Schema:
-    """Gemini's `parameters` is a subset of OpenAPI. What it cannot say goes in its JSON Schema field."""
+    """Gemini's `parameters` takes a subset of OpenAPI. Other schemas go in `parameters_json_schema`."""
     if not schema["properties"]:
         return {}
     nodes = list(_nodes(schema))

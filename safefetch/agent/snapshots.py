@@ -17,7 +17,7 @@ SnapshotKey = tuple[str, str]
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     keys: set[SnapshotKey]
-    """Where it was asked for, and where it was found."""
+    """The URL that was requested and the one that its redirects ended at, each with the mode."""
     evidence: "Evidence"
     links: frozenset[str]
     taken_at: float = field(default_factory=lambda: time.time())
@@ -37,7 +37,8 @@ class Snapshots:
 
     def add(self, snapshot: Snapshot) -> None:
         self._trim()
-        for held in self._held:  # a URL keeps the snapshot that its indexes refer to
+        # A URL that has a snapshot keeps it, because the model's start indexes refer to that text.
+        for held in self._held:
             snapshot.keys.difference_update(held.keys)
         self._held.append(snapshot)
         self._trim()

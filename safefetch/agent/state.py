@@ -1,6 +1,7 @@
 """All that a conversation remembers, as the data that `Conversation.state()` saves.
 
-Every collection is bounded, and forgetting only ever makes the gate ask more.
+Every collection that a model or a page can add to is bounded. Forgetting a URL can make the gate ask
+about a fetch that it would have allowed, but never the reverse.
 """
 
 import hashlib
@@ -82,7 +83,7 @@ class State(_Record):
     tried: dict[str, str] = {}
     """The latest outcome for each URL."""
     versions: dict[str, str] = {}
-    """Each page's evidence id, which outlives its snapshot."""
+    """Each page's last evidence id. It shows whether a page changed after its snapshot was dropped."""
     failures: dict[str, FailureHistory] = {}
     sources: dict[str, None] = {}
     grants: list[Grant] = []
@@ -113,7 +114,10 @@ class State(_Record):
         self.private |= private
 
     def offer(self, urls: Collection[str]) -> None:
-        """What there is no room to remember is counted as new, which can only raise a link's price."""
+        """Count `urls` among the links that the model could choose from, which sets the price of one.
+
+        Beyond `MAX_OFFERED`, a link may be counted more than once. That errs towards a higher price.
+        """
         self.offered_overflow += max(0, len(urls) - MAX_OFFERED)
         for url in islice(urls, MAX_OFFERED):
             key = fingerprint(page_of(url))
@@ -127,7 +131,10 @@ class State(_Record):
         return len(self.offered) + self.offered_overflow
 
     def note_urls(self, into: dict[str, None], urls: Iterable[str]) -> None:
-        """Add each URL's page to `into`. A fragment is never sent, so it matters only to citations."""
+        """Add each URL to `into` without its fragment, which is never sent to a server.
+
+        A URL that has a fragment is also noted whole as citable, so that an answer may link to it.
+        """
         for url in filter(None, map(canonical, urls)):
             remember(into, page_of(url), None, MAX_URLS)
             if "#" in url:

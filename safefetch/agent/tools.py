@@ -1,4 +1,9 @@
-"""A typed Python function as a tool: its schema, its validation, and running it."""
+"""Tools: their schemas, validating their arguments, and running a typed Python function as one.
+
+`freeze` validates a call's arguments and keeps them as JSON text, which the gate judges, a person
+previews and the state saves. `thaw` turns that text back into Python values just before the function
+runs, and refuses if they are no longer the same values.
+"""
 
 import asyncio
 import copy
@@ -71,7 +76,7 @@ class Tool:
         return {field.alias or name: getattr(parsed, name) for name, field in self.model.model_fields.items()}
 
     def pin(self, values: dict[str, Any]) -> dict[str, str]:
-        """Some arguments' values as they would stand in a frozen call."""
+        """Validate the arguments that a grant fixes, so that they compare equal to a frozen call's."""
         fields: dict[str, Any] = {
             name: (field.annotation, field)
             for name, field in self.model.model_fields.items()
@@ -95,22 +100,24 @@ class Tool:
 
 
 def _dump(parsed: BaseModel, sent: dict[str, Any]) -> Any:
-    return _unhidden(json.loads(parsed.model_dump_json(round_trip=True, by_alias=True)), sent)
+    return _with_hidden_values(json.loads(parsed.model_dump_json(round_trip=True, by_alias=True)), sent)
 
 
-def _unhidden(dumped: Any, sent: Any) -> Any:
+def _with_hidden_values(dumped: Any, sent: Any) -> Any:
     """`dumped`, plus what pydantic masked or excluded: a preview must show it, and a grant compare it."""
     match dumped, sent:
         case dict(), dict():
             excluded = {name: value for name, value in sent.items() if name not in dumped}
-            return {name: _unhidden(value, sent.get(name)) for name, value in dumped.items()} | excluded
+            return {
+                name: _with_hidden_values(value, sent.get(name)) for name, value in dumped.items()
+            } | excluded
         case list(), list() if len(dumped) == len(sent):
-            return list(map(_unhidden, dumped, sent))
+            return list(map(_with_hidden_values, dumped, sent))
     return sent if dumped == _MASKED and sent is not None else dumped
 
 
 def _unordered(value: Any) -> Any:
-    """A set is dumped as a list, in an order that differs from one process to the next."""
+    """`value` with its lists sorted. A set is dumped as a list, in an order that varies by process."""
     match value:
         case dict():
             return {name: _unordered(item) for name, item in value.items()}
@@ -120,7 +127,11 @@ def _unordered(value: Any) -> Any:
 
 
 def _with_defaults(sent: Any, frozen: Any, now: Any) -> Any:
-    """`sent`, plus the first value of each default whose factory has now made another."""
+    """`sent`, plus the frozen value of each default that has come out differently `now`.
+
+    A default factory, such as one for the time or a random id, gives a new value at each validation. The
+    function must get the value that was judged and previewed.
+    """
     match sent, frozen, now:
         case dict(), dict(), dict():
             return sent | {
@@ -170,7 +181,7 @@ class FunctionTool(Tool):
         except Exception:
             _logger.debug("The verify callback of %s failed", self.name, exc_info=True)
             verdict = "unknown"
-        # First, where the tool's own text cannot stand in for it.
+        # The verdict comes first, so that the tool's output cannot put a forged one ahead of it.
         text = f"Verification {verdict}: {_VERDICTS[verdict]}\n{result.text}"
         return replace(result, text=text, verification=verdict)
 
@@ -196,7 +207,11 @@ class FunctionTool(Tool):
             await run(partial(asyncio.sleep, delays[attempts - 1]))
 
     def _failure(self, error: Exception, attempts: int) -> FetchError:
-        """An exception's text may hold a password or an outsider's words: only the host sees it."""
+        """The error that the model is shown.
+
+        An exception's text may hold a password or an outsider's words, so the model gets only its class
+        name. The text of a `FetchError` is passed on, since the host raises one to tell the model more.
+        """
         unsafe_to_repeat = self.effect in ("write", "destructive") and not self.idempotent
         hint = "It may have taken effect. Do not repeat it: tell the user." if unsafe_to_repeat else ""
         if isinstance(error, FetchError):
@@ -236,6 +251,6 @@ def arguments_model(function: Function) -> type[BaseModel]:
         if not by_name or parameter.annotation is parameter.empty:
             raise TypeError(f"A tool's parameters need a name and a type, and {parameter} lacks one")
         default = ... if parameter.default is parameter.empty else parameter.default
-        # Under an alias, since pydantic keeps names such as `schema` and `copy` for itself.
+        # The parameter's name is only an alias, since pydantic reserves field names such as `schema`.
         fields[f"argument {name}"] = (Annotated[parameter.annotation, Field(alias=name)], default)
     return create_model("Arguments", __config__=_CONFIG, **fields)

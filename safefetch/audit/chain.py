@@ -1,7 +1,10 @@
 """The audit file: JSON Lines in which each record holds the hash of the one before it.
 
+Changing, removing or moving a record breaks the chain, which `verify` finds. A file that was cut short
+or rewritten to its end is found only by comparing it with a hash kept elsewhere, the `known_head`.
+
 The file is only ever appended to, so a crash can damage nothing but the line being written. That torn
-line stays where it is, and the next record vouches for it by its hash.
+line stays where it is, and the next record holds its hash, so `verify` can tell a crash from tampering.
 """
 
 import hashlib
@@ -29,14 +32,14 @@ class AuditLog:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         # Resolved, so that two spellings of one file take the same lock.
         self.path = Path(path).expanduser().resolve()
-        self._turn = threading.Lock()
+        self._thread_lock = threading.Lock()
 
     def append(self, event: str, fields: Mapping[str, Any]) -> None:
         from filelock import FileLock
 
         lock = FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS, poll_interval=0.002)
         try:
-            with self._turn, open(self.path, "a+b", opener=_owner_only) as file, lock:
+            with self._thread_lock, open(self.path, "a+b", opener=_owner_only) as file, lock:
                 file.write(_next_line(file, event, fields))
                 file.flush()
         except OSError as error:

@@ -1,4 +1,4 @@
-"""One call reports an event to the host's logging and, if there is one, to the audit file.
+"""`emit` reports an event to the host's logging and, if there is one, to the audit file.
 
 Logging is the host's to configure: nothing here writes to a stream or imports structlog. Callers pass no
 credentials and no payloads, and URLs only in their `loggable_url` form.

@@ -45,8 +45,8 @@ async def atool_results(chat: Conversation, response: Reply, *, citations: bool 
 def _citable(result: ToolResult) -> str | list[dict[str, Any]]:
     if result.evidence is None:
         return result.text
-    # The blocks add up to the envelope, so its labels stay. The title and the final URL are the
-    # server's choice, and stay inside it.
+    # The blocks together are the whole envelope, so the labels that mark the page as untrusted are kept.
+    # A server chooses the page's title and final URL, so neither is used in the fields outside it.
     paragraphs = _PARAGRAPH_START.split(result.text)
     return [
         {

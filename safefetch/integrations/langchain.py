@@ -14,7 +14,7 @@ from langchain_core.tools import BaseTool, ToolException  # noqa: E402
 def tools(chat: Conversation) -> list[BaseTool]:
     """The conversation's tools. A failure becomes a `ToolMessage` whose status is "error"."""
 
-    # Not StructuredTool: it takes arguments named `config` or `run_manager` for its own.
+    # StructuredTool would mistake a tool's arguments named `config` or `run_manager` for its own.
     class GatedTool(BaseTool):
         def _run(self, /, **arguments: Any) -> str:
             return _output(chat.call(self.name, arguments))

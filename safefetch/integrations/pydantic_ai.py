@@ -19,7 +19,7 @@ def _tool(chat: Conversation, name: str, description: str, schema: dict[str, Any
     async def call(**arguments: Any) -> str:
         result = await chat.acall(name, arguments)
         if not result.ok:
-            # Not ModelRetry: a second one in a row ends the run. The conversation caps repeats itself.
+            # A second ModelRetry in a row would end the run. The conversation limits repeats itself.
             raise ToolFailed(result.text)
         return result.text
 
@@ -29,7 +29,7 @@ def _tool(chat: Conversation, name: str, description: str, schema: dict[str, Any
 
 
 class _AlwaysValid:
-    """Leaves validation to the conversation. Broken JSON would otherwise count as a retry, too."""
+    """Leaves validation to the conversation. Pydantic AI would spend one of the run's retries on bad JSON."""
 
     def validate_json(self, arguments: str, **_options: object) -> dict[str, Any]:
         return ToolCallPart("", arguments).args_as_dict()

@@ -26,7 +26,7 @@ class Scope(Enum):
 
 NEVER_ADMITTED = frozenset({Scope.LINK_LOCAL, Scope.METADATA, Scope.NOT_A_HOST})
 
-# The first match wins, so the platform addresses stand before the ranges that hold them.
+# The first match wins, so the metadata addresses come before the wider ranges that contain them.
 _RANGES = (
     ("169.254.169.254/32", Scope.METADATA),  # most clouds
     ("168.63.129.16/32", Scope.METADATA),  # Azure's WireServer, which looks public

@@ -1,4 +1,8 @@
-"""Configured credentials: read from the environment at each use, and recognised when they come back."""
+"""The credentials that a policy names: sending them, and keeping them from the model.
+
+The policy holds only a variable's name, and the secret is read from the environment at each use. A server
+may echo a request's headers, so `Scrubber` finds the secrets in a response and overwrites them.
+"""
 
 import base64
 import os
@@ -42,7 +46,8 @@ class Scrubber:
         pattern = "|".join(map(_escaped_spellings, secrets)) or "(?!)"
         self._in_text = re.compile(pattern, re.IGNORECASE | re.ASCII)
         self._in_bytes = re.compile(pattern.encode(errors="surrogatepass"), re.IGNORECASE)
-        # Every spelling holds these. Looking for them first spares a large body the far slower pattern.
+        # Escaping leaves letters and digits alone, so every spelling of a secret contains its longest run
+        # of them. Searching for those runs first spares a large body the far slower pattern.
         self._cores = [max(re.split(r"[^A-Za-z0-9]", secret), key=len).lower().encode() for secret in secrets]
 
     def found_in(self, url: str) -> bool:

@@ -29,7 +29,7 @@ def normalise_host(text: str) -> str:
 
 
 def covers(domains: Iterable[str], target: Target) -> bool:
-    """Whether the target's host is one of `domains` or, at a label border, below one."""
+    """Whether the target's host is one of `domains`, or a subdomain of one."""
     if target.literal is not None:
         return any(domain in (target.host, str(unwrap(target.literal))) for domain in domains)
     return any(target.host == domain or target.host.endswith("." + domain) for domain in domains)
@@ -40,7 +40,7 @@ def is_public_suffix(host: str) -> bool:
 
 
 def site_of(target: Target) -> str:
-    """The registrable domain, which is who answers for the host. An IP address is its own site."""
+    """The registrable domain, such as example.co.uk for a.example.co.uk. An IP address is its own site."""
     return target.host if target.literal is not None else _registrable_domain(target.host)
 
 
@@ -53,5 +53,5 @@ def _registrable_domain(host: str) -> str:
 def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract
 
-    # The bundled snapshot only: by default it downloads a list, around the guard.
+    # Use only the bundled list. By default tldextract downloads one, and that would bypass the guard.
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

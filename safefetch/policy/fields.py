@@ -33,7 +33,8 @@ def _address(value: Any) -> Address:
 def _admissible_subnet(value: Any) -> Subnet:
     subnet = ip_network(str(value).strip())
     scope = scope_of(subnet[0])
-    # Only a courtesy: such addresses are refused when dialled, also inside a wider network.
+    # This only reports a mistake early. The guard refuses such an address before dialling it in any case,
+    # even if a wider network that is admitted contains it.
     if scope in NEVER_ADMITTED and scope_of(subnet[subnet.num_addresses // 2]) in NEVER_ADMITTED:
         raise ValueError(f"{subnet} is {scope.value}, which can never be admitted. Remove it")
     return subnet

@@ -24,7 +24,7 @@ _FIXES = {
 
 
 def read_layers(source: str | os.PathLike[str]) -> list[tuple[str, dict[str, Any]]]:
-    """Each file's name and settings, from the last one extended to `source` itself."""
+    """The name and settings of each file in the chain of `extends`, the base first and `source` last."""
     if not isinstance(source, str | os.PathLike):
         raise _invalid("The policy is not a Policy, a preset's name or a path.", "Pass one of those.")
     layers: dict[str, dict[str, Any]] = {}

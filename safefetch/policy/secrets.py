@@ -12,7 +12,7 @@ _KEY_FORMATS = (
     r"glpat-[\w-]{20,}",  # GitLab
     r"xox[abeprs]-\d[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{20,}",  # Slack
     r"AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{28}",  # Google
-    # A signed link names its key's id, which is no use without the secret half.
+    # AWS key ids, except in a presigned URL, which always has one. The id alone gives no access.
     r"(?<![Cc]redential=)(?<!AccessKeyId=)(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
     r"hf_[A-Za-z0-9]{34,}|gsk_[A-Za-z0-9]{48,}|xai-[A-Za-z0-9]{60,}",  # Hugging Face, Groq, xAI
     r"npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}",
@@ -21,7 +21,8 @@ _KEY_FORMATS = (
     r"BEGIN[ +](?:[A-Z]+[ +])?PRIVATE[ +]KEY-----.*",
 )
 _KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_KEY_FORMATS)})", re.ASCII | re.DOTALL)
-# Also in what does not parse: after a stray quote, or with an unescaped / in the password.
+# Finds `user:password@` even in a URL that does not parse, since errors show those too. It may follow a
+# stray quote, or have an unescaped / in the password.
 _USERINFO = re.compile(
     r"^([^/?#@:]*:[/\\]++|\W*//|)(?:[^/?#:\[]*:(?!\d*(?:[/\\?#]|$)).*|[^/?#]*)@", re.DOTALL
 )
@@ -48,7 +49,7 @@ def mask_url(url: str) -> str:
 
 
 def loggable_url(url: str) -> str:
-    """The URL as a log shows it. The whole query goes, since a bare `?value` has no name to keep."""
+    """The URL as a log shows it. Even the query's names are masked, since a bare `?value` looks like one."""
     location, query, _ = url.partition("#")[0].partition("?")
     return mask_url(location) + (f"?{MASK}" if query else "")
 

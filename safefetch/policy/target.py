@@ -12,7 +12,7 @@ from safefetch.policy.addresses import Address
 MAX_URL_LENGTH = 2048
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.\-\t\r\n]*:(?!\d+(?:[/?#]|$))|https?:", re.IGNORECASE)
-# A lone word is more likely a slip than a host, so a bare host needs a dot or a port.
+# A lone word is more likely a mistake than a host, so a host with no scheme needs a dot or a port.
 _BARE_HOST = re.compile(r"(?://)?(?:[^/\\?#\s.:]+[.:。]|\[|localhost\b)", re.IGNORECASE)
 _DNS_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _PADDING = "".join(map(chr, range(0x21))) + "\ufeff\u00a0"
@@ -36,7 +36,7 @@ class Target:
     upgraded: bool
     """It was written as http://."""
     public_only: bool = False
-    """A public site sent us here, so nothing that admits private addresses applies."""
+    """A public site redirected to this URL, so the policy's exceptions for private addresses do not apply."""
 
     @property
     def origin(self) -> str:

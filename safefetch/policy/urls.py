@@ -1,6 +1,8 @@
-"""The guard's rules, as pure functions. Each returns, or raises the refusal.
+"""The guard's rules, as pure functions. Each `check_` function raises a FetchError to refuse.
 
-A redirect's URL is the server's choice, so no refusal repeats any part of a URL or an address.
+`check_url` and `check_redirect` run before any DNS look-up, and `check_address` runs on each answer.
+A server can write instructions for the model into a redirect's URL, so no refusal's message repeats any
+part of a URL or an address.
 """
 
 from dataclasses import replace
@@ -34,7 +36,8 @@ def check_url(url: str, policy: Policy) -> Target:
     """Apply every rule that needs no DNS to a URL from the caller."""
     try:
         target = parse_url(url)
-        # Both spellings: parsing lowers the host's case, and joins what a tab had split.
+        # Check before and after parsing. Parsing can disguise a key by lowering the host's case, and can
+        # reveal one by removing a tab that split it.
         if holds_key(url) or holds_key(target.url):
             raise _secret_refusal()
         _check_target(target, policy)
@@ -45,7 +48,7 @@ def check_url(url: str, policy: Policy) -> Target:
 
 
 def check_redirect(location: str, source: Target, policy: Policy, *, from_inside: bool) -> Target:
-    """Apply the same rules to where `source` points. `from_inside`: the source is an internal host."""
+    """Apply the URL rules to a redirect from `source`. `from_inside` says that `source` is internal."""
     try:
         target = parse_url(location, source.url)
     except FetchError as error:
@@ -63,7 +66,8 @@ def check_address(address: Address, target: Target, policy: Policy) -> None:
     if scope in NEVER_ADMITTED:
         raise _address_refusal(scope, target)
     if admitted := policy.private_host(target):
-        # Even a public answer fails here: the host is trusted as internal, so it has to be.
+        # Even a public address fails here. An internal host may redirect to other internal hosts, so its
+        # name must not lead to a server outside the networks that the policy gives for it.
         if not any(unwrap(address) in subnet or address in subnet for subnet in admitted.networks):
             raise FetchError(
                 "private_address",

@@ -4,9 +4,10 @@
 2. The bearer token, which names the caller.
 3. That caller's rate limit.
 4. The body, bounded in size and time.
-5. A slot, which is given back as soon as the caller hangs up.
+5. A slot among the running requests, which is given back as soon as the caller hangs up.
 
-Probes skip what would make a busy replica look dead.
+/healthz and /openapi.json stop after step 1, and /metrics after step 2. If a health check were
+rate-limited or queued, a busy replica would look dead.
 """
 
 import asyncio
@@ -45,7 +46,7 @@ class Admission:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        started, reply = time.perf_counter(), _Reply(send)
+        started, reply = time.perf_counter(), _TrackedSend(send)
         try:
             await self._admit(Request(scope, receive), reply)
         except FetchError as error:
@@ -56,7 +57,7 @@ class Admission:
             route = scope["path"] if scope["path"] in _ROUTES else "other"
             self._metrics.count_request(route, reply.status, time.perf_counter() - started)
 
-    async def _admit(self, request: Request, reply: "_Reply") -> None:
+    async def _admit(self, request: Request, reply: "_TrackedSend") -> None:
         scope = request.scope
         self._header_rules.check(request.headers, local_address=scope["server"][0])
         if scope["path"] in _PUBLIC:
@@ -117,7 +118,7 @@ class Admission:
             await self._app(scope, messages.get, send)
 
 
-class _Reply:
+class _TrackedSend:
     """An ASGI `send` that remembers how far the response has got."""
 
     def __init__(self, send: Send) -> None:
@@ -133,8 +134,9 @@ class _Reply:
         await self._send(message)
 
 
-async def _cancel_on_disconnect(work: asyncio.Task[None], receive: Receive, reply: _Reply) -> None:
-    # After the body, ASGI has one message left: it comes when the caller leaves or the response ends.
+async def _cancel_on_disconnect(work: asyncio.Task[None], receive: Receive, reply: _TrackedSend) -> None:
+    # Once the body is read, the only ASGI message left is `http.disconnect`. It arrives when the caller
+    # hangs up, but also when the response has been sent.
     await receive()
     if not reply.complete:
         work.cancel()

@@ -27,9 +27,10 @@ class HeaderRules:
             )
 
     def check(self, headers: Headers, local_address: str) -> None:
-        # Repeated headers are joined, which no rule matches.
+        # A repeated header is joined with commas, so it matches nothing and the request is refused.
         host, origin = (",".join(headers.getlist(name)).lower() for name in ("host", "origin"))
-        # An address cannot be rebound, so the one that was dialled always passes: probes and scrapers use it.
+        # DNS rebinding needs a name, so the IP address that the caller connected to is always a safe Host.
+        # Health checks and metrics scrapers send that.
         if _host_name(host) not in {*self._hosts, local_address}:
             raise FetchError(
                 "host_not_allowed",

@@ -1,4 +1,4 @@
-"""How a FetchError goes over HTTP. The status is ours: a site's own is `http_status` in the body."""
+"""A FetchError as an HTTP response. The fetched site's own status goes in the body, as `http_status`."""
 
 import math
 

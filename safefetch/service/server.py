@@ -1,4 +1,4 @@
-"""Listening and stopping."""
+"""Opening the service's socket, and running uvicorn on it until a signal asks it to stop."""
 
 import ipaddress
 import math

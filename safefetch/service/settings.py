@@ -1,4 +1,4 @@
-"""What an operator decides about the service. Light, so that `--help` needs no web stack."""
+"""The operator's settings for the service. This imports no web library, so that `--help` needs none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -27,7 +27,7 @@ class Tokens:
                     'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"',
                 )
             digest = _digest(match[2])
-            # Replicas must agree on a caller's name, whatever the order of their lists.
+            # An unnamed token is named by its hash, not its position, so that all replicas agree on the name.
             name = match[1] or f"token-{digest.hex()[:12]}"
             if self._callers.setdefault(digest, name) != name:
                 raise FetchError(
@@ -45,7 +45,7 @@ class Tokens:
             return ANONYMOUS
         scheme, _, token = authorization.strip().partition(" ")
         offered = _digest(token.strip())
-        # Equal-length digests and no early exit: the time taken says nothing about any token.
+        # Every digest is compared, in constant time, so the time taken reveals nothing about any token.
         names = [name for digest, name in self._callers.items() if hmac.compare_digest(digest, offered)]
         if scheme.lower() != "bearer" or not names:
             raise FetchError(

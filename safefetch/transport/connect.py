@@ -27,7 +27,10 @@ async def connect(address: Address, port: int) -> TcpStream:
 async def first_to_open(
     addresses: Sequence[Address], attempt: Callable[[Address], Awaitable[TcpStream]]
 ) -> tuple[TcpStream, Address]:
-    """Try the addresses in turn, without waiting out a dead one. Every loser is closed."""
+    """Return the first connection that opens, and close the others (Happy Eyeballs, RFC 8305).
+
+    The next attempt starts when one fails or after a short delay, so a dead address costs little time.
+    """
     waiting = _alternate_families(addresses)[:_MAX_ADDRESSES]
     if len(waiting) == 1:
         return await attempt(waiting[0]), waiting[0]

@@ -1,4 +1,8 @@
-"""One layer of content coding, undone a little at a time so that a bomb never sits in memory."""
+"""Decompressing a response body, a small piece at a time.
+
+A few kilobytes can expand to gigabytes (a decompression bomb). The reader checks its limit after each
+piece, so it stops such a body early. Stacked codings multiply the expansion, and are refused.
+"""
 
 import sys
 import zlib
@@ -16,11 +20,12 @@ else:
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _STEP = 65_536
-_ZSTD_WINDOW_LOG = 23  # RFC 9659: 8 MB. A frame may otherwise ask for 128 MB before it gives a byte.
+# RFC 9659 limits the window to 8 MB. By default a frame could make us allocate 128 MB before any output.
+_ZSTD_WINDOW_LOG = 23
 
 
 class Decoder:
-    """No coding. The subclasses' `feed` yields bounded pieces, and the reader stops at its own limit."""
+    """Passes an uncompressed body through. In subclasses, `feed` yields pieces of bounded size."""
 
     complete = True
 
@@ -51,7 +56,7 @@ class _Framed(Decoder):
 
 
 class _Deflate(_Framed):
-    """RFC 9110, 8.4.1.2: meant to have a zlib wrapper, but some servers leave it off."""
+    """`deflate` should have a zlib wrapper, but some servers leave it off (RFC 9110, 8.4.1.2)."""
 
     def __init__(self) -> None:
         super().__init__(zlib.decompressobj)

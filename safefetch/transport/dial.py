@@ -1,6 +1,7 @@
 """From a target to a verified TLS stream: resolve once, check every answer, connect to those answers.
 
-DNS rebinding needs a second look-up between the check and the connection, and there is none.
+In DNS rebinding, a name resolves to a public address when it is checked and to a private one when it is
+dialled. That needs a second look-up, and there is none: the addresses that were checked are dialled.
 """
 
 import hashlib
@@ -32,7 +33,7 @@ class Channel:
     tcp: TcpStream
     tls: TlsStream
     address: str | None
-    """None if a proxy chose it."""
+    """The server's IP address, or None if a proxy resolved the name."""
     certificate_sha256: str
 
 
@@ -67,7 +68,8 @@ class Dialer:
 
     async def _checked_addresses(self, target: Target) -> list[Address]:
         addresses = [target.literal] if target.literal is not None else await self._lookup(target.host)
-        # All of them: one private answer among public ones marks an attack, not a spare.
+        # One refused address refuses the host. A private address among public ones is a sign of an attack,
+        # so it is not merely skipped.
         for address in addresses:
             check_address(address, target, self._policy)
         return addresses
@@ -134,13 +136,16 @@ class Dialer:
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    """Shared, since one takes tens of milliseconds to build. Keyed by content, so a new file counts."""
+    """A cached context, since building one takes tens of milliseconds.
+
+    The CA file's content is part of the cache key, so that a change to the file takes effect.
+    """
     return _context_trusting(ca_file, ca_file and ca_file.read_bytes())
 
 
 @lru_cache(maxsize=8)
 def _context_trusting(ca_file: Path | None, _content: bytes | None) -> ssl.SSLContext:
-    # Not create_default_context(), which lets the environment add roots and log session keys.
+    # create_default_context() would let environment variables add trusted roots and log session keys.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.hostname_checks_common_name = False  # RFC 9110, 4.3.4
@@ -152,7 +157,8 @@ def _context_trusting(ca_file: Path | None, _content: bytes | None) -> ssl.SSLCo
 
 
 def _tls_error(error: ssl.SSLError, target: Target) -> FetchError:
-    # OpenSSL's own text can quote the host name, which after a redirect is the server's choice.
+    # OpenSSL's message is not passed on. It can quote the host name, which after a redirect is text that
+    # a server chose, and the model reads our errors.
     if isinstance(error, ssl.SSLCertVerificationError):
         fault = _CERTIFICATE_FAULTS.get(error.verify_code, "is not from a trusted authority")
         hint = "Verification cannot be turned off. For a private authority, set `network.ca_file`."

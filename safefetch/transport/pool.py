@@ -1,7 +1,10 @@
-"""Kept-alive connections, and the queue in front of each host's share of them.
+"""Kept-alive connections, and a limit on how many are in use for each host.
 
-httpcore's pool scans its whole queue on every request, so its cost grows with load. This one is O(1).
-It belongs to one event loop.
+A request waits for a `slot`, `take`s an idle or new connection, and returns it with `give_back`. httpcore
+only speaks HTTP on it: dialling and TLS are left to dial.py, so every connection passes the guard.
+
+httpcore's own pool scans its whole queue on every request, so its cost grows with load. This one's does
+not. A pool belongs to one event loop.
 """
 
 import asyncio
@@ -23,7 +26,8 @@ _KEEP_ALIVE_SECONDS = 15.0
 _MAX_IDLE = 64
 _MAX_HEAD_BYTES = 262_144
 _FRAMING_BYTES = 65_536
-# httpcore wants a context, but the dialer does all of the TLS. This one trusts nobody.
+# httpcore requires a context, but the dialer does all of the TLS. This one has no trusted roots, so any
+# accidental use of it fails.
 _UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 # At DEBUG httpcore logs response headers, which can echo a credential. This drops those of our own requests.
@@ -38,7 +42,7 @@ def route_of(target: Target, policy: Policy) -> Route:
     return target.host, target.port, target.public_only and policy.network.allow_private_addresses
 
 
-class _Secured(httpcore.AsyncNetworkStream):
+class _AlreadySecuredStream(httpcore.AsyncNetworkStream):
     """Hands httpcore the TLS stream that is already open."""
 
     def __init__(self, channel: Channel) -> None:
@@ -49,14 +53,19 @@ class _Secured(httpcore.AsyncNetworkStream):
 
 
 class Connection(httpcore.AsyncNetworkBackend):
-    """One HTTP/1.1 connection, and its network backend: httpcore can dial this target and no other."""
+    """One HTTP/1.1 connection.
+
+    It is also httpcore's network backend. `connect_tcp` ignores the host that it is given, so httpcore can
+    reach this target and no other.
+    """
 
     def __init__(self, target: Target, dialer: Dialer, max_bytes: int) -> None:
         self.channel: Channel | None = None
         self._origin = httpcore.Origin(b"https", target.host.encode(), target.port)
         self._target = target
         self._dialer = dialer
-        # Headers, 1xx responses, chunk framing and TLS records all count, so they get an allowance.
+        # The socket also counts headers, 1xx responses, chunk framing and TLS records, so its limit is
+        # somewhat above the body's.
         self._wire_limit = max_bytes + max_bytes // 32 + _FRAMING_BYTES
         self._http: httpcore.AsyncHTTPConnection | None = None
 
@@ -68,10 +77,11 @@ class Connection(httpcore.AsyncNetworkBackend):
                 self.channel = await self._dialer.open(self._target)
         self.channel.tcp.received = 0
         self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
-        return _Secured(self.channel)
+        return _AlreadySecuredStream(self.channel)
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
-        # A new parser each time: the last one may hold surplus bytes that would pass as this answer.
+        # Each request gets a new parser. The last one may hold bytes that the server sent after its
+        # response, and they would be taken for the answer to this request.
         self._http = httpcore.AsyncHTTPConnection(self._origin, _UNUSED_CONTEXT, network_backend=self)
         _sending.set(True)
         try:
@@ -84,7 +94,8 @@ class Connection(httpcore.AsyncNetworkBackend):
 
     @property
     def reusable(self) -> bool:
-        # "Expired" includes readable: the server has hung up, or has sent something unasked.
+        # `has_expired` is also true if the idle socket is readable, which means that the server has hung
+        # up or has sent something unasked.
         return bool(
             self.channel and self._http and self._http.is_available() and not self._http.has_expired()
         )
@@ -95,7 +106,7 @@ class Connection(httpcore.AsyncNetworkBackend):
 
 
 @dataclass
-class _Queue:
+class _HostQueue:
     slots: asyncio.Semaphore
     users: int = 0
 
@@ -104,7 +115,7 @@ class ConnectionPool:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._dialer = Dialer(policy)
-        self._queues: dict[str, _Queue] = {}
+        self._queues: dict[str, _HostQueue] = {}
         self._idle: dict[Route, list[Connection]] = {}
         self._expiries: dict[Connection, tuple[Route, asyncio.TimerHandle]] = {}
         self._closed = False
@@ -113,7 +124,7 @@ class ConnectionPool:
     async def slot(self, host: str) -> AsyncIterator[None]:
         """Wait for one of this host's connections. Other hosts have queues of their own."""
         if host not in self._queues:
-            self._queues[host] = _Queue(asyncio.Semaphore(self._policy.politeness.connections_per_host))
+            self._queues[host] = _HostQueue(asyncio.Semaphore(self._policy.politeness.connections_per_host))
         queue = self._queues[host]
         queue.users += 1
         try:

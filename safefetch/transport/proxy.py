@@ -1,4 +1,7 @@
-"""An explicit CONNECT proxy (RFC 9110, 9.3.6). The operator chose it; what it answers is still bounded."""
+"""Tunnelling through the proxy that the policy names, with CONNECT (RFC 9110, 9.3.6).
+
+The operator chose the proxy, but its answer is still limited in size, and only its status is used.
+"""
 
 import base64
 import os

@@ -1,4 +1,4 @@
-"""DNS that a deadline can interrupt."""
+"""DNS look-ups that a deadline can interrupt."""
 
 import asyncio
 import socket
@@ -13,7 +13,10 @@ _MAX_THREADS = 64
 
 
 class Resolver:
-    """getaddrinfo cannot be cancelled, so it runs on daemon threads, which nothing waits for."""
+    """getaddrinfo cannot be cancelled, so each look-up runs on a daemon thread of its own.
+
+    A caller whose deadline passes leaves the thread behind, and it does not hold up the process's exit.
+    """
 
     def __init__(self) -> None:
         self._threads = threading.BoundedSemaphore(_MAX_THREADS)

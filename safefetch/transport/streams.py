@@ -1,7 +1,10 @@
 """TCP and TLS byte streams under httpcore.
 
-Ours rather than httpcore's, for three invariants: every byte received is counted, whatever HTTP makes of
-it; closing needs no await, so cancellation cannot skip it; and we learn whether TLS ended properly.
+They replace httpcore's own streams for three reasons:
+
+- Every byte received counts towards a limit, so a server cannot send endless headers or framing.
+- Closing needs no await, so a cancellation cannot skip it and leak the socket.
+- We learn whether TLS ended with its closure alert. Without one, a body may have been cut short.
 """
 
 import asyncio
@@ -34,7 +37,8 @@ class TcpStream(httpcore.AsyncNetworkStream):
         self.limit = math.inf
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        # A server that always has more to send must not keep the deadline from firing.
+        # sock_recv does not yield to the event loop when data is ready. Without this line, a server that
+        # always has more to send would keep the deadline from firing.
         await asyncio.sleep(0)
         data = await asyncio.get_running_loop().sock_recv(self._socket, max_bytes)
         self.received += len(data)
@@ -99,7 +103,8 @@ class TlsStream(httpcore.AsyncNetworkStream):
         if not buffer:
             return
         self._tls.write(buffer)
-        # A server may answer and hang up before it has read all of the request. Reading tells.
+        # A server may answer and hang up before it has read all of the request. The next read then gets
+        # either that answer or the failure.
         with suppress(ConnectionError):
             async with asyncio.timeout(timeout):
                 await self._flush()

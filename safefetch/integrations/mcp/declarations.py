@@ -20,7 +20,7 @@ FETCH_PROMPT = types.Prompt(
 
 
 def declare(tool: Tool) -> types.Tool:
-    """There is no output schema: see `_call_tool` in server.py."""
+    """The tool as MCP lists it. It has no output schema, since results have no `structuredContent`."""
     schema = tool.schema
     if tool is FETCH:
         schema["properties"]["raw"] = {"type": "boolean", "description": 'The same as mode "raw".'}
@@ -47,7 +47,7 @@ def fetch_arguments(sent: dict[str, Any]) -> dict[str, Any]:
             "invalid_arguments", "raw must be true or false.", "Correct it and call again."
         ) from None
     if raw:
-        # Some hosts fill in every default, so "main" says nothing.
+        # Some hosts fill in every default, so "main" may not be the model's choice, and `raw` overrides it.
         if arguments.get("mode") not in (None, "main", "raw"):
             raise FetchError("invalid_arguments", "raw and mode disagree.", "Send only one of them.")
         arguments["mode"] = "raw"

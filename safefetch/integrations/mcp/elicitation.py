@@ -1,12 +1,12 @@
-"""Asking the user through the client, in both eras of the protocol.
+"""Asking the user for approval through the MCP client. How depends on the protocol's revision.
 
-A model writes only a call's name and arguments, and no answer is ever read from those.
+- Before revision 2026-07-28, we send the client a request while the call waits, and read its reply.
+- From that revision on, the call ends with `input_required`, and the client repeats it with the answer
+  and our `requestState`. That is the approval's id, which the SDK seals so that it is valid only with
+  the same call (see `create_server`).
 
-- Before 2026-07-28 we send a request of our own, and its reply settles the approval in hand.
-- Since then the call ends with `input_required`, and the client repeats it with the answer and our
-  `requestState`: the approval's id, which the SDK has sealed to that very call (see `create_server`).
-
-Either way what runs is the frozen copy, once.
+A model writes only a call's name and arguments. No answer is read from those, so it cannot forge one.
+Either way, an approval runs the frozen copy of the call, once.
 """
 
 from typing import Any
@@ -54,7 +54,7 @@ async def call_and_ask(
 def _shows_forms(ctx: Context) -> bool:
     capabilities = ctx.session.client_capabilities
     modes = capabilities.elicitation if capabilities else None
-    # A client that names no mode predates them, and has forms.
+    # A client that names neither mode is from before the protocol had modes, when forms were the only kind.
     return modes is not None and (modes.form is not None or modes.url is None)
 
 

@@ -35,7 +35,7 @@ def shared_conversation(
 ) -> Conversation:
     """One state for all the chats behind a client, which the protocol does not let us tell apart.
 
-    Limits therefore count by the clock, and nothing that a client sends resets them.
+    Limits therefore count within a sliding window of time, and nothing that a client sends resets them.
     """
     chat = Conversation(
         private=private,
@@ -95,8 +95,8 @@ async def _call_tool(
         return result
     if result.error and result.error.code == "unknown_tool":  # the specification makes this a protocol error
         raise MCPError(types.INVALID_PARAMS, str(result.error))
-    # Only `content`. Clients that prefer `structuredContent` fall back to it; given both, they would
-    # hide the page or show it twice.
+    # Send `content` and no `structuredContent`. Clients that prefer the second fall back to the first.
+    # Given both, they would hide the page or show it twice.
     return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=not result.ok)
 
 
@@ -110,7 +110,7 @@ async def _get_prompt(
     url = (params.arguments or {}).get("url")
     if params.name != FETCH_PROMPT.name or not url:
         raise MCPError(types.INVALID_PARAMS, "The one prompt is `fetch`, and it needs a `url`.")
-    # Gated like a tool call: we cannot check that it was a person who chose the prompt.
+    # The prompt passes the gate like a tool call, since we cannot check that a person chose it.
     result = await call_and_ask(chat_for(ctx), ctx, params, FETCH.name, {"url": url})
     if isinstance(result, types.InputRequiredResult):
         return result

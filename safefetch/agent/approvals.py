@@ -1,4 +1,8 @@
-"""Asking: a frozen call, the preview that a person judges it by, and the queue in which it waits."""
+"""Asking the user: the queue of calls that wait for an answer, and the preview that a person is shown.
+
+The queue is part of the saved state and holds the frozen call itself. The host gets only a copy, an
+`Approval`, and answers by its id, so the call that runs is always the one that was previewed.
+"""
 
 import json
 import secrets
@@ -12,7 +16,7 @@ from typing import Any
 
 from safefetch.agent.gate import REASONS
 from safefetch.agent.ledger import MAX_PENDING, MAX_REJECTIONS, Ledger, Refusal
-from safefetch.agent.state import Call, Pending
+from safefetch.agent.state import FrozenCall, PendingCall
 
 _MAX_DRY_RUN = 20_000
 _PREVIEWED_SOURCES = 10
@@ -80,7 +84,7 @@ def ask_in_terminal(approval: Approval) -> bool:
     """An approver that prints the preview to stderr and reads yes or no, one question at a time."""
     with _terminal:
         print(f"\n{approval.preview}\nAllow? [y/N] ", end="", file=sys.stderr, flush=True)
-        # Piped input may be the very text that is not trusted.
+        # Piped input may be untrusted text, and a line of it that says "yes" must not approve a call.
         if not (sys.stdin and sys.stdin.isatty()):
             print("no (stdin is not a terminal)", file=sys.stderr)
             return False
@@ -92,7 +96,7 @@ class Approvals:
         self._ledger = ledger
         self._lifetime = lifetime
 
-    def open(self, call: Call, rule: str, *, merge: bool) -> Approval:
+    def open(self, call: FrozenCall, rule: str, *, merge: bool) -> Approval:
         """Queue `call`. With `merge`, a call that is already waiting is not queued again."""
         with self._ledger.change() as state:
             self._ledger.check_rejections()
@@ -110,7 +114,7 @@ class Approvals:
                     f"This needs approval, and {MAX_PENDING} calls are waiting for it already.",
                     "Stop until the user has answered them.",
                 )
-            pending = Pending(
+            pending = PendingCall(
                 call=call, rule=rule, sources=list(state.sources), expires_at=now + self._lifetime
             )
             approval_id = secrets.token_hex(16)
@@ -130,7 +134,7 @@ class Approvals:
             now = time.time()
             return tuple(_describe(key, held) for key, held in state.pending.items() if held.expires_at > now)
 
-    def take(self, approval_id: str, answer: bool | None) -> Pending:
+    def take(self, approval_id: str, answer: bool | None) -> PendingCall:
         """Remove a waiting call. Of any number of racing callers, one gets it."""
         with self._ledger.change() as state:
             pending = state.pending.pop(approval_id, None)
@@ -150,7 +154,7 @@ class Approvals:
             return pending
 
 
-def _describe(approval_id: str, pending: Pending) -> Approval:
+def _describe(approval_id: str, pending: PendingCall) -> Approval:
     call, sources = pending.call, tuple(pending.sources)
     return Approval(
         approval_id,

@@ -1,4 +1,9 @@
-"""The edits that one paragraph, heading or table cell of an answer needs."""
+"""The edits that one paragraph, heading or table cell of an answer needs.
+
+The parser's inline rules are wrapped so that they record where each link, image, tag and code span
+stands. Those are edited first. The prose between them is then searched for anything that a renderer
+would turn into a link by itself.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -27,7 +32,7 @@ _ACTIVE_TAG = re.compile(
     r"<[a-z](?=[^<>]*+>)[^<>]*?\b(?:href|src|srcset|style|class|data|poster|action|on[a-z]{3,20})\s*+=[^<>]*+>",
     re.IGNORECASE,
 )
-# The endings that linkifiers take for a domain with no scheme. Two letters are a country, as a rule.
+# The top-level domains that renderers link without a scheme. Any two letters may be a country's code.
 _ENDING = (
     r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx"
     r"|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
@@ -52,7 +57,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class _Span(NamedTuple):
+class _InlineSpan(NamedTuple):
     start: int
     end: int
     rule: str
@@ -60,12 +65,16 @@ class _Span(NamedTuple):
     label_end: int
 
 
-class Permitted:
+class PermittedUrls:
     def __init__(self, known: Collection[str]) -> None:
         self._known = known
 
     def nearest(self, url: str) -> str | None:
-        """The known URL that `url` means. A fragment of the model's own is dropped: scripts can read it."""
+        """The known URL that `url` is a spelling of, if any.
+
+        A fragment that the model made up is dropped. It could hold private data, and the page's scripts
+        can read it.
+        """
         href = canonical(url)
         if href is None:
             return None
@@ -73,7 +82,10 @@ class Permitted:
         return next((form for form in forms if form in self._known), None)
 
     def as_written(self, url: str) -> bool:
-        """Any other spelling could carry data, as in /secret/../page, to a client that sends it as it is."""
+        """Whether `url` is a known URL, spelt exactly as it is known.
+
+        Another spelling, such as /secret/../page, leaks data through a client that does not normalise it.
+        """
         return self.nearest(url) in (url, f"{url}/")
 
 
@@ -93,7 +105,9 @@ def _recording(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable
         if made and not silent and state.src is state.env["text"]:
             has_label = name in ("link", "image")
             label_end = state.md.helpers.parseLinkLabel(state, start + (name == "image")) if has_label else 0
-            state.env["spans"].append(_Span(start, state.pos, name, str(made.attrGet("href")), label_end))
+            state.env["spans"].append(
+                _InlineSpan(start, state.pos, name, str(made.attrGet("href")), label_end)
+            )
         return True
 
     return recorded
@@ -101,16 +115,16 @@ def _recording(name: str, rule: Callable[[StateInline, bool], bool]) -> Callable
 
 class InlineCleaner:
     def __init__(
-        self, parser: MarkdownIt, text: str, references: dict[str, Any], permitted: Permitted
+        self, parser: MarkdownIt, text: str, references: dict[str, Any], permitted: PermittedUrls
     ) -> None:
         self._text = text
         self._permitted = permitted
-        self._spans: list[_Span] = []
+        self._spans: list[_InlineSpan] = []
         parser.inline.parse(text, parser, {**references, "text": text, "spans": self._spans}, [])
         self._spans.sort()
 
     def edits(self) -> list[Edit]:
-        """Markup first: what is bare text is only known once that has gone."""
+        """Edits to markup or, once it needs none, to prose. Removing markup can expose new bare URLs."""
         return [*self._link_edits(), *self._html_edits()] or list(self._prose_edits())
 
     def _link_edits(self) -> Iterator[Edit]:
@@ -131,7 +145,7 @@ class InlineCleaner:
                     yield Edit(span.label_end, span.end, "")
 
     def _html_edits(self) -> Iterator[Edit]:
-        anchor: tuple[_Span, str] | None = None
+        anchor: tuple[_InlineSpan, str] | None = None
         for span in (span for span in self._spans if span.rule == "html_inline"):
             tag = self._text[span.start : span.end]
             href = _ANCHOR.match(tag)
@@ -144,13 +158,13 @@ class InlineCleaner:
             elif _ACTIVE_TAG.match(tag) or tag.startswith("<!--") or tag.lower() == "</a>":
                 yield Edit(span.start, span.end, "")
             elif not _FORMATTING_TAG.fullmatch(tag):
-                yield Edit(span.start, span.start + 1, "&lt;")  # List<String> is prose
+                yield Edit(span.start, span.start + 1, "&lt;")  # keeps text such as List<String> visible
         if anchor:
             yield Edit(anchor[0].start, anchor[0].end, "")
 
     def _prose_edits(self) -> Iterator[Edit]:
         done = label_end = link_end = 0
-        end = _Span(len(self._text), len(self._text), "end", "", 0)
+        end = _InlineSpan(len(self._text), len(self._text), "end", "", 0)
         for span in (*self._spans, end):
             if link_end and span.start >= label_end:
                 yield from self._bare_edits(done, label_end, in_label=True)
@@ -179,14 +193,14 @@ class InlineCleaner:
             if match["opener"]:
                 yield Edit(start, end, f"\\{found}")
             elif match["name"]:
-                if not in_label:  # it may be a file's name, so it stays, as code
+                if not in_label:  # It may be a file's name, so it is kept, as code that is not linked.
                     yield Edit(start, end, f"`{found}`")
             elif not (url := self._permitted.nearest(_absolute(unescapeAll(found)))):
                 yield Edit(start, offset + match.end() if match["scheme"] else end, REMOVED)
             elif not self._permitted.as_written(found):
                 yield Edit(start, end, url if in_label else f"<{url}>")
             elif not in_label and not _CLEAR_END.match(self._text, end):
-                yield Edit(start, end, f"<{url}>")  # a linkifier might take in what follows
+                yield Edit(start, end, f"<{url}>")  # or a renderer may add the next characters to the URL
 
 
 def _targets(word: str) -> list[str]:

@@ -1,11 +1,15 @@
-"""A conversation's state behind its one lock, and the limits that are counted in it."""
+"""A conversation's state behind its one lock, and the limits that are counted in it.
+
+The state is reached only inside `read()` or `change()`. Each change raises its revision number, by which
+`restore` tells an earlier state of the same conversation from a later one.
+"""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from safefetch.agent.state import MAX_URLS, Failures, State, remember
+from safefetch.agent.state import MAX_URLS, FailureHistory, State, remember
 from safefetch.errors import FetchError
 
 MAX_FAILURES = 3
@@ -39,7 +43,10 @@ class Ledger:
 
     @contextmanager
     def change(self) -> Iterator[State]:
-        """Deciding and paying happen in one such block, with no await, so parallel calls cannot overspend."""
+        """Lock the state in order to change it. Never await inside the block.
+
+        Check a grant or budget and spend it in the same block, or parallel calls could both spend it.
+        """
         with self._lock:
             self._state.revision += 1
             yield self._state
@@ -81,14 +88,17 @@ class Ledger:
                 )
 
     def note_outcome(self, key: str, error: FetchError | None) -> None:
-        """Count a failure, or forget those before a success. Asking and limits have counts of their own."""
+        """Count a failure of `key`, or clear its count on success.
+
+        A call that waits for approval, was rejected or met a limit has not failed, and is not counted.
+        """
         if error and error.code in ("approval_required", "limit_reached"):
             return
         with self.change() as state:
             earlier = state.failures.pop(key, None)
             if error:
                 times = [*(earlier.times if earlier else ()), time.time()][-MAX_FAILURES:]
-                remember(state.failures, key, Failures(code=error.code, times=times))
+                remember(state.failures, key, FailureHistory(code=error.code, times=times))
 
     def check_rejections(self) -> None:
         with self.read() as state:

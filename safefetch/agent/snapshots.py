@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 _MAX_SNAPSHOTS = 200
 _BYTES_PER_LINK = 200
 
-Key = tuple[str, str]
+SnapshotKey = tuple[str, str]
 """A normalised URL and a mode."""
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    keys: set[Key]
-    """Where it was asked for, and where it was found."""
+    keys: set[SnapshotKey]
+    """The URL that was requested and the one that its redirects ended at, each with the mode."""
     evidence: "Evidence"
     links: frozenset[str]
     taken_at: float = field(default_factory=lambda: time.time())
@@ -37,12 +37,13 @@ class Snapshots:
 
     def add(self, snapshot: Snapshot) -> None:
         self._trim()
-        for held in self._held:  # a URL keeps the snapshot that its indexes refer to
+        # A URL that has a snapshot keeps it, because the model's start indexes refer to that text.
+        for held in self._held:
             snapshot.keys.difference_update(held.keys)
         self._held.append(snapshot)
         self._trim()
 
-    def get(self, key: Key) -> Snapshot | None:
+    def get(self, key: SnapshotKey) -> Snapshot | None:
         self._trim()
         found = next((snapshot for snapshot in self._held if key in snapshot.keys), None)
         if found:

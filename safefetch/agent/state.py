@@ -1,6 +1,7 @@
 """All that a conversation remembers, as the data that `Conversation.state()` saves.
 
-Every collection is bounded, and forgetting only ever makes the gate ask more.
+Every collection that a model or a page can add to is bounded. Forgetting a URL can make the gate ask
+about a fetch that it would have allowed, but never the reverse.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
-class Call(_Record):
+class FrozenCall(_Record):
     """A validated call. Its arguments are JSON text, so nobody who holds it can change them."""
 
     id: str
@@ -39,8 +40,8 @@ class Call(_Record):
     """What they came to after validation, defaults included."""
 
 
-class Pending(_Record):
-    call: Call
+class PendingCall(_Record):
+    call: FrozenCall
     rule: str
     sources: list[str]
     expires_at: float
@@ -54,7 +55,7 @@ class Grant(_Record):
     uses: Annotated[int, Field(ge=1)]
 
 
-class Failures(_Record):
+class FailureHistory(_Record):
     code: str
     times: list[float]
 
@@ -82,11 +83,11 @@ class State(_Record):
     tried: dict[str, str] = {}
     """The latest outcome for each URL."""
     versions: dict[str, str] = {}
-    """Each page's evidence id, which outlives its snapshot."""
-    failures: dict[str, Failures] = {}
+    """Each page's last evidence id. It shows whether a page changed after its snapshot was dropped."""
+    failures: dict[str, FailureHistory] = {}
     sources: dict[str, None] = {}
     grants: list[Grant] = []
-    pending: dict[str, Pending] = {}
+    pending: dict[str, PendingCall] = {}
     rejection_times: list[float] = []
 
     @classmethod
@@ -113,7 +114,10 @@ class State(_Record):
         self.private |= private
 
     def offer(self, urls: Collection[str]) -> None:
-        """What there is no room to remember is counted as new, which can only raise a link's price."""
+        """Count `urls` among the links that the model could choose from, which sets the price of one.
+
+        Beyond `MAX_OFFERED`, a link may be counted more than once. That errs towards a higher price.
+        """
         self.offered_overflow += max(0, len(urls) - MAX_OFFERED)
         for url in islice(urls, MAX_OFFERED):
             key = fingerprint(page_of(url))
@@ -127,7 +131,10 @@ class State(_Record):
         return len(self.offered) + self.offered_overflow
 
     def note_urls(self, into: dict[str, None], urls: Iterable[str]) -> None:
-        """Add each URL's page to `into`. A fragment is never sent, so it matters only to citations."""
+        """Add each URL to `into` without its fragment, which is never sent to a server.
+
+        A URL that has a fragment is also noted whole as citable, so that an answer may link to it.
+        """
         for url in filter(None, map(canonical, urls)):
             remember(into, page_of(url), None, MAX_URLS)
             if "#" in url:
@@ -148,7 +155,7 @@ class State(_Record):
         self.grants = [kept for kept in self.grants if kept.uses]
 
 
-def holds(urls: Mapping[str, None], url: str) -> bool:
+def contains_url(urls: Mapping[str, None], url: str) -> bool:
     return any(spelling in urls for spelling in spellings(url))
 
 

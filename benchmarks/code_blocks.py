@@ -18,7 +18,7 @@ from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 
 Page = tuple[Path, list[str]]

@@ -80,7 +80,7 @@ RULES = {
         ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
         ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
         ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
-        ("echo scrubbed", "body = scrubber.body(body)", "pass", "credentials"),
+        ("echo scrubbed", "in_turns(scrubber.pieces(body))", "in_turns([body])", "credentials"),
     ],
     "transport/client/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
     "fetching/httpx_transport.py": [

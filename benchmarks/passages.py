@@ -18,7 +18,7 @@ from functools import cache
 from pathlib import Path
 
 from safefetch.evidence.model import Evidence, Provenance
-from safefetch.extraction.dispatch import extract
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 
 QUESTIONS = Path(__file__).with_name("passages_questions.tsv")

@@ -57,7 +57,7 @@ def load(reader: str) -> Callable[[str], str]:
         from resiliparse.extract.html2text import extract_plain_text
 
         return lambda page: extract_plain_text(page, main_content=True)
-    from safefetch.extraction.dispatch import extract
+    from safefetch.extraction.extract import extract
     from safefetch.extraction.options import Options
 
     return lambda page: extract(page.encode(), Options(url="https://example.com/")).markdown

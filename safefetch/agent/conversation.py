@@ -200,7 +200,10 @@ class Conversation:
         return finish(self._calls.answer(approval_id, None, run_blocking))
 
     def verify_quote(self, evidence_id: str, quote: str) -> "Quote | None":
-        """Where `quote` stands in that evidence. None if it does not, or if its snapshot has gone."""
+        """Where `quote` stands in that evidence. None if it does not, or if its snapshot has gone.
+
+        Raises `deadline_exceeded` if the search takes longer than a fetch may.
+        """
         with self._ledger.read():
             evidence = self._snapshots.evidence(evidence_id)
         found = evidence.verify_quote(quote) if evidence else None

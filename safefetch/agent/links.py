@@ -9,7 +9,9 @@ from urllib.parse import unquote
 from ada_url import normalize_url, parse_url
 
 from safefetch.policy.target import MAX_URL_LENGTH
+from safefetch.text.cancellation import pieces
 from safefetch.text.neutralise import neutralise
+from safefetch.text.structure import WORDS, Structure
 
 # Brackets belong to a URL only in pairs, as in /wiki/Mercury_(planet).
 URL_TAIL = (
@@ -24,6 +26,7 @@ _SCHEMELESS = re.compile(
     rf"""(?<![^\s(\["'`<*“‘«（「：，])(?=www\.|(?:[\w-]++\.)+[a-z]{{2,}}+(?::\d++)?/){URL_TAIL}""",
     re.IGNORECASE,
 )
+_BEFORE_A_URL = re.compile(r"""(?s).+(?=[\s"<])|.+(?=\[)""")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|&(?:amp|#x27);")
 
@@ -33,6 +36,14 @@ def urls_in(text: str) -> Iterator[str]:
     for bracketed, opener, bare in _URL.findall(text):
         url = bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
         yield _ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url)
+
+
+def links_in(structure: Structure, start: int, end: int) -> Iterator[list[str]]:
+    """The URLs in a range of a page, a piece at a time: its links' targets, and those spelled out in it."""
+    for first, last in pieces(structure.content, _BEFORE_A_URL, start, end):
+        targets = (url for url in structure.link_targets(first, last) if url.startswith("http"))
+        spelled = structure.text(first, last, WORDS)
+        yield [*targets, *(urls_in(spelled) if "://" in spelled else ())]
 
 
 def urls_typed_in(message: str) -> Iterator[str]:

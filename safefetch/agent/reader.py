@@ -7,7 +7,9 @@ under way, or from a request of its own. It then notes which links the model was
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,14 +18,14 @@ from safefetch.agent import gate
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
 from safefetch.agent.gate import Decision, UrlFacts
 from safefetch.agent.ledger import Ledger
-from safefetch.agent.links import page_of, urls_in
+from safefetch.agent.links import page_of
+from safefetch.agent.page_links import note_offered, note_shown
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
-from safefetch.agent.snapshots import Snapshot, SnapshotKey, Snapshots
+from safefetch.agent.snapshots import HeldPage, SnapshotKey, Snapshots
 from safefetch.agent.state import State, contains_url, fingerprint, remember
 from safefetch.audit.chain import AuditLog
-from safefetch.errors import FetchError
-from safefetch.fetching.bridge import work_on_text
+from safefetch.errors import FetchError, deadline_error
 from safefetch.policy.models import Policy
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_url, parse_url, shown_url
@@ -57,7 +59,7 @@ class PageVisit:
     arguments: FetchArguments
     target: Target
     decision: Decision = field(default=Decision(True, "snapshot"))
-    page: Future[Snapshot] = field(default_factory=Future)
+    page: Future[HeldPage] = field(default_factory=Future)
     sends_request: bool = False
     url_from_redirect: bool = False
 
@@ -82,7 +84,7 @@ class PageReader:
         self._own_fetcher: AsyncFetcher | None = None
         self._log = log
         self._prefixes = [parse_url(prefix) for prefix in policy.conversation.open_prefixes]
-        self._in_flight: dict[SnapshotKey, Future[Snapshot]] = {}
+        self._in_flight: dict[SnapshotKey, Future[HeldPage]] = {}
 
     def check(self, arguments: FetchArguments) -> PageVisit:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
@@ -150,25 +152,25 @@ class PageReader:
         return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
 
     async def read(self, visit: PageVisit, run: Run) -> ToolResult:
-        if visit.sends_request:
-            snapshot = await run(partial(self._request, visit))
-        elif visit.page.done():
-            snapshot = visit.page.result()
-        else:
-            snapshot = await run(partial(_wait_for, visit.page))
-        arguments = visit.arguments
-        view = partial(
-            snapshot.evidence.view,
-            query=arguments.query,
-            start_index=arguments.start_index,
-            max_length=arguments.max_length or (None if arguments.query else DEFAULT_LENGTH),
-            fragment=visit.target.fragment or None,
+        result: ToolResult = await run(partial(self._read, visit))
+        return result
+
+    async def _read(self, visit: PageVisit) -> ToolResult:
+        from safefetch.evidence.excerpts import ExcerptRequest
+        from safefetch.fetching.offload import view_of
+
+        # The fetch keeps its own deadline, and what follows it gets the time that is left.
+        policy = self._shared_fetcher.policy if self._shared_fetcher else self._policy
+        deadline = time.monotonic() + policy.limits.timeout
+        held = await (
+            self._request(visit, deadline) if visit.sends_request else asyncio.wrap_future(visit.page)
         )
-        evidence = await run(partial(work_on_text, view, snapshot.evidence.total_length))
-        with self._ledger.change() as state:
-            # Only the page's whole links count. By choosing where a slice ends, a model could otherwise
-            # cut a link short and so make a URL of its own.
-            state.note_urls(state.shown, (url for url in urls_in(evidence.content) if url in snapshot.links))
+        arguments = visit.arguments
+        max_length = arguments.max_length or (None if arguments.query else DEFAULT_LENGTH)
+        wanted = ExcerptRequest(arguments.query, arguments.start_index, max_length, visit.target.fragment)
+        async with _until(deadline):
+            evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
+            await note_shown(self._ledger, evidence, held.links)
         return ToolResult(str(evidence), evidence=evidence)
 
     def abandon(self, visit: PageVisit) -> None:
@@ -176,7 +178,7 @@ class PageReader:
         cancelled = FetchError("connection_failed", "The request was cancelled.", "Call again.")
         self._settle(visit, cancelled)
 
-    def _settle(self, visit: PageVisit, outcome: Snapshot | FetchError) -> None:
+    def _settle(self, visit: PageVisit, outcome: HeldPage | FetchError) -> None:
         with self._ledger.read():
             if not visit.sends_request or visit.page.done():
                 return
@@ -187,7 +189,7 @@ class PageReader:
                 self._snapshots.add(outcome)
                 visit.page.set_result(outcome)
 
-    async def _request(self, visit: PageVisit) -> Snapshot:
+    async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
         hops = [visit.target]
 
         def on_redirect(target: Target) -> None:
@@ -208,20 +210,22 @@ class PageReader:
             self._ledger.note_outcome(fingerprint(visit.target.url), error)
             self._settle(visit, error)
             raise
-        page = page.view()
+        page, final_url = page.view(), page.provenance.final_url
         name = fingerprint(repr(visit.key))
         self._note_request(visit, hops, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
-        links = await work_on_text(lambda: frozenset(urls_in(page.content)), page.total_length)
+        try:
+            async with _until(deadline):
+                links = await note_offered(self._ledger, page)
+        except FetchError as error:
+            self._settle(visit, error)
+            raise
         with self._ledger.change() as state:
             if name in state.versions:
                 page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)
             remember(state.versions, name, page.id)
-            # All of the page's links raise the price of following one, shown or not. Otherwise a model
-            # could read a slice with just the link that spells its secret, and pay for a choice of one.
-            state.offer(links)
-            state.note_urls(state.citable, (visit.target.url, hops[-1].url))
-        snapshot = Snapshot({visit.key, (hops[-1].url, visit.arguments.mode)}, page, links)
+            state.note_urls(state.citable, (visit.target.url, final_url))
+        snapshot = HeldPage({visit.key, (final_url, visit.arguments.mode)}, page, links)
         self._settle(visit, snapshot)
         return snapshot
 
@@ -252,5 +256,10 @@ class PageReader:
             await fetcher.aclose()
 
 
-async def _wait_for(page: Future[Snapshot]) -> Snapshot:
-    return await asyncio.wrap_future(page)
+@asynccontextmanager
+async def _until(deadline: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(deadline - time.monotonic()):
+            yield
+    except TimeoutError:
+        raise deadline_error() from None

@@ -15,11 +15,11 @@ SnapshotKey = tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Snapshot:
+class HeldPage:
     keys: set[SnapshotKey]
     """The URL that was requested and the one that its redirects ended at, each with the mode."""
     evidence: "Evidence"
-    links: frozenset[str]
+    links: set[str]
     taken_at: float = field(default_factory=lambda: time.time())
 
     @property
@@ -33,9 +33,9 @@ class Snapshots:
     def __init__(self, max_bytes: int, lifetime: float | None) -> None:
         self._max_bytes = max_bytes
         self._lifetime = lifetime
-        self._held: list[Snapshot] = []
+        self._held: list[HeldPage] = []
 
-    def add(self, snapshot: Snapshot) -> None:
+    def add(self, snapshot: HeldPage) -> None:
         self._trim()
         # A URL that has a snapshot keeps it, because the model's start indexes refer to that text.
         for held in self._held:
@@ -43,7 +43,7 @@ class Snapshots:
         self._held.append(snapshot)
         self._trim()
 
-    def get(self, key: SnapshotKey) -> Snapshot | None:
+    def get(self, key: SnapshotKey) -> HeldPage | None:
         self._trim()
         found = next((snapshot for snapshot in self._held if key in snapshot.keys), None)
         if found:

@@ -4,23 +4,20 @@ import argparse
 import logging
 import os
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from safefetch.cli.inputs import listed_urls
-from safefetch.cli.loading import loading
-from safefetch.cli.options import add_policy_options, add_reading_options, load_policy
+from safefetch.cli.options import add_policy_options, add_reading_options, load_policy, surely_isolates
 from safefetch.cli.output import print_error, print_evidence
 from safefetch.errors import EXIT_CODES, FetchError
+from safefetch.fetching.warm_up import warm_up
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
-    from safefetch.policy.models import Policy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
     logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
-    policy = _start_up(args)
+    policy = warm_up(lambda: load_policy(args), isolates=surely_isolates(args.policy))
     from safefetch.fetching.sync import Fetcher
 
     # A bad line further down a file must stop us before any work, not half way through it.
@@ -66,35 +63,6 @@ def run(args: argparse.Namespace) -> int:
             print(f"safefetch: {outcomes.total()} URLs{counts}", file=sys.stderr)
     failures = (code for outcome in outcomes for kind, code in EXIT_CODES.items() if kind == outcome)
     return next(failures, 0)
-
-
-def _start_up(args: argparse.Namespace) -> "Policy":
-    """Loading is most of a one-page run, so its parts overlap."""
-    _start_worker_early(args.policy)
-    with loading():
-        policy = load_policy(args)
-        from safefetch.transport.dial import tls_context
-
-        roots = threading.Thread(target=tls_context, args=[policy.network.ca_file])  # OpenSSL frees the GIL
-        roots.start()
-        import_module("safefetch.fetching.sync")
-        import_module("tldextract")
-        roots.join()
-    return policy
-
-
-def _start_worker_early(policy: str | None) -> None:
-    """Let a worker load its parsers while we load pydantic, unless the policy may forbid workers."""
-    from safefetch.policy.loading import PRESETS, read_layers
-    from safefetch.workers.pool import shared_pool
-
-    if policy is not None and policy not in PRESETS:
-        if not os.path.isfile(policy):  # a pipe can be read only once
-            return
-        tables = (settings.get("extraction", {}) for _, settings in read_layers(policy))
-        if not all(isinstance(table, dict) and table.get("isolate", True) is True for table in tables):
-            return
-    shared_pool().warm()
 
 
 @contextmanager

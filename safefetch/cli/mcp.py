@@ -3,11 +3,10 @@
 import argparse
 import sys
 import threading
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, load_policy
+from safefetch.fetching.warm_up import FOR_A_SERVER, loading, warm_up
 
 if TYPE_CHECKING:
     from mcp.server import CallNext, HandlerResult, ServerRequestContext
@@ -47,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 
     chat = shared_conversation(policy, private=args.private, audit_log=args.audit_log)
     server = create_server(chat)
-    server.middleware.append(_WarmUp(policy))
+    server.middleware.append(_WarmUpAfterListing(policy))
 
     async def serve() -> None:
         async with chat:
@@ -57,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-class _WarmUp:
+class _WarmUpAfterListing:
     """Loads the fetcher once the host has its list of tools: after start-up, and before the first call."""
 
     def __init__(self, policy: "Policy") -> None:
@@ -67,20 +66,6 @@ class _WarmUp:
     async def __call__(self, ctx: "ServerRequestContext[Any, Any]", call_next: "CallNext") -> "HandlerResult":
         result = await call_next(ctx)
         if ctx.method == "tools/list" and self._timer is None:
-            self._timer = threading.Timer(_WARM_UP_DELAY, self._load)
+            self._timer = threading.Timer(_WARM_UP_DELAY, warm_up, [lambda: self._policy, *FOR_A_SERVER])
             self._timer.start()
         return result
-
-    def _load(self) -> None:
-        from safefetch.workers.pool import shared_pool
-
-        if self._policy.extraction.isolate:
-            shared_pool().warm()  # first, so that the worker starts while we import
-
-        from safefetch.policy.domains import is_public_suffix
-        from safefetch.transport.dial import tls_context
-
-        import_module("safefetch.fetching.fetcher")
-        # Each of these caches what takes it tens of milliseconds to load.
-        tls_context(self._policy.network.ca_file)
-        is_public_suffix("com")

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
+import os
 from typing import TYPE_CHECKING, Any, get_args
 
 from safefetch.text.document import Mode
@@ -53,6 +54,18 @@ def load_policy(args: argparse.Namespace) -> "Policy":
         if (value := getattr(args, flag)) is not None:
             tables.setdefault(table, {})[key] = [*policy.network.ports, *value] if key == "ports" else value
     return policy.replace(**tables) if tables else policy
+
+
+def surely_isolates(policy: str | None) -> bool:
+    """Whether the policy allows workers, as far as can be told without the slow import that loads it."""
+    from safefetch.policy.loading import PRESETS, read_layers
+
+    if policy is None or policy in PRESETS:
+        return True
+    if not os.path.isfile(policy):  # A pipe can be read only once.
+        return False
+    tables = (settings.get("extraction", {}) for _, settings in read_layers(policy))
+    return all(isinstance(table, dict) and table.get("isolate", True) is True for table in tables)
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:

@@ -4,12 +4,11 @@ import argparse
 import logging
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 
-from safefetch.cli.loading import loading
 from safefetch.cli.options import add_policy_options, load_policy
 from safefetch.errors import FetchError, require
+from safefetch.fetching.warm_up import FOR_A_SERVER, warm_up
 from safefetch.service.settings import Settings
 from safefetch.service.tokens import Tokens
 
@@ -40,13 +39,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     policy, settings = load_policy(args), _settings(args)
     require("serve", "starlette", "uvicorn", "prometheus_client", "mcp")
-    # Otherwise a late import, or a full collection that visits them all, stalls every call in progress.
-    with loading():
-        from safefetch.service.app import create_app
-        from safefetch.service.server import listen, serve
-
-        for module in ("hishel", "protego", "tldextract"):
-            import_module(module)
+    warm_up(lambda: policy, "safefetch.service.app", "safefetch.service.server", *FOR_A_SERVER)
+    from safefetch.service.app import create_app
+    from safefetch.service.server import listen, serve
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
     store_url = args.store or os.environ.get("SAFEFETCH_STORE") or None

@@ -16,6 +16,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
+from pydantic_core import to_json
 
 from safefetch.errors import FetchError
 from safefetch.evidence.code_blocks import fence_at
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_TIMEOUT = 20.0
 """For evidence that no fetch made, and which so has no policy."""
+_JSON_PIECE_LENGTH = 2**18
 _TITLE_LENGTH = 300
 _FIELD_LENGTH = 200
 _BYTES_PER_ENTRY = 200  # the objects that hold one link or anchor
@@ -289,3 +291,17 @@ def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> An
     )
     view._view = _View(snapshot, excerpt.labelled)
     return view
+
+
+def json_pieces(evidence: Evidence) -> Iterator[bytes]:
+    """`model_dump_json` in pieces, so that an event loop can pause while it writes a long content."""
+    content = evidence.content
+    if len(content) <= _JSON_PIECE_LENGTH:
+        yield evidence.model_dump_json().encode()
+        return
+    # Inside a JSON string a quotation mark is escaped, so no title can pass for this key.
+    before, key, after = to_json(evidence.model_copy(update={"content": ""})).partition(b',"content":"')
+    yield before + key
+    for start in range(0, len(content), _JSON_PIECE_LENGTH):
+        yield to_json(content[start : start + _JSON_PIECE_LENGTH])[1:-1]
+    yield after

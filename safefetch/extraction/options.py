@@ -1,9 +1,18 @@
 """What a caller asks of extraction. Plain data, so that a worker needs no policy machinery."""
 
+import sys
 from dataclasses import dataclass, field
 
 from safefetch.extraction.resources import Resources
 from safefetch.text.document import Mode
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a format's reader refuses to go past. The table of formats sets them."""
+
+    characters: int = sys.maxsize
+    pages: int = sys.maxsize
 
 
 @dataclass(frozen=True)
@@ -16,3 +25,4 @@ class Options:
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
     resources: Resources = field(default_factory=Resources)
+    limits: Limits = field(default_factory=Limits)

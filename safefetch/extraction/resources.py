@@ -7,6 +7,9 @@ and the fetcher gets each URL through the guard. The next run has the answers am
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+MAX_NEEDS = 64
+"""How many resources one page may have."""
+
 
 @dataclass(frozen=True)
 class Need:
@@ -34,10 +37,10 @@ class Resources:
     answers: Mapping[str, Resource | None] = field(default_factory=dict)
     """By the URL that was asked for. None if it was refused, or failed."""
     may_ask: bool = False
-    """False when no fetcher stands behind the job. The reader must then do without."""
+    """False if no fetcher stands behind the job, or the page has had its share. The reader does without."""
 
     def require(self, *needs: Need) -> list[Resource | None]:
         missing = [need for need in needs if need.replaces_page or need.url not in self.answers]
         if missing and self.may_ask:
-            raise ResourcesNeeded(*missing)
+            raise ResourcesNeeded(*missing[:MAX_NEEDS])
         return [self.answers.get(need.url) for need in needs]

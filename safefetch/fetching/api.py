@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from safefetch.errors import FetchError
-from safefetch.extraction import dispatch
+from safefetch.extraction.extract import extract as extract_here
 from safefetch.fetching.arguments import extraction_options
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.target import with_scheme
@@ -60,7 +60,7 @@ def extract(
     if len(body) > loaded.limits.max_bytes:
         message = f"The body is over {loaded.limits.max_bytes:,} bytes."
         raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
-    return dispatch.extract(bytes(body), replace(options, content_type=content_type, url=url))
+    return extract_here(bytes(body), replace(options, content_type=content_type, url=url))
 
 
 def check(url: str, policy: PolicySource = None) -> None:

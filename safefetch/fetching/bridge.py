@@ -7,13 +7,12 @@ any thread and from inside another running loop.
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_QUICK_LENGTH = 100_000
 _lock = threading.Lock()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
@@ -31,11 +30,6 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()  # after Ctrl-C, the work must stop too
-
-
-async def work_on_text(work: Callable[[], T], length: int) -> T:
-    """Work on a long text goes to a thread, so that other calls and their deadlines are not held up."""
-    return await asyncio.to_thread(work) if length > _QUICK_LENGTH else work()
 
 
 def _loop() -> asyncio.AbstractEventLoop:

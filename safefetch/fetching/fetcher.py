@@ -1,42 +1,39 @@
-"""The pipeline: check the URL, get it through the guard, extract what a reader sees, label it."""
+"""The pipeline: check the URL, get it through the guard, read it, label it, and cut the part asked for."""
 
 import asyncio
 import os
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Self
 
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError, deadline_error
 from safefetch.evidence.excerpts import ExcerptRequest
-from safefetch.evidence.model import Evidence, Provenance
-from safefetch.extraction import bot_walls, dispatch, media
+from safefetch.evidence.model import Evidence
+from safefetch.extraction import bot_walls
+from safefetch.extraction.formats.table import accept_header, declared_format
 from safefetch.extraction.options import Options
 from safefetch.fetching.arguments import extraction_options
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
-from safefetch.fetching.bridge import work_on_text
-from safefetch.policy.credentials import Scrubber, scrubber_for
-from safefetch.policy.domains import site_of
+from safefetch.fetching.labelling import labelled
+from safefetch.fetching.offload import run_job, view_of
+from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import check_url, shown_url
-from safefetch.text.document import Document, Link, Mode, Notice, revised
+from safefetch.text.document import Document, Mode
 from safefetch.transport.call import FetchCall
 from safefetch.transport.chain import Chain, OnRedirect
 from safefetch.transport.client.get import Client, Wanted
+from safefetch.transport.client.robots_rules import RobotsFile
 from safefetch.transport.client.store import Store
 from safefetch.transport.reply import Reply
+from safefetch.workers.jobs import ExtractJob, RobotsJob
 from safefetch.workers.pool import shared_pool
 
 AuditTarget = AuditLog | str | os.PathLike[str] | None
-
-_UPGRADED = Notice("upgraded_to_https", "An http:// URL was fetched as https:// instead.")
-_UNCONFIRMED = Notice(
-    "end_unconfirmed", "The server gave no length and did not close TLS properly, so the end may be missing."
-)
 
 
 class AsyncFetcher:
@@ -50,7 +47,8 @@ class AsyncFetcher:
         self._own_store = not isinstance(store, Store)
         self._store = store if isinstance(store, Store) else Store(store)
         self.audit_log = audit_log if isinstance(audit_log, AuditLog | None) else AuditLog(audit_log)
-        self._client = Client(self.policy, self._store)
+        self._isolate = self.policy.extraction.isolate
+        self._client = Client(self.policy, self._store, partial(_ask_robots, isolate=self._isolate))
 
     async def __aenter__(self) -> Self:
         return self
@@ -84,7 +82,7 @@ class AsyncFetcher:
         call = FetchCall(limits.timeout, self.audit_log)
         try:
             options = extraction_options(self.policy, mode, selector)
-            ExcerptRequest(query, start_index, max_length)
+            wanted = ExcerptRequest(query, start_index, max_length)
             start = check_url(url, self.policy)
             call.note("url_allowed", url=loggable_url(start.url))
             chain = Chain(
@@ -93,16 +91,9 @@ class AsyncFetcher:
             try:
                 async with asyncio.timeout(call.remaining):
                     reply, document = await self._read(chain, options, cache)
-                    label = partial(self._label, document, reply, chain)
-                    whole = await work_on_text(label, len(document.markdown))
-                    view = partial(
-                        whole.view,
-                        query=query,
-                        start_index=start_index,
-                        max_length=max_length,
-                        fragment=chain.target.fragment,
-                    )
-                    evidence = await work_on_text(view, whole.total_length)
+                    whole = await labelled(document, reply, chain, self.policy)
+                    wanted = replace(wanted, fragment=chain.target.fragment)
+                    evidence = await view_of(whole, wanted, isolate=self._isolate)
             except TimeoutError:
                 raise deadline_error(call.attempts) from None
         except FetchError as error:
@@ -140,54 +131,32 @@ class AsyncFetcher:
             await asyncio.gather(*started, return_exceptions=True)
 
     async def _read(self, chain: Chain, options: Options, use_cache: bool) -> tuple[Reply, Document]:
-        wanted = Wanted(
-            media.accept_header(options.mode, options.selector), media.refuse_unreadable, _spot_wall
-        )
-        if self.policy.extraction.isolate:
+        """Get the page and run its reader, again and again for as long as the reader needs more."""
+        accept = accept_header(options.mode, options.selector)
+        wanted = Wanted(accept, self.policy.limits.max_bytes, check_type=declared_format, explain=_spot_wall)
+        if self._isolate:
             shared_pool().warm()
         while True:
             reply = await self._client.get(chain, wanted, use_cache=use_cache)
             page = replace(options, content_type=reply.headers.get("content-type", ""), url=chain.target.url)
-            try:
-                document = await self._extract(reply.body, page)
-            except FetchError as error:
-                error.http_status = reply.status
-                raise
-            if document.refresh is None:
-                return reply, document
-            chain.follow(document.refresh, reply)
+            subrequests = Subrequests(self._client, self.policy, chain, reply, use_cache=use_cache)
+            while True:
+                job = ExtractJob(reply.body, replace(page, resources=subrequests.resources))
+                try:
+                    answer = await run_job(job, isolate=self._isolate)
+                except FetchError as error:
+                    error.http_status = reply.status
+                    raise
+                if isinstance(answer, Document):
+                    return reply, answer
+                if answer[0].replaces_page:
+                    break
+                await subrequests.get(answer)
+            chain.follow(answer[0].url, reply)
 
-    async def _extract(self, body: bytes, options: Options) -> Document:
-        if not dispatch.needs_worker(body, options):
-            return await work_on_text(partial(dispatch.extract, body, options), len(body))
-        if self.policy.extraction.isolate:
-            return await shared_pool().extract(body, options)
-        return await asyncio.to_thread(dispatch.extract, body, options)
 
-    def _label(self, document: Document, reply: Reply, chain: Chain) -> Evidence:
-        if scrubber := scrubber_for(self.policy):
-            document = _scrubbed(document, scrubber)
-        start, final = chain.hops[0], chain.target
-        proxied = reply.address is None and self.policy.network.proxy_resolves
-        provenance = Provenance(
-            url=f"{start.url}#{start.fragment}" if start.fragment else start.url,
-            final_url=final.url,
-            redirects=tuple(hop.url for hop in chain.hops[1:]),
-            site=site_of(final),
-            address=reply.address,
-            address_checked_by="proxy" if proxied else "guard",
-            http_status=reply.status,
-            content_type=reply.headers.get("content-type", ""),
-            fetched_at=datetime.fromtimestamp(reply.fetched_at, UTC),
-            bytes=len(reply.body),
-            sha256=reply.sha256,
-            certificate_sha256=reply.certificate_sha256,
-            cached=reply.cached,
-        )
-        warnings = [_UPGRADED] if any(hop.upgraded for hop in chain.hops) else []
-        if reply.end_unconfirmed:
-            warnings.append(_UNCONFIRMED)
-        return Evidence.from_document(document, provenance, warnings)
+async def _ask_robots(file: RobotsFile, url: str, *, isolate: bool) -> bool:
+    return await run_job(RobotsJob(file, url), isolate=isolate)
 
 
 def _spot_wall(status: int, body: bytes, headers: Mapping[str, str]) -> None:
@@ -195,17 +164,3 @@ def _spot_wall(status: int, body: bytes, headers: Mapping[str, str]) -> None:
         error = bot_walls.challenge_error()
         error.http_status = status
         raise error
-
-
-def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
-    """The body was scrubbed as bytes, but entities, tags or a charset can hide a credential until now."""
-    scrub = scrubber.text
-    return revised(
-        document,
-        markdown=scrub(document.markdown),
-        title=document.title and scrub(document.title),
-        author=document.author and scrub(document.author),
-        date=document.date and scrub(document.date),
-        language=document.language and scrub(document.language),
-        links=tuple(Link(scrub(link.url), scrub(link.text)) for link in document.links),
-    )

@@ -7,15 +7,19 @@ may echo a request's headers, so `Scrubber` finds the secrets in a response and 
 import base64
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import AnyStr
 from urllib.parse import unquote
 
 from safefetch.errors import FetchError
 from safefetch.policy.models import Policy
 from safefetch.policy.target import Target
+from safefetch.text.cancellation import PIECE_LENGTH
 
 _SHORTEST_SECRET = 4  # anything shorter would match ordinary words
+_LONGEST_ESCAPE = 8  # The most characters or bytes in which one character of a secret is looked for.
 
 
 def headers_for(target: Target, policy: Policy) -> dict[str, str]:
@@ -44,6 +48,7 @@ class Scrubber:
     def __init__(self, values: tuple[str, ...]) -> None:
         secrets = sorted({part for value in values for part in _parts(value)}, key=len, reverse=True)
         pattern = "|".join(map(_escaped_spellings, secrets)) or "(?!)"
+        self._longest = _LONGEST_ESCAPE * max(map(len, secrets), default=0)
         self._in_text = re.compile(pattern, re.IGNORECASE | re.ASCII)
         self._in_bytes = re.compile(pattern.encode(errors="surrogatepass"), re.IGNORECASE)
         # Escaping leaves letters and digits alone, so every spelling of a secret contains its longest run
@@ -53,16 +58,34 @@ class Scrubber:
     def found_in(self, url: str) -> bool:
         return bool(self._in_text.search(url) or self._in_text.search(unquote(url)))
 
-    # The filler keeps the length, so that offsets into a PDF or into extracted text stay true.
     def text(self, text: str) -> str:
+        """The filler keeps the length, so that offsets into a PDF or into extracted text stay true."""
         if not self._may_be_in(text.encode("ascii", errors="replace")):
             return text
         return self._in_text.sub(lambda match: _filler(len(match[0])), text)
 
-    def body(self, body: bytes) -> bytes:
-        if not self._may_be_in(body):
-            return body
-        return self._in_bytes.sub(lambda match: _filler(len(match[0])).encode(), body)
+    def pieces(self, whole: AnyStr) -> Iterator[AnyStr]:
+        """A long text or body, scrubbed a piece at a time, so that the caller can pause between them."""
+        start = 0
+        while start < len(whole):
+            # The search looks ahead, so a spelling that starts in this piece is matched to its end.
+            piece, end = whole[start : start + PIECE_LENGTH + self._longest], PIECE_LENGTH
+            done = 0
+            for match in self._matches(piece):
+                if match.start() >= end:
+                    break
+                filler = _filler(len(match[0]))
+                yield piece[done : match.start()] + (filler if isinstance(piece, str) else filler.encode())
+                done = match.end()
+            yield piece[done:end]
+            start += max(done, end)
+
+    def _matches(self, piece: AnyStr) -> Iterator[re.Match[AnyStr]]:
+        if isinstance(piece, bytes):
+            return self._in_bytes.finditer(piece if self._may_be_in(piece) else b"")
+        return self._in_text.finditer(
+            piece if self._may_be_in(piece.encode("ascii", errors="replace")) else ""
+        )
 
     def _may_be_in(self, data: bytes) -> bool:
         lowered = data.lower()

@@ -22,11 +22,10 @@ from safefetch.policy.models import Policy
 from safefetch.service.admission import Admission
 from safefetch.service.api import FetchRequest, openapi
 from safefetch.service.metrics import Metrics
-from safefetch.service.responses import error_response
+from safefetch.service.responses import error_response, evidence_response
 from safefetch.service.settings import Settings
 from safefetch.service.slots import Slots
 from safefetch.transport.client.store import Store
-from safefetch.workers.pool import shared_pool
 
 
 def create_app(
@@ -44,7 +43,7 @@ def create_app(
             evidence = await fetcher.fetch(**FetchRequest.parse(await request.body()).model_dump())
         except FetchError as error:
             return error_response(error)
-        return Response(evidence.model_dump_json(), media_type="application/json")
+        return await evidence_response(evidence)
 
     async def health(_: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -54,8 +53,6 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        if policy.extraction.isolate:
-            shared_pool().warm()
         try:
             async with fetcher, mcp.run():
                 yield

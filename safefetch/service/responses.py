@@ -1,10 +1,13 @@
-"""A FetchError as an HTTP response. The fetched site's own status goes in the body, as `http_status`."""
+"""A result as an HTTP response. The fetched site's own status goes in the body, as `http_status`."""
 
 import math
+from collections.abc import AsyncIterator
 
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from safefetch.errors import FetchError, Kind
+from safefetch.evidence.model import Evidence, json_pieces
+from safefetch.text.turns import in_turns
 
 STATUS_BY_KIND: dict[Kind, int] = {
     "invalid_input": 400,
@@ -23,6 +26,19 @@ STATUS_BY_CODE = {
     "internal_error": 500,
     "overloaded": 503,
 }
+
+
+async def evidence_response(evidence: Evidence) -> Response:
+    pieces = [piece async for piece in in_turns(json_pieces(evidence))]
+    if len(pieces) == 1:
+        return Response(pieces[0], media_type="application/json")
+
+    async def body() -> AsyncIterator[bytes]:
+        async for piece in in_turns(pieces):
+            yield piece
+
+    length = {"Content-Length": str(sum(map(len, pieces)))}
+    return StreamingResponse(body(), headers=length, media_type="application/json")
 
 
 def error_response(error: FetchError, status: int | None = None) -> JSONResponse:

@@ -1,8 +1,7 @@
 """Ending work on text that runs in this process, where it cannot be killed.
 
 Such work goes through its text a piece at a time. In a thread it calls `checkpoint` between pieces,
-which raises once the call that it serves has ended. On an event loop it awaits `Turns.give_way`, which
-lets other tasks run and a cancellation arrive.
+which raises once the call that it serves has ended. On an event loop it takes turns, as `turns.py` says.
 """
 
 import re
@@ -15,7 +14,6 @@ from time import monotonic
 from safefetch.errors import deadline_error
 
 PIECE_LENGTH = 16_384
-_TURN_SECONDS = 0.002
 
 
 @dataclass
@@ -47,27 +45,21 @@ def checkpoint() -> None:
         raise deadline_error()
 
 
-def pieces(text: str, border: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+def checkpoint_rule(*_: object) -> bool:
+    """A checkpoint in the form of a markdown-it rule that never matches."""
+    checkpoint()
+    return False
+
+
+def pieces(
+    text: str, border: re.Pattern[str], start: int = 0, stop: int | None = None
+) -> Iterator[tuple[int, int]]:
     """The start and end of each piece. `border` matches from a piece's start up to the last place to cut."""
-    start = 0
-    while start < len(text):
+    stop = len(text) if stop is None else stop
+    while start < stop:
         checkpoint()
-        end = min(start + PIECE_LENGTH, len(text))
-        if end < len(text) and (found := border.match(text, start, end)):
-            end = max(found.end(), start + 1)
+        end = min(start + PIECE_LENGTH, stop)
+        if end < stop and (found := border.match(text, start, end)) and found.end() > start:
+            end = found.end()
         yield start, end
         start = end
-
-
-class Turns:
-    """Shares an event loop between one long job and everything else."""
-
-    def __init__(self) -> None:
-        self._began = monotonic()
-
-    async def give_way(self) -> None:
-        if monotonic() - self._began >= _TURN_SECONDS:
-            import asyncio  # Workers use this module too, and must not pay for the import.
-
-            await asyncio.sleep(0)
-            self._began = monotonic()

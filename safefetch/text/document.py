@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Mode = Literal["main", "full", "html", "raw"]
 Syntax = Literal["markdown", "html", "text"]
+MAX_LINKS = 20_000
+"""In each of a document's lists of links."""
 
 
 @dataclass(frozen=True)

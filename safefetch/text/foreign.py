@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from safefetch.text.cancellation import checkpoint
+from safefetch.text.cancellation import checkpoint, checkpoint_rule
 from safefetch.text.marking import (
     ADMONITION_KINDS,
     COLLAPSED_MARKER,
@@ -176,15 +176,10 @@ class _Overlay:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default").disable(["text_join", "image", "reference"])
-    parser.block.ruler.before("table", "checkpoint", _check_time)
-    parser.inline.ruler.before("text", "checkpoint", _check_time)
+    parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
+    parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
     parser.inline.ruler.before("escape", "marker", _marker_or_formula)
     return parser
-
-
-def _check_time(*_: object) -> bool:
-    checkpoint()
-    return False
 
 
 def _marker_or_formula(state: StateInline, silent: bool) -> bool:

@@ -86,7 +86,7 @@ class StructureBuilder:
         """Make all that was written from `start` on one block. A `nested` one is in a list or a quote."""
         self._kinds.append(kind)
         self._edges.extend((start, len(self.roles)))
-        if BlockKind.HEADING_1 <= kind <= BlockKind.HEADING_6 and not nested:
+        if not nested and kind.is_heading:
             self._section_starts.append(start)
 
     def finish(self, content: str | None = None) -> Structure:

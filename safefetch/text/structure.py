@@ -53,6 +53,11 @@ class BlockKind(IntEnum):
     VERBATIM = 12
     """Content that has no markup of ours, such as plain text or JSON."""
 
+    @property
+    def is_heading(self) -> bool:
+        """Its value is then its level."""
+        return 1 <= self <= 6
+
 
 class Block(NamedTuple):
     kind: BlockKind
@@ -65,7 +70,6 @@ _REPLACED = re.compile(rb" ++|[\t\n&]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _TARGET = re.compile(b"%c++" % Role.TARGET)
 _TARGET_ESCAPE = re.compile(r"\\&|&(?:amp|#x27);")
-_LONGEST_TARGET = 16_384
 
 
 def _reading(markup: bytes, labels: bytes) -> bytes:
@@ -144,12 +148,9 @@ class Structure:
         return found[0][0], found[1][1]
 
     def link_targets(self, start: int, end: int) -> Iterator[str]:
-        """The targets that start in this range, each read to its end wherever the range stops."""
-        edge = self.roles[start - 1 : start] == bytes([Role.TARGET])
-        for target in _TARGET.finditer(self.roles, start, end + _LONGEST_TARGET):
-            if target.start() >= end:
-                return
-            if not (edge and target.start() == start):
+        """The URLs of the links whose targets lie wholly in this range."""
+        for target in _TARGET.finditer(self.roles, max(start - 1, 0), end + 1):
+            if start <= target.start() and target.end() <= end:
                 written = self.content[target.start() : target.end()]
                 yield _TARGET_ESCAPE.sub(lambda escape: unescape(escape[0].lstrip("\\")), written)
 

@@ -1,6 +1,7 @@
-"""The hops of one fetch. Each is admitted by the same rules as the first."""
+"""The hops of one request, from its first URL through each redirect. Every hop passes the same rules."""
 
 from collections.abc import Callable
+from copy import copy
 
 from safefetch.errors import FetchError
 from safefetch.policy.credentials import headers_for
@@ -24,6 +25,8 @@ class Chain:
         on_redirect: OnRedirect | None = None,
     ) -> None:
         self.hops = [start]
+        self._page: Target | None = None
+        """Set if this chain fetches a resource of that page."""
         self.call = call
         self._policy = policy
         self._max_redirects = max_redirects
@@ -34,10 +37,18 @@ class Chain:
         return self.hops[-1]
 
     def credentials(self) -> dict[str, str]:
-        """None once the chain has been elsewhere: another site must not aim an authenticated request."""
+        """There are none once the chain has left the origin, or another site could aim them."""
         if not self._policy.credentials or any(hop.origin != self.target.origin for hop in self.hops):
             return {}
         return headers_for(self.target, self._policy)
+
+    def branch(self, url: str, reply: Reply) -> "Chain":
+        """A chain for a resource of the page in `reply`. It begins as if the page had redirected there."""
+        branch = copy(self)
+        branch.hops, branch._page = list(self.hops), self.target
+        branch._max_redirects += len(self.hops)
+        branch.follow(url, reply)
+        return branch
 
     def follow(self, location: str, reply: Reply) -> None:
         if len(self.hops) > self._max_redirects:
@@ -51,7 +62,12 @@ class Chain:
         except FetchError as error:
             error.message = f"A redirect was refused. {error.message}"
             raise
+        if self._page and target.origin != self._page.origin and self._policy.is_sensitive(target):
+            message = "A page may not load a resource from a sensitive origin other than its own."
+            raise FetchError("domain_not_allowed", message)
         if self._on_redirect:
             self._on_redirect(target)
         self.hops.append(target)
-        self.call.note("redirect_allowed", url=loggable_url(target.url))
+        self.call.note(
+            "subrequest_allowed" if self._page else "redirect_allowed", url=loggable_url(target.url)
+        )

@@ -9,6 +9,7 @@ import httpcore
 
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
+from safefetch.text.turns import in_turns
 from safefetch.transport.decode import CORRUPT_DATA, decoder_for
 from safefetch.transport.pool import Connection, ConnectionPool
 from safefetch.transport.streams import too_large
@@ -65,7 +66,7 @@ class Response:
         try:
             async for data in self._raw.aiter_stream():
                 received += len(data)
-                for piece in decoder.feed(data) if data else ():
+                async for piece in in_turns(decoder.feed(data) if data else ()):
                     body += piece
                     if len(body) > limit:
                         break

@@ -1,18 +1,19 @@
 """The program that a worker process runs: confine itself, load the parsers, answer until the pipe closes."""
 
 import gc
-import json
 import os
 import sys
 import threading
 from contextlib import suppress
+from io import RawIOBase
 from queue import SimpleQueue
-from typing import IO
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 from safefetch.workers import wire
+from safefetch.workers.jobs import ANSWERS
+from safefetch.workers.packing import as_json
 
 _PR_SET_PDEATHSIG = 1
 _WARM_UP_PAGE = b"<title>a</title><style>b{color:red}</style><h1>a</h1><p>a <a href=https://a.test>a</a>"
@@ -21,7 +22,7 @@ _WARM_UP_PAGE = b"<title>a</title><style>b{color:red}</style><h1>a</h1><p>a <a h
 def main(memory_bytes: int) -> None:
     requests, replies = _take_pipes()
     _confine(memory_bytes)
-    jobs: SimpleQueue[tuple[bytes, bytes]] = SimpleQueue()
+    jobs: SimpleQueue[list[memoryview]] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
 
     gc.disable()  # imports make no garbage worth the search
@@ -30,15 +31,15 @@ def main(memory_bytes: int) -> None:
     gc.freeze()
     gc.enable()
 
-    wire.send(replies)
+    wire.send(replies, wire.encode([]))
     while True:
         job = jobs.get()
-        wire.send(replies)
-        wire.send(replies, _answer(*job))
+        wire.send(replies, wire.encode([]))
+        wire.send(replies, _answer(job))
         del job
 
 
-def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+def _take_pipes() -> tuple[RawIOBase, RawIOBase]:
     """Move the pipes off stdin and stdout, where a library's stray print would corrupt a frame."""
     pipes = os.fdopen(os.dup(0), "rb", buffering=0), os.fdopen(os.dup(1), "wb", buffering=0)
     with open(os.devnull, "r+b") as nowhere:
@@ -62,21 +63,20 @@ def _confine(memory_bytes: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 
-def _listen(requests: IO[bytes], jobs: SimpleQueue[tuple[bytes, bytes]]) -> None:
+def _listen(requests: RawIOBase, jobs: SimpleQueue[list[memoryview]]) -> None:
     """Keep reading while a page is parsed: a closed pipe means that the parent is gone."""
     try:
         while True:
-            jobs.put((wire.receive(requests, None), wire.receive(requests, None)))
+            jobs.put(wire.receive(requests, None))
     finally:
         os._exit(0)
 
 
-def _answer(options: bytes, body: bytes) -> bytes:
+def _answer(job: list[memoryview]) -> list[bytes]:
     try:
-        document = extract(body, Options(**json.loads(options)))
-        reply = json.dumps({"document": document}, default=vars, ensure_ascii=False).encode(errors="replace")
-        if len(reply) > wire.MAX_REPLY_BYTES:
+        reply = wire.encode(ANSWERS[wire.text_of(job[0])](job[1:]))
+        if sum(map(len, reply)) > wire.MAX_REPLY_BYTES:
             raise FetchError("too_large", f"The extracted content is over {wire.MAX_REPLY_BYTES >> 20} MiB.")
     except FetchError as error:
-        return json.dumps({"error": [error.code, error.message, error.hint]}).encode()
+        return wire.encode([as_json({"error": [error.code, error.message, error.hint]})])
     return reply

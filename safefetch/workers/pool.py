@@ -1,4 +1,4 @@
-"""The pool of worker processes that parse pages.
+"""The pool of worker processes that parse and search pages.
 
 Each worker has a thread here that starts it, feeds it and reaps it. Blocking pipes in threads need
 nothing from an event loop or a platform, so any number of loops can share one pool. One more thread
@@ -14,36 +14,38 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import TYPE_CHECKING, Any, cast
 
 from safefetch.errors import FetchError
-from safefetch.extraction.options import Options
-from safefetch.text.document import Document
 from safefetch.workers.process import WorkerProcess
+
+if TYPE_CHECKING:
+    from safefetch.workers.jobs import Job, Result
 
 MEMORY_BYTES = 2 * 2**30
 _MAX_CORES = 8
 _EXTRA_WORKERS = 4
 _LARGE_BYTES = 750_000
 _STALL_SECONDS = 0.25
-_GRACE_SECONDS = 0.5  # about what a new worker costs, so an abandoned job may take this long to finish
-_BYTES_PER_SECOND = 1_000_000  # a job may be overtaken for this long, so small ones go first and none starves
+_GRACE_SECONDS = 0.1
+"""A cancelled job may run until it is this old. Most are done by then, and a new worker costs far more."""
+_BYTES_PER_SECOND = 1_000_000
+"""A job's place in the queue is put back by its size, so small ones go first and large ones never starve."""
 
 
 @dataclass(eq=False)
-class _Job:
-    body: bytes
-    options: Options
+class _Ticket:
+    """A job, its place in the queue, and where its outcome goes."""
+
+    job: "Job[object]"
     turn: float
-    outcome: Future[Document | FetchError] = field(default_factory=Future)
+    large: bool
+    outcome: Future[Any] = field(default_factory=Future)
     requeues: int = 0
     abandoned: bool = False
 
-    @property
-    def large(self) -> bool:
-        return len(self.body) >= _LARGE_BYTES
-
-    def finish(self, outcome: Document | FetchError) -> None:
-        with suppress(InvalidStateError):  # the caller has given up
+    def finish(self, outcome: object) -> None:
+        with suppress(InvalidStateError):  # The caller has given up.
             self.outcome.set_result(outcome)
 
 
@@ -51,7 +53,7 @@ class _Job:
 class _Worker:
     process: WorkerProcess | None = None
     ready: bool = False
-    job: _Job | None = None
+    ticket: _Ticket | None = None
     busy_since: float = 0.0
 
 
@@ -69,32 +71,33 @@ class WorkerPool:
         self._lock = threading.RLock()
         self._job_waits = threading.Condition(self._lock)
         self._demand_rose = threading.Condition(self._lock)
-        self._waiting: list[_Job] = []
+        self._waiting: list[_Ticket] = []
         self._workers: list[_Worker] = []
         self._supervised = False
         self._grown_at = 0.0
 
     def warm(self) -> None:
         """Have a worker load its parsers while the caller waits for the network."""
-        with self._lock, suppress(RuntimeError):  # no threads to be had: `extract` will say so
+        with self._lock, suppress(RuntimeError):  # If no thread can start, `run` will say so.
             # A process that fetches more than once gets a second, so that one slow page blocks nothing.
             wanted = min(2, self._size) if self._supervised else 1
             if len(self._workers) < wanted and not self._closed:
                 self._add_worker()
 
-    async def extract(self, body: bytes, options: Options) -> Document:
-        """Read `body` in a worker. Cancelling the call kills that worker, unless it is soon done."""
-        import asyncio  # not at the top: `warm` is called early to overlap with such imports
+    async def run(self, job: "Job[Result]") -> "Result":
+        """Run `job` in a worker. Cancelling the call kills that worker, unless it is soon done."""
+        import asyncio  # Not at the top: `warm` is called early, to overlap with such imports.
 
-        job = _Job(body, options, turn=monotonic() + len(body) / _BYTES_PER_SECOND)
+        size = job.size
+        ticket = _Ticket(job, turn=monotonic() + size / _BYTES_PER_SECOND, large=size >= _LARGE_BYTES)
         try:
-            self._enqueue(job)
-            outcome = await asyncio.wrap_future(job.outcome)
+            self._enqueue(ticket)
+            outcome = await asyncio.wrap_future(ticket.outcome)
         finally:
-            self._withdraw(job)
+            self._withdraw(ticket)
         if isinstance(outcome, FetchError):
             raise outcome
-        return outcome
+        return cast("Result", outcome)
 
     def close(self) -> None:
         """End every worker. Calls in progress fail."""
@@ -115,7 +118,7 @@ class WorkerPool:
                 worker.process.release()
         self._start_empty()
 
-    def _enqueue(self, job: _Job) -> None:
+    def _enqueue(self, ticket: _Ticket) -> None:
         with self._lock:
             if self._closed:
                 raise _cannot_start()
@@ -125,42 +128,46 @@ class WorkerPool:
                 except RuntimeError:
                     raise _cannot_start() from None
                 self._supervised = True
-            self._waiting.append(job)
+            self._waiting.append(ticket)
             self._job_waits.notify()
             self._demand_rose.notify()
 
-    def _withdraw(self, job: _Job) -> None:
+    def _withdraw(self, ticket: _Ticket) -> None:
         with self._lock:
-            if job in self._waiting:
-                self._waiting.remove(job)
-            if any(worker.job is job for worker in self._workers):
-                job.abandoned = True
+            if ticket in self._waiting:
+                self._waiting.remove(ticket)
+            if any(worker.ticket is ticket for worker in self._workers):
+                ticket.abandoned = True
                 self._demand_rose.notify()
 
     def _supervise(self) -> None:
         with self._lock:
             while not self._closed:
-                abandoned = [worker for worker in self._workers if worker.job and worker.job.abandoned]
+                abandoned = [worker for worker in self._workers if worker.ticket and worker.ticket.abandoned]
                 for worker in abandoned:
                     if worker.process and monotonic() - worker.busy_since >= _GRACE_SECONDS:
-                        worker.job, worker.ready = None, False
+                        worker.ticket, worker.ready = None, False
                         worker.process.kill()
-                with suppress(RuntimeError):  # no thread to be had now: try again below
+                with suppress(RuntimeError):  # No thread can start now; the next round tries again.
                     while self._short_of_workers():
                         self._add_worker()
-                self._demand_rose.wait(_STALL_SECONDS / 4 if self._waiting or abandoned else None)
+                self._demand_rose.wait(_STALL_SECONDS / 10 if self._waiting or abandoned else None)
 
     def _short_of_workers(self) -> bool:
         count = len(self._workers)
-        jobs = self._waiting + [worker.job for worker in self._workers if worker.job]
-        if count >= self._limit or not jobs:
+        running = [worker.ticket for worker in self._workers if worker.ticket]
+        tickets = self._waiting + running
+        if count >= self._limit or not tickets:
             return False
-        # A large page gets a spare started beside it, for the small call that may come next.
-        if count < min(len(jobs) + any(job.large for job in jobs), self._size):
+        # Large jobs get a spare started beside them, for the small call that may come next.
+        spare = any(ticket.large for ticket in tickets)
+        if count < min(len(tickets), self._size) + spare:
             return True
+        # Beyond that, a worker is added only when jobs wait for workers that all seem to be stuck.
         stalled_before = monotonic() - _STALL_SECONDS
-        stalled = all(worker.job and worker.busy_since < stalled_before for worker in self._workers)
-        return stalled and self._next_job() is not None
+        stalled = sum(bool(worker.ticket) and worker.busy_since < stalled_before for worker in self._workers)
+        only_large_wait = all(ticket.large for ticket in self._waiting)
+        return bool(self._waiting) and stalled >= count - only_large_wait
 
     def _add_worker(self) -> None:
         worker = _Worker()
@@ -168,46 +175,50 @@ class WorkerPool:
         self._workers.append(worker)
         self._grown_at = monotonic()
 
-    def _next_job(self) -> _Job | None:
-        """Large pages never get the last worker."""
-        room = sum(worker.job.large for worker in self._workers if worker.job) < self._limit - 1
-        return min(
-            (job for job in self._waiting if room or not job.large), key=lambda j: j.turn, default=None
-        )
+    def _next_job(self) -> _Ticket | None:
+        """Once one large job is running, another never takes the last worker that is free of them."""
+        large = sum(worker.ticket.large for worker in self._workers if worker.ticket)
+        room = not large or sum(worker.ready for worker in self._workers) - large >= 2
+        allowed = (ticket for ticket in self._waiting if room or not ticket.large)
+        return min(allowed, key=lambda ticket: ticket.turn, default=None)
 
     def _run(self, worker: _Worker) -> None:
         """A worker's whole life."""
-        if sys.platform != "win32":  # a write to a dead worker must not end a host that has restored SIGPIPE
+        if sys.platform != "win32":  # A write to a dead worker must not end a host that has restored SIGPIPE.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         started = accepted = False
         try:
             process = worker.process = WorkerProcess(MEMORY_BYTES)
             process.wait_until_ready()
             started = worker.ready = True
-            while job := self._take_job(worker):
+            while ticket := self._take_job(worker):
                 accepted = False
-                process.submit(job.body, job.options)
+                process.submit(ticket.job)
                 accepted = True
-                outcome = process.result()
+                try:
+                    outcome = process.result(ticket.job)
+                except FetchError as error:
+                    outcome = error.with_traceback(None)
                 with self._lock:
-                    worker.job = None
-                job.finish(outcome)
-                del job, outcome
-        except Exception:  # whatever it was, a caller is waiting to be told
+                    worker.ticket = None
+                    self._job_waits.notify()  # A large job may have been waiting for this one to end.
+                ticket.finish(outcome)
+                del ticket, outcome
+        except Exception:  # Whatever it was, a caller is waiting to be told.
             self._bury(worker, started=started, accepted=accepted)
         finally:
             if worker.process:
                 worker.process.end()
                 worker.process.release()
 
-    def _take_job(self, worker: _Worker) -> _Job | None:
+    def _take_job(self, worker: _Worker) -> _Ticket | None:
         """Wait for a job. None when the worker has left the pool."""
         with self._lock:
             while worker.ready and not self._closed:
-                if job := self._next_job():
-                    self._waiting.remove(job)
-                    worker.job, worker.busy_since = job, monotonic()
-                    return job
+                if ticket := self._next_job():
+                    self._waiting.remove(ticket)
+                    worker.ticket, worker.busy_since = ticket, monotonic()
+                    return ticket
                 extra = len(self._workers) > self._size
                 if extra and monotonic() - self._grown_at >= self._idle_seconds:
                     break
@@ -219,16 +230,21 @@ class WorkerPool:
         """Take a dead worker out of the pool, and fail at most one call."""
         with self._lock:
             self._workers.remove(worker)
-            job = worker.job
-            if job and not (accepted or job.abandoned or self._closed) and job.requeues < self._limit:
-                job.requeues += 1  # it died while idle, as all of them may have: no fault of this page
-                self._enqueue(job)
-            elif job:
-                job.finish(_crashed())
+            ticket = worker.ticket
+            if (
+                ticket
+                and not (accepted or ticket.abandoned or self._closed)
+                and ticket.requeues < self._limit
+            ):
+                ticket.requeues += 1  # The worker died before it had the job, so the page is not at fault.
+                self._enqueue(ticket)
+            elif ticket:
+                ticket.finish(_crashed())
             elif not started and self._waiting and not any(other.ready for other in self._workers):
                 self._waiting.pop(0).finish(_cannot_start())
-            self._job_waits.notify()  # a large page may have been waiting for this one to end
-            if started:
+            self._job_waits.notify()  # A large job may have been waiting for this one to end.
+            # One that we killed is left for the next call to replace: no work follows a call's end.
+            if started and worker.ready:
                 self.warm()
 
 

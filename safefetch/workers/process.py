@@ -3,16 +3,16 @@
 A worker parses hostile bytes, so it inherits no environment, descriptor or terminal.
 """
 
-import json
 import os
 import subprocess
 import sys
-from typing import IO, cast
+from io import RawIOBase
+from typing import TYPE_CHECKING, cast
 
-from safefetch.errors import FetchError
-from safefetch.extraction.options import Options
-from safefetch.text.document import Document
 from safefetch.workers import wire
+
+if TYPE_CHECKING:
+    from safefetch.workers.jobs import Job, Result
 
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _NEEDED_BY_PYTHON = (
@@ -56,23 +56,24 @@ class WorkerProcess:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._replies = cast(IO[bytes], self._process.stdout)
+        self._requests = cast(RawIOBase, self._process.stdin)
+        self._replies = cast(RawIOBase, self._process.stdout)
 
     def wait_until_ready(self) -> None:
         wire.receive(self._replies, 0)
 
-    def submit(self, body: bytes, options: Options) -> None:
+    def submit(self, job: "Job[object]") -> None:
         """Returns once the worker has confirmed that it is alive and holds the job."""
-        wire.send(self._requests, json.dumps(vars(options) | {"resources": None}).encode())
-        wire.send(self._requests, body)
+        wire.send(self._requests, wire.encode(job.request()))
         wire.receive(self._replies, 0)
 
-    def result(self) -> Document | FetchError:
-        # Imported here, while the worker is busy, so that starting a worker need not wait for pydantic.
-        from safefetch.workers.replies import parse_reply
-
-        return parse_reply(wire.receive(self._replies, wire.MAX_REPLY_BYTES))
+    def result(self, job: "Job[Result]") -> "Result":
+        """Raises the FetchError that the job ended with, if it did."""
+        reply = wire.receive(self._replies, wire.MAX_REPLY_BYTES)
+        try:
+            return job.result_of(reply)
+        except (ValueError, IndexError):
+            raise wire.BrokenMessage("malformed reply") from None
 
     def kill(self) -> None:
         """Safe from any thread. The thread that is using the pipes gets an OSError."""

@@ -32,7 +32,7 @@ def page(site):
 @pytest.fixture
 def clock(monkeypatch):
     """Moves the conversation's clock, and no other, ahead by `clock.ahead` seconds."""
-    clock = SimpleNamespace(ahead=0, time=lambda: time.time() + clock.ahead)
+    clock = SimpleNamespace(ahead=0, time=lambda: time.time() + clock.ahead, monotonic=time.monotonic)
     for module in ("approvals", "ledger", "reader", "snapshots"):
         monkeypatch.setattr(f"safefetch.agent.{module}.time", clock)
     return clock

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract
-from safefetch.extraction.formats.pdf.read import MAX_PAGES
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
+from safefetch.workers.jobs import ExtractJob
 from safefetch.workers.pool import shared_pool
 
 HELVETICA = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
@@ -75,7 +75,7 @@ def test_text_and_never_bytes(content_type, mode):
 
 def test_a_worker_reads_it_alike():
     body = pdf(text("One"), text("Two"))
-    assert asyncio.run(shared_pool().extract(body, Options("application/pdf"))) == read(body)
+    assert asyncio.run(shared_pool().run(ExtractJob(body, Options("application/pdf")))) == read(body)
 
 
 def test_pages_have_markers_and_anchors():
@@ -262,7 +262,7 @@ def test_password():
 
 def test_damage_and_limits():
     assert refusal(b"%PDF-1.7\nnothing else").code == "extraction_failed"
-    assert refusal(pdf(*[""] * (MAX_PAGES + 1))).code == "too_large"
+    assert refusal(pdf(*[""] * 2001)).code == "too_large"
 
 
 def test_threads_take_turns():

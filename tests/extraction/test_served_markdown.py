@@ -2,8 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract
-from safefetch.extraction.formats.markdown import MAX_CHARACTERS
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 
 PAGE = """\
@@ -156,7 +155,7 @@ def test_html_mode():
     assert (document.title, document.soup().em.text) == ("Title", "x")
 
 
-@pytest.mark.parametrize("source", [">" * 200 + " deep", "x" * (MAX_CHARACTERS + 1)], ids=["deep", "long"])
+@pytest.mark.parametrize("source", [">" * 200 + " deep", "x" * 5_000_001], ids=["deep", "long"])
 def test_limits(source):
     with pytest.raises(FetchError, match="too_large"):
         read(source)

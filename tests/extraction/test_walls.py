@@ -2,7 +2,7 @@ import pytest
 
 from safefetch.errors import FetchError
 from safefetch.extraction.bot_walls import is_challenge
-from safefetch.extraction.dispatch import extract
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 
 SCRIPT = '<script src="/app.js"></script>'

@@ -1,6 +1,6 @@
 import pytest
 
-from safefetch.extraction.dispatch import extract
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 
 

@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
@@ -57,14 +56,6 @@ def test_markdown_is_asked_for_unless_markup_is_wanted(site):
 def test_bad_arguments_send_nothing(site, arguments, code):
     assert refusal(site.url(), site.policy(extends="strict"), **arguments).code == code
     assert site.connections == 0
-
-
-def test_the_deadline_holds_while_a_long_text_is_read(site, monkeypatch):
-    url, release = site.add("/", "word " * 100_000, content_type=TEXT), threading.Event()
-    monkeypatch.setattr("safefetch.extraction.dispatch.neutralise", lambda text: (release.wait(5), text)[1])
-    error = refusal(url, site.policy(limits={"timeout": 0.5}))
-    release.set()
-    assert error.code == "deadline_exceeded"
 
 
 def test_an_error_survives_pickling():

@@ -7,7 +7,7 @@ import pytest
 
 import safefetch
 from safefetch import FetchError
-from safefetch.transport.client.robots import Robots
+from safefetch.transport.client.robots_rules import RobotsFile
 from tests.helpers import TEXT, drip, eventually, failure, refusal
 
 
@@ -79,10 +79,9 @@ def test_the_start_of_a_huge_file_is_obeyed(site):
 @pytest.mark.parametrize("line", ["User-agent: *{}", "User-agent: .{}", "user  agent bot{}"])
 def test_many_agents_do_not_multiply_the_rules(line):
     body = "".join(line.format(number) + "\n" for number in range(300)) + "Disallow: /x\n" * 300
-    reader = Robots("safefetch/1")
-    reader._parse(b"#")  # the import is not what we measure
+    RobotsFile(b"#", "safefetch/1").allows("/")  # the import is not what we measure
     tracemalloc.start()
-    reader._parse(body.encode())
+    RobotsFile(body.encode(), "safefetch/1").allows("/")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100 * len(body)

@@ -7,17 +7,20 @@ import subprocess
 import sys
 import textwrap
 import time
+from array import array
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract
+from safefetch.evidence.excerpts import ExcerptRequest
+from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 from safefetch.workers import wire
+from safefetch.workers.jobs import ExcerptJob, ExtractJob
+from safefetch.workers.main import _answer
 from safefetch.workers.pool import MEMORY_BYTES, WorkerPool
-from safefetch.workers.replies import parse_reply
 
 PAGE = '<title>Tïtle</title><h1 id="top">Hello</h1><p>A <a href="/x">link</a>.<p hidden>x'.encode()
 OPTIONS = Options(url="https://a.test/", mode="full")
@@ -41,11 +44,11 @@ def new_pool():
 
 
 def call(pool, body=PAGE, options=OPTIONS):
-    return asyncio.run(asyncio.wait_for(pool.extract(body, options), 60))
+    return asyncio.run(asyncio.wait_for(pool.run(ExtractJob(body, options)), 60))
 
 
 def workers(pool, *, busy=False):
-    chosen = [worker for worker in pool._workers if worker.ready and (worker.job or not busy)]
+    chosen = [worker for worker in pool._workers if worker.ready and (worker.ticket or not busy)]
     return [psutil.Process(worker.process._process.pid) for worker in chosen]
 
 
@@ -66,8 +69,8 @@ def gone(process):
 
 async def occupy(pool):
     """Start a slow job, and return it with its worker once that is hard at work."""
-    await pool.extract(PAGE, OPTIONS)
-    task = asyncio.ensure_future(pool.extract(*SLOW))
+    await pool.run(ExtractJob(PAGE, OPTIONS))
+    task = asyncio.ensure_future(pool.run(ExtractJob(*SLOW)))
     (worker,) = await asyncio.to_thread(until, lambda: workers(pool, busy=True))
     spent = worker.cpu_times().user
     await asyncio.to_thread(until, lambda: worker.cpu_times().user > spent + 0.05)
@@ -78,7 +81,8 @@ def test_one_long_lived_worker_gives_what_this_process_would(new_pool):
     pool = new_pool()
     pool.warm()
     before = until(lambda: workers(pool))
-    assert call(pool) == extract(PAGE, OPTIONS)
+    there, here = call(pool), extract(PAGE, OPTIONS)
+    assert (there, there.structure) == (here, here.structure)
     with pytest.raises(FetchError, match="needs_javascript"):
         call(pool, b"<div id=root></div><script src=a.js></script>")
     assert call(pool, b"", Options("text/plain")).markdown == ""
@@ -124,7 +128,7 @@ def test_a_crash_fails_only_its_own_call(new_pool):
 
     async def scenario():
         task, worker = await occupy(pool)
-        waiting = asyncio.ensure_future(pool.extract(PAGE, OPTIONS))
+        waiting = asyncio.ensure_future(pool.run(ExtractJob(PAGE, OPTIONS)))
         await asyncio.sleep(0)
         worker.kill()
         return await asyncio.gather(task, waiting, return_exceptions=True)
@@ -147,12 +151,12 @@ def test_a_small_call_passes_a_stuck_one_and_the_extra_worker_retires(new_pool):
     pool = new_pool(idle_seconds=0.1)
 
     async def scenario():
-        await pool.extract(PAGE, OPTIONS)
+        await pool.run(ExtractJob(PAGE, OPTIONS))
         (worker,) = workers(pool)
         worker.suspend()
-        stuck = asyncio.ensure_future(pool.extract(PAGE, OPTIONS))
+        stuck = asyncio.ensure_future(pool.run(ExtractJob(PAGE, OPTIONS)))
         await asyncio.to_thread(until, lambda: workers(pool, busy=True))
-        await asyncio.wait_for(pool.extract(PAGE, OPTIONS), 60)
+        await asyncio.wait_for(pool.run(ExtractJob(PAGE, OPTIONS)), 60)
         assert not stuck.done()
         worker.resume()
         await stuck
@@ -203,32 +207,73 @@ def test_a_worker_that_cannot_start_names_the_switch(new_pool, monkeypatch, sett
         call(new_pool())
 
 
+def carried(chunks, limit=None):
+    return wire.receive(io.BytesIO(b"".join(chunks)), limit)
+
+
+def reply_to(job):
+    return carried(_answer(carried(wire.encode(job.request()))))
+
+
+def with_fields(**fields):
+    return lambda header: json.dumps({"document": json.loads(header)["document"] | fields}).encode()
+
+
 @pytest.mark.parametrize(
-    "reply",
+    ("part", "damage"),
     [
-        {},
-        [],
-        {"document": {"markdown": 1}},
-        {"document": {"markdown": "x", "syntax": "script"}},
-        {"document": {"markdown": "x", "links": [{"url": None, "text": ""}]}},
-        {"document": {"markdown": "x", "anchors": {"a": 2}}},
-        {"error": ["approval_required", "", ""]},
-        {"error": ["no_text", "x" * 501, ""]},
+        (0, lambda header: b"{}"),
+        (0, lambda header: b"[]"),
+        (0, lambda header: b'{"allowed": true}'),
+        (0, lambda header: b'{"needs": []}'),
+        (0, lambda header: b'{"error": ["approval_required", "", ""]}'),
+        (0, lambda header: json.dumps({"error": ["no_text", "x" * 501, ""]}).encode()),
+        (0, with_fields(title=1)),
+        (0, with_fields(syntax="script")),
+        (0, with_fields(anchors={"a": 999})),
+        (1, lambda content: content + b"\xff"),
+        (2, lambda roles: roles[1:]),
+        (3, lambda kinds: kinds[1:]),
+        (3, lambda kinds: b"\x7f" + kinds[1:]),
+        (4, lambda edges: array("I", array("I", edges)[::-1]).tobytes()),
+        (4, lambda edges: edges[:-4] + array("I", [999]).tobytes()),
+        (5, lambda section_starts: section_starts[1:]),
+        (5, lambda section_starts: array("I", [1]).tobytes()),
+        (6, lambda links: links + b"https://a.test/half\n"),
     ],
-    ids=lambda reply: str(reply)[:60],
 )
-def test_a_malformed_reply_is_refused(reply):
-    with pytest.raises(wire.BrokenFrame):
-        parse_reply(json.dumps(reply).encode())
+def test_a_malformed_document_is_refused(part, damage):
+    job = ExtractJob(PAGE, OPTIONS)
+    reply = reply_to(job)
+    assert job.result_of(reply) == extract(PAGE, OPTIONS)
+    reply[part] = memoryview(damage(bytes(reply[part])))
+    with pytest.raises(ValueError):
+        job.result_of(reply)
 
 
-def test_a_frame_is_bounded_before_it_is_read():
-    pipe = io.BytesIO()
-    wire.send(pipe, b"12345")
-    assert wire.receive(io.BytesIO(pipe.getvalue()), 5) == b"12345"
-    for data, limit in [(pipe.getvalue(), 4), (pipe.getvalue()[:-1], 5)]:
-        with pytest.raises(wire.BrokenFrame):
-            wire.receive(io.BytesIO(data), limit)
+@pytest.mark.parametrize(
+    "fields",
+    [{"end": 999}, {"start": -1}, {"passages": [{"start_index": 5, "end_index": 2, "heading": None}]}],
+)
+def test_an_excerpt_outside_the_document_is_refused(fields):
+    job = ExcerptJob(extract(PAGE, OPTIONS), ExcerptRequest("link"))
+    reply = reply_to(job)
+    assert job.result_of(reply) == job.run()
+    with pytest.raises(ValueError):
+        job.result_of([json.dumps({"excerpt": json.loads(bytes(reply[0]))["excerpt"] | fields}).encode()])
+
+
+def test_a_message_is_bounded_before_it_is_read():
+    (message,) = wire.encode([b"123", "45"])
+    assert carried([message], 5) == [b"123", b"45"]
+    for data, limit in [(message, 4), (message[:-1], 5), (b"\xff" * 8, None)]:
+        with pytest.raises(wire.BrokenMessage):
+            carried([data], limit)
+
+
+def test_a_long_text_crosses_whole_however_its_pieces_cut_its_characters():
+    text = "a語😀" * 200_000
+    assert wire.text_of(carried(wire.encode([text]))[0]) == text
 
 
 @pytest.fixture
@@ -241,9 +286,10 @@ def script(tmp_path):
         path.write_text(
             "import asyncio, os, sys\n"
             "from safefetch.extraction.options import Options\n"
+            "from safefetch.workers.jobs import ExtractJob\n"
             "from safefetch.workers.pool import shared_pool\n"
             "def read(body, kind='text/html'):\n"
-            "    return asyncio.run(shared_pool().extract(body, Options(kind))).text\n"
+            "    return asyncio.run(shared_pool().run(ExtractJob(body, Options(kind)))).text\n"
             "print(read(b'<p>first'), flush=True)\n"
             "input()\n" + textwrap.dedent(rest)
         )

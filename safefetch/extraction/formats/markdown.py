@@ -14,13 +14,14 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from safefetch.errors import FetchError
+from safefetch.extraction.charsets import decode
 from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
 from safefetch.extraction.options import Options
+from safefetch.text.cancellation import checkpoint_rule
 from safefetch.text.document import Document, revised
 from safefetch.text.neutralise import one_line
 from safefetch.text.structure import BlockKind
 
-MAX_CHARACTERS = 5_000_000
 MAX_NESTING = 40
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
@@ -34,10 +35,11 @@ _NOT_IN_SLUG = re.compile(r"[^\w -]")
 _MATHS = re.compile(r"\$\$([^$`<]++)\$\$|\$(?!\s)([^$`<\n]++)(?<!\s)\$(?!\d)")
 
 
-def read_markdown(text: str, options: Options) -> Document:
-    if len(text) > MAX_CHARACTERS:
+def read_markdown(body: bytes, options: Options) -> Document:
+    text, most = decode(body, options.content_type), options.limits.characters
+    if len(text) > most:
         raise FetchError(
-            "too_large", f"The Markdown has more than {MAX_CHARACTERS:,} characters.", "Use the `raw` mode."
+            "too_large", f"The Markdown has more than {most:,} characters.", "Use the `raw` mode."
         )
     fields, text = _split_front_matter(text.replace("\r\n", "\n"))
     parser = _parser()
@@ -85,6 +87,8 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 def _parser() -> MarkdownIt:
     extensions = {"tasklists": True, "alerts": True, "store_labels": True}
     parser = _EveryLink("js-default", {"html": True, "maxNesting": MAX_NESTING, **extensions})
+    parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
+    parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("reference", "footnote", _footnote)
     parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})

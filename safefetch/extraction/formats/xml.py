@@ -11,9 +11,10 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from safefetch.extraction.charsets import charset_of, decode
 from safefetch.extraction.formats.feeds import read_feed
+from safefetch.extraction.formats.table import FEED_ROOTS, root_tag
 from safefetch.extraction.html.read import read_html
-from safefetch.extraction.media import FEED_ROOTS, charset_of, decode, root_tag
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice, revised
 from safefetch.text.neutralise import neutralise

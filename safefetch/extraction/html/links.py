@@ -7,11 +7,10 @@ from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
-from safefetch.text.document import Link
+from safefetch.text.document import MAX_LINKS, Link
 from safefetch.text.neutralise import one_line
 
 MAX_URL = 2048
-MAX_LINKS = 20_000
 MAX_LINK_TEXT = 200
 
 # The authority has no userinfo: `https://bank.example@evil.example/` reads as another host than it is.

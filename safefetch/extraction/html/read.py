@@ -7,6 +7,7 @@ import turbohtml.detect  # registers the whatwg-* codecs
 from turbohtml import Element
 
 from safefetch.errors import FetchError
+from safefetch.extraction.charsets import charset_of
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.head import base_url, is_stub, refresh_target
@@ -20,7 +21,6 @@ from safefetch.extraction.html.metadata import read_claims, settle
 from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.visibility import remove_hidden
 from safefetch.extraction.html.walls import read_signs, refuse_wall
-from safefetch.extraction.media import charset_of
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
 from safefetch.text.document import Document, Notice, with_structure

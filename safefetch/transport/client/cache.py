@@ -1,10 +1,12 @@
-"""The HTTP cache. hishel decides, by RFC 9111, what may be stored and what is fresh; a shelf holds it.
+"""The HTTP cache.
+
+The hishel library applies RFC 9111: it says what may be stored and what is still fresh. The entries are
+kept in our own storage, because hishel's has no bound in bytes and no checksum.
 
 An entry is a version line, a SHA-256 line, a JSON line and the body. The hash covers the key, so an
 entry that is damaged, or lies under another's key, is a miss.
 """
 
-import hashlib
 import json
 import re
 import time
@@ -14,6 +16,7 @@ from dataclasses import replace
 from email.utils import formatdate
 from typing import TYPE_CHECKING
 
+from safefetch.text.turns import sha256_in_turns
 from safefetch.transport.client.cache_storage import CacheStorage
 from safefetch.transport.reply import Reply, http_date
 
@@ -40,7 +43,7 @@ class HttpCache:
 
         The key covers every request header that we vary, so hishel sees the same request each time.
         """
-        stored = None if bypass else _unpack(key, await self._storage.get(key))
+        stored = None if bypass else await _unpack(key, await self._storage.get(key))
         reply = None if stored else await send({})
         if reply and not bypass and not any(name in reply.headers for name in _WORTH_KEEPING):
             return reply
@@ -68,14 +71,14 @@ class HttpCache:
         whole = not reply.end_unconfirmed and len(reply.body) <= self._largest_body
         if isinstance(verdict, hishel.StoreAndUse) and whole and reply.headers.get("vary") != "*":
             headers = dict(verdict.response.headers)
-            await self._storage.put(key, _pack(key, replace(reply, headers=headers)))
+            await self._storage.put(key, await _pack(key, replace(reply, headers=headers)))
         elif stored or bypass:
             await self._storage.delete(key)
         return reply
 
 
 def _response(reply: Reply) -> "hishel.Response":
-    """hishel ages an entry by its Date alone, so that becomes the reply's birth on our own clock."""
+    """hishel ages an entry by its Date alone, so Date is set to when, on our clock, its age was zero."""
     import hishel
 
     headers, now = dict(reply.headers), time.time()
@@ -94,24 +97,20 @@ def _response(reply: Reply) -> "hishel.Response":
     return hishel.Response(reply.status, hishel.Headers(headers))
 
 
-def _pack(key: str, reply: Reply) -> bytes:
+async def _pack(key: str, reply: Reply) -> bytes:
     fields = json.dumps({name: getattr(reply, name) for name in _STORED_FIELDS}).encode()
-    payload = fields + b"\n" + reply.body
-    return b"\n".join((_VERSION, _digest(key, payload), payload))
+    return b"\n".join((_VERSION, await _digest(key, fields, reply.body), fields, reply.body))
 
 
-def _unpack(key: str, entry: bytes | None) -> Reply | None:
+async def _unpack(key: str, entry: bytes | None) -> Reply | None:
     try:
-        version, digest, payload = (entry or b"").split(b"\n", 2)
-        if version != _VERSION or digest != _digest(key, payload):
+        version, digest, fields, body = (entry or b"").split(b"\n", 3)
+        if version != _VERSION or digest != await _digest(key, fields, body):
             return None
-        fields, body = payload.split(b"\n", 1)
         return Reply(**json.loads(fields), body=body, cached=True)
     except (ValueError, TypeError):
         return None
 
 
-def _digest(key: str, payload: bytes) -> bytes:
-    digest = hashlib.sha256(key.encode())
-    digest.update(payload)
-    return digest.hexdigest().encode()
+async def _digest(key: str, fields: bytes, body: bytes) -> bytes:
+    return (await sha256_in_turns((key.encode(), fields, b"\n", body))).encode()

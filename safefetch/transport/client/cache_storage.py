@@ -1,6 +1,5 @@
-"""Where cache entries lie: in memory or on disk. A shelf is bounded, and a fault in one is a miss."""
+"""Where cache entries are kept: in memory or on disk. Each place is bounded, and a fault in it is a miss."""
 
-import asyncio
 import logging
 import os
 import re
@@ -11,8 +10,10 @@ from typing import Protocol
 
 from safefetch.audit.events import emit
 from safefetch.transport.client.lru import Lru
+from safefetch.transport.threads import Threads
 
 _OVERHEAD_BYTES = 500
+_threads = Threads("cache", 8)
 _OUR_FILES = re.compile(r"[0-9a-f]{64}\.entry|entry-\w+\.part")
 
 
@@ -37,7 +38,7 @@ class MemoryStorage:
 
 
 class DiskStorage:
-    """A file an entry, readable by its owner alone. Writes are renames, so processes can share a folder."""
+    """One file for each entry, private to its owner. A write is a rename, so processes can share it."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
@@ -46,11 +47,11 @@ class DiskStorage:
         self._warned = False
 
     async def get(self, key: str) -> bytes | None:
-        return await asyncio.to_thread(self._read, self._path(key))
+        return await _threads.run(lambda: self._read(self._path(key)))
 
     async def put(self, key: str, entry: bytes) -> None:
         try:
-            await asyncio.to_thread(self._write, self._path(key), entry)
+            await _threads.run(lambda: self._write(self._path(key), entry))
         except OSError as error:
             if not self._warned:
                 self._warned = True
@@ -58,7 +59,7 @@ class DiskStorage:
 
     async def delete(self, key: str) -> None:
         with suppress(OSError):
-            await asyncio.to_thread(self._path(key).unlink)
+            await _threads.run(self._path(key).unlink)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.entry"

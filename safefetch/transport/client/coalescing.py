@@ -1,7 +1,7 @@
 """Identical concurrent requests share one exchange.
 
 The first caller does the work itself, so there is no task to outlive it. If it is cancelled or runs out
-of time, the next in line starts again under its own deadline.
+of time, the next one that waits starts again under its own deadline.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""A guarded GET, from robots.txt to the last redirect. Each hop goes down the methods in order."""
+"""A guarded GET, from robots.txt to the last redirect.
+
+Each hop goes through the methods of `Client` in the order that they are written: robots.txt, the cache,
+retries and pacing, and then one exchange with the guard.
+"""
 
 import asyncio
 import hashlib
@@ -12,9 +16,10 @@ from safefetch.policy.credentials import scrubber_for
 from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
 from safefetch.policy.urls import Target
+from safefetch.text.turns import in_turns, sha256_in_turns
 from safefetch.transport.call import FetchCall
 from safefetch.transport.chain import Chain
-from safefetch.transport.client import cache, robots
+from safefetch.transport.client import cache, robots, robots_rules
 from safefetch.transport.client.per_loop import PerLoop
 from safefetch.transport.client.retry import status_error, with_retries
 from safefetch.transport.client.store import Store
@@ -33,18 +38,20 @@ class Wanted:
     """What the caller can read. The transport knows nothing of formats."""
 
     accept: str
-    check_type: Callable[[str], None]
+    max_bytes: int
+    paced: bool = True
+    check_type: Callable[[str], object] = lambda content_type: None
     """Raises for a Content-Type whose body is not worth downloading."""
-    explain: Callable[[int, bytes, Mapping[str, str]], None]
+    explain: Callable[[int, bytes, Mapping[str, str]], None] = lambda status, start, headers: None
     """May raise a better error than an error status gives, from the start of its body."""
 
 
 class Client:
-    def __init__(self, policy: Policy, store: Store) -> None:
+    def __init__(self, policy: Policy, store: Store, ask_robots: robots.AskRobots) -> None:
         self._policy = policy
         self._store = store
         self._loops = PerLoop(policy)
-        self._robots = robots.Robots(policy.network.user_agent)
+        self._robots = robots.Robots(policy.network.user_agent, ask_robots)
         self._cache = cache.HttpCache(store.cache_storage(policy.cache), policy.cache.max_bytes)
         self._fingerprint = hashlib.sha256(policy.model_dump_json().encode()).hexdigest()
 
@@ -90,7 +97,7 @@ class Client:
     async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool) -> Reply:
         target, credentials = chain.target, chain.credentials()
         headers = {"Accept": wanted.accept, **credentials}
-        # All that can change the answer, or the right to see it. Nothing is shared across keys.
+        # The key holds all that can change the answer or the right to see it, since a key's reply is shared.
         identity = (self._fingerprint, target.url, route_of(target, self._policy), headers)
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
 
@@ -102,7 +109,7 @@ class Client:
                 return await send({})
             return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
 
-        return await self._loops.current().coalescer.share((key, use_cache), answer)
+        return await self._loops.current().coalescer.share((key, use_cache, wanted.max_bytes), answer)
 
     async def _request(
         self, target: Target, headers: dict[str, str], call: FetchCall, wanted: Wanted | None
@@ -118,9 +125,10 @@ class Client:
 
         async def attempt() -> Reply:
             async with pool.slot(target.host):
-                await self._pace(target, call)
+                if wanted is None or wanted.paced:
+                    await self._pace(target, call)
                 async with exchange(pool, target, encoded) as response:
-                    return self._reply(response, await self._body(response, wanted, conditional))
+                    return await self._reply(response, await self._body(response, wanted, conditional))
 
         return await with_retries(attempt, call, self._policy.limits.retries)
 
@@ -141,7 +149,7 @@ class Client:
             await asyncio.sleep(wait)
 
     async def _body(self, response: Response, wanted: Wanted | None, conditional: bool) -> bytes:
-        status, max_bytes = response.status, self._policy.limits.max_bytes
+        status, max_bytes = response.status, (wanted or self._policy.limits).max_bytes
         if (status in REDIRECTS and "location" in response.headers) or (status == 304 and conditional):
             await response.skip()
             return b""
@@ -153,25 +161,25 @@ class Client:
                     start = await response.read(min(_ERROR_BODY_BYTES, max_bytes), truncate=True)
             if wanted:
                 wanted.explain(status, start, response.headers)
-            elif status < 500:  # RFC 9309, 2.3.1.3: there are no rules
+            elif status < 500:  # RFC 9309, 2.3.1.3: a robots.txt that is not there sets no rules.
                 return b""
             raise status_error(status, response.headers)
         if status >= 300 or status == 206:
             message = f"Status {status} leads nowhere, or is not an answer to what was asked."
             raise FetchError("bad_response", message, "Try another source.", http_status=status)
         if wanted is None:
-            return await response.read(min(robots.MAX_BYTES, max_bytes), truncate=True)
+            return await response.read(min(robots_rules.MAX_BYTES, max_bytes), truncate=True)
         wanted.check_type(response.headers.get("content-type", ""))
         return await response.read(max_bytes)
 
-    def _reply(self, response: Response, body: bytes) -> Reply:
+    async def _reply(self, response: Response, body: bytes) -> Reply:
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
-        digest = hashlib.sha256(body).hexdigest()
+        digest = await sha256_in_turns([body])
         if scrubber := scrubber_for(self._policy):
             if response.status in REDIRECTS and scrubber.found_in(headers.get("location", "")):
                 message = "A redirect was refused. Its URL holds a configured credential."
                 raise FetchError("secret_in_url", message, "The site is leaking it. Tell its operator.")
-            body = scrubber.body(body)
+            body = b"".join([piece async for piece in in_turns(scrubber.pieces(body))])
             headers = {name: scrubber.text(value) for name, value in headers.items()}
         return Reply(
             status=response.status,

@@ -1,7 +1,7 @@
 """Moving-window rate limits, in this process. `redis_store` has the same rule as a script.
 
-A caller books the earliest moment at which the window has room, then sleeps until it. So callers go in
-order, nobody polls, and no window ever holds more than its limit.
+A caller is given the earliest moment at which the window has room, and sleeps until then. That moment
+is recorded at once, so callers go in order, nobody polls, and no window holds more than its limit.
 """
 
 import time
@@ -17,7 +17,7 @@ class Pacer:
         self._bookings: Lru[deque[float]] = Lru(_MAX_KEYS)
 
     def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
-        """Seconds until the window has room. The place is booked unless that exceeds `patience`."""
+        """The seconds until the window has room. The place is reserved, unless that exceeds `patience`."""
         bookings = self._bookings.get(key)
         if bookings is None:
             self._bookings.put(key, bookings := deque(), 1)

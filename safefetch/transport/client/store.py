@@ -7,6 +7,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from safefetch.audit.events import emit
@@ -14,6 +15,7 @@ from safefetch.errors import require
 from safefetch.policy.models import Cache
 from safefetch.transport.client.cache_storage import CacheStorage, DiskStorage, MemoryStorage
 from safefetch.transport.client.pacing import Pacer
+from safefetch.transport.threads import Threads
 
 if TYPE_CHECKING:
     from safefetch.transport.client.redis_store import RedisStore
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 _PATIENCE_SECONDS = 0.5
 _RECHECK_SECONDS = 1.0
+_threads = Threads("store", 16)
 
 
 class Store:
@@ -37,7 +40,7 @@ class Store:
             self._shared = redis_store.RedisStore(url, _PATIENCE_SECONDS)
 
     async def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
-        """Seconds until `key` may act, at `limit` times in `seconds`. Booked unless over `patience`."""
+        """The seconds until `key` may act, at `limit` times in `seconds`. See `Pacer.book`."""
         wait = await self._ask(lambda shared: shared.book(key, limit, seconds, patience))
         return self._pacer.book(key, limit, seconds, patience) if wait is None else wait
 
@@ -62,11 +65,11 @@ class Store:
         if self._down_until is not None:
             if time.monotonic() < self._down_until:
                 return None
-            self._down_until = time.monotonic() + _RECHECK_SECONDS  # one caller probes, the rest go on
+            self._down_until = time.monotonic() + _RECHECK_SECONDS  # One caller probes; the rest go on.
         try:
             async with asyncio.timeout(2 * _PATIENCE_SECONDS):
-                answer = await asyncio.to_thread(question, self._shared)
-        except Exception as error:  # whatever is wrong with the store, fetching goes on
+                answer = await _threads.run(partial(question, self._shared))
+        except Exception as error:  # Whatever is wrong with the store, fetching goes on.
             if self._down_until is None:
                 emit("store_unavailable", level=logging.WARNING, reason=type(error).__name__)
             self._down_until = time.monotonic() + _RECHECK_SECONDS

@@ -11,11 +11,9 @@ from safefetch.errors import FetchError
 from safefetch.extraction.formats.pdf.text import PageText, mend_hyphenation
 from safefetch.extraction.formats.pdf.visibility import remove_concealed
 from safefetch.extraction.formats.rendered import read_rendered
-from safefetch.extraction.options import Options
+from safefetch.extraction.options import Limits, Options
+from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document, Notice, revised
-
-MAX_PAGES = 2000
-MAX_CHARACTERS = 10_000_000
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?([12]\d{3})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", re.ASCII)
@@ -25,7 +23,7 @@ _TEXT_ANNOTATIONS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 
 def read_pdf(body: bytes, options: Options) -> Document:
     with _PDFIUM, closing(_open(body)) as pdf:
-        sections, warnings = _read_pages(pdf, strict=options.strict)
+        sections, warnings = _read_pages(pdf, options.limits, strict=options.strict)
         title, author, created = (_metadata(pdf, key) for key in ("Title", "Author", "CreationDate"))
     day = _DATE.match(created or "")
     html = mend_hyphenation("".join(sections))
@@ -46,12 +44,13 @@ def _open(body: bytes) -> pdfium.PdfDocument:
     return pdf
 
 
-def _read_pages(pdf: pdfium.PdfDocument, *, strict: bool) -> tuple[list[str], list[Notice]]:
-    if len(pdf) > MAX_PAGES:
-        raise FetchError("too_large", f"The PDF has more than {MAX_PAGES:,} pages.")
+def _read_pages(pdf: pdfium.PdfDocument, limits: Limits, *, strict: bool) -> tuple[list[str], list[Notice]]:
+    if len(pdf) > limits.pages:
+        raise FetchError("too_large", f"The PDF has more than {limits.pages:,} pages.")
     sections = []
     length = removed = scanned = blank = 0
     for index in range(len(pdf)):
+        checkpoint()
         html = ""
         if page := _load_page(pdf, index):
             with closing(page):
@@ -64,8 +63,8 @@ def _read_pages(pdf: pdfium.PdfDocument, *, strict: bool) -> tuple[list[str], li
                 html = text.html()
         blank += not html
         length += len(html)
-        if length > MAX_CHARACTERS:
-            raise FetchError("too_large", f"The PDF has more than {MAX_CHARACTERS:,} characters of text.")
+        if length > limits.characters:
+            raise FetchError("too_large", f"The PDF has more than {limits.characters:,} characters of text.")
         # The id is the fragment that PDF viewers use (RFC 8118).
         sections.append(f'<h2 id="page={index + 1}">Page {index + 1}</h2>{html}')
 

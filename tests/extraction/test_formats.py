@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from safefetch.errors import FetchError
-from safefetch.extraction.dispatch import extract, needs_worker
-from safefetch.extraction.media import accept_header, format_of, refuse_unreadable
+from safefetch.extraction.extract import extract
+from safefetch.extraction.formats.table import accept_header, declared_format, format_of
 from safefetch.extraction.options import Options
+from safefetch.workers.jobs import ExtractJob
 
 NOISE = random.Random(0).randbytes(4000)
 
@@ -32,7 +33,7 @@ NOISE = random.Random(0).randbytes(4000)
 def test_text_is_unchanged_and_needs_no_worker(content_type, content):
     document = extract(content.encode(), Options(content_type))
     assert (document.markdown, document.text, document.warnings) == (content, content, ())
-    assert not needs_worker(content.encode(), Options(content_type))
+    assert ExtractJob(content.encode(), Options(content_type)).is_quick
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_text_is_neutralised():
     ],
 )
 def test_formats(body, content_type, expected):
-    assert format_of(body, content_type) == expected
+    assert format_of(body, content_type).name == expected
 
 
 @pytest.mark.parametrize("content_type", ["", "application/octet-stream", "text/plain", "text/html"])
@@ -103,7 +104,7 @@ def test_binaries_never_come_back_as_text(body, content_type, mode):
 )
 def test_binaries_are_refused_from_the_header(content_type):
     with pytest.raises(FetchError, match="unsupported_content") as caught:
-        refuse_unreadable(content_type)
+        declared_format(content_type)
     assert "EVIL" not in str(caught.value)
 
 
@@ -196,8 +197,8 @@ def test_no_reader_trips_over_odd_input(pieces, content_type):
     ("program", "unwanted"),
     [
         (
-            "import safefetch.workers.pool; from safefetch.extraction import bot_walls, dispatch, media",
-            "numpy turbohtml pypdfium2 pydantic",
+            "import safefetch.fetching.fetcher",
+            "numpy turbohtml pypdfium2 markdown_it",
         ),
         (
             "import safefetch.workers.main, safefetch.extraction.formats.markdown",

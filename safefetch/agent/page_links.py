@@ -1,0 +1,46 @@
+"""Recording which links a page offers, and which of them the model was shown.
+
+A page can hold a million URLs, so this takes turns with the event loop's other work.
+"""
+
+from typing import TYPE_CHECKING
+
+from safefetch.agent.ledger import Ledger
+from safefetch.agent.links import links_in
+from safefetch.text.turns import in_turns
+
+if TYPE_CHECKING:
+    from safefetch.evidence.model import Evidence
+
+
+async def note_offered(ledger: Ledger, page: "Evidence") -> set[str]:
+    """Count and return all of the page's links.
+
+    Each raises the price of following one, shown or not. Otherwise a model could read a slice with just
+    the link that spells its secret, and pay for a choice of one.
+    """
+    from safefetch.evidence.model import snapshot_of
+
+    links: set[str] = set()
+    async for found in in_turns(links_in(snapshot_of(page).document.structure, 0, page.total_length)):
+        if new := set(found) - links:
+            links |= new
+            with ledger.change() as state:
+                state.offer(new)
+    return links
+
+
+async def note_shown(ledger: Ledger, view: "Evidence", page_links: set[str]) -> None:
+    """Only the page's whole links count.
+
+    By choosing where a slice ends, a model could otherwise cut a link short and so make a URL of its own.
+    """
+    from safefetch.evidence.model import snapshot_of
+
+    structure = snapshot_of(view).document.structure
+    ranges = [(passage.start_index, passage.end_index) for passage in view.passages or ()]
+    ranges = ranges or [(view.start_index, view.start_index + len(view.content))]
+    async for found in in_turns(piece for shown in ranges for piece in links_in(structure, *shown)):
+        if found:
+            with ledger.change() as state:
+                state.note_urls(state.shown, filter(page_links.__contains__, found))

@@ -1,0 +1,15 @@
+"""Plain text and JSON, and the source of any other text format: decoded and neutralised, and no more."""
+
+from safefetch.extraction.charsets import decode
+from safefetch.extraction.options import Options
+from safefetch.text.document import Document, Notice
+from safefetch.text.neutralise import neutralise
+
+_UNFILTERED = Notice(
+    "unfiltered", "This is the body as it was served. Text that a reader cannot see is in it."
+)
+
+
+def read_plain(body: bytes, options: Options) -> Document:
+    text = neutralise(decode(body, options.content_type))
+    return Document(text, "text", warnings=(_UNFILTERED,) if options.mode == "raw" else ())

@@ -1,0 +1,160 @@
+"""The formats that can be read: how each is recognised, what it may cost, and which function reads it.
+
+To add one, add a row and a file with its reader. The fetcher's own process imports this module, so a
+reader is named and not imported.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from safefetch.errors import FetchError
+from safefetch.extraction.charsets import decode
+from safefetch.extraction.options import Limits
+from safefetch.text.document import Mode
+
+_NEVER = "(?!)"
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    reader: str
+    """`module:function`. The function takes the body and the `Options`, and returns a `Document`."""
+    media_types: str
+    """A pattern for the Content-Types that declare it."""
+    signature: bytes = b""
+    """What the file starts with. It outranks any Content-Type."""
+    roots: frozenset[str] = frozenset()
+    """Names of the first element that show this format, even under another format's Content-Type."""
+    opening: str = _NEVER
+    """A pattern for how the text starts, used when the Content-Type says nothing."""
+    trusts_type: bool = False
+    """Its text may look like anything, so the Content-Type is believed."""
+    source_is_text: bool = False
+    """Mode `raw` returns the decoded body, and the reader is not run."""
+    takes_selector: bool = False
+    limits: Limits = field(default_factory=Limits)
+    quick_bytes: int = 0
+    """A body smaller than this is read in milliseconds and by no parser, so it needs no worker."""
+
+
+FEED_ROOTS = frozenset(["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"])
+TEXT = Format(
+    "text",
+    "safefetch.extraction.formats.plain:read_plain",
+    r"text/.+|application/(.*(json|yaml|toml)|(x-)?javascript)",
+    trusts_type=True,
+    source_is_text=True,
+    quick_bytes=100_000,
+)
+# Where two rows match, the first wins.
+FORMATS = [
+    Format(
+        "html",
+        "safefetch.extraction.html.read:read_html",
+        r"text/html|application/xhtml\+xml",
+        # XHTML under an XML type is shown as a page, so it can conceal text as a page does.
+        roots=frozenset(["html"]),
+        opening=r"(?i)<(!doctype html|!--|(html|head|body|meta|link|title|script|style|iframe|main|article"
+        r"|section|div|span|table|font|h[1-6]|[uo]l|br|[abp])[\s/>])",
+        takes_selector=True,
+    ),
+    Format(
+        "markdown",
+        "safefetch.extraction.formats.markdown:read_markdown",
+        r"(text|application)/(x-)?(markdown|mdx?)",
+        trusts_type=True,
+        source_is_text=True,
+        limits=Limits(characters=5_000_000),
+    ),
+    Format(
+        "xml",
+        "safefetch.extraction.formats.xml:read_xml",
+        r"(text|application)/(.+\+)?xml",
+        roots=FEED_ROOTS,
+        opening=r"<\?xml",
+        source_is_text=True,
+    ),
+    Format(
+        "pdf",
+        "safefetch.extraction.formats.pdf.read:read_pdf",
+        r"application/(x-)?pdf",
+        signature=b"%PDF-",
+        limits=Limits(characters=10_000_000, pages=2000),
+    ),
+    TEXT,
+]
+
+# A type that is in no row, and not among these, is judged by its bytes.
+_BINARY_TYPE = re.compile(
+    r"(image|audio|video|font|model)/.+"
+    r"|application/(x-)?("
+    r".*(zip2?|compress(ed)?|archive|package|executable|diskimage|-image|protobuf|msgpack|cbor|sqlite3?)"
+    r"|g?tar|xz|zstd|lzma|rar|rpm|deb|wasm|ogg|mp4|msword|msi|msdownload|msdos-program|font-.+|java-vm"
+    r"|postscript|shockwave-flash|bittorrent|parquet|hdf5?"
+    r"|vnd\.(ms-.+|openxmlformats-.+|oasis\.opendocument\..+|rar|apache\.parquet))"
+)
+_HEAD_BYTES = 1024
+_BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\4", b"\x1f\x8b", b"\x7fELF")
+# The MIME Sniffing Standard's binary data bytes, less the backspace of terminal logs.
+_CONTROL = re.compile(r"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
+_MAX_STRAY_CONTROLS = 32  # Compressed data has about 100 in _HEAD_BYTES.
+_FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->|<!doctype[^>]*>)*+<([\w:-]+)", re.I | re.S)
+
+
+def format_of(body: bytes, content_type: str) -> Format:
+    """The format to read `body` as. Raises `unsupported_content` for a binary, however it is labelled."""
+    declared, head = declared_format(content_type), body[:_HEAD_BYTES]
+    first_bytes = head.lstrip(b"\xef\xbb\xbf \t\r\n")
+    for row in FORMATS:
+        if row.signature and (
+            first_bytes.startswith(row.signature) or (row is declared and row.signature in head)
+        ):
+            return row
+
+    start = decode(head, content_type).lstrip()
+    stray_controls = _MAX_STRAY_CONTROLS if declared else 0
+    if head.startswith(_BINARY_SIGNATURES) or len(_CONTROL.findall(start)) > stray_controls:
+        raise _unsupported()
+    if declared and declared.trusts_type:
+        return declared
+
+    root = root_tag(start)
+    if by_root := next((row for row in FORMATS if root in row.roots), None):
+        return by_root
+    if declared and not declared.signature:  # A missing signature suggests an error page in the file's place.
+        return declared
+    return next((row for row in FORMATS if re.match(row.opening, start)), declared or TEXT)
+
+
+def declared_format(content_type: str) -> Format | None:
+    """Raises `unsupported_content` if the header alone shows that the body is not worth downloading."""
+    essence = content_type[:255].partition(";")[0].partition(",")[0].strip().lower()
+    for row in FORMATS:
+        if re.fullmatch(row.media_types, essence):
+            return row
+    if _BINARY_TYPE.fullmatch(essence):
+        raise _unsupported()
+    return None
+
+
+def root_tag(markup: str) -> str:
+    """The first element's name in lower case, or "" if anything but a prologue comes before it."""
+    tag = _FIRST_TAG.match(markup)
+    return tag[1].lower() if tag else ""
+
+
+def accept_header(mode: Mode, selector: str | None) -> str:
+    """Markdown first, unless the caller wants the page's own markup."""
+    others = "application/xhtml+xml;q=0.9, */*;q=0.8"
+    if mode in ("html", "raw") or selector:
+        return f"text/html, {others}"
+    return f"text/markdown, text/html;q=0.9, {others}"
+
+
+def _unsupported() -> FetchError:
+    return FetchError(
+        "unsupported_content",
+        "The content is an image, an archive or another binary format.",
+        "HTML, Markdown, PDF, XML, JSON and plain text can be read. Look for a version in one of those.",
+    )

@@ -1,0 +1,43 @@
+"""Where a job runs, so that it neither holds the event loop nor outlives its call."""
+
+import math
+
+from safefetch.evidence.excerpts import ExcerptRequest
+from safefetch.evidence.model import Evidence, excerpted, snapshot_of
+from safefetch.text.cancellation import TimeLimit, limited_by
+from safefetch.text.turns import wait_for_turn
+from safefetch.transport.threads import Threads
+from safefetch.workers.jobs import ExcerptJob, Job, Result
+from safefetch.workers.pool import shared_pool
+
+_INSTANT_SIZE = 2000
+_threads = Threads("text", 32)
+
+
+async def run_job(job: Job[Result], *, isolate: bool) -> Result:
+    """Cancelling this ends the job: a worker is killed, and a thread stops at its next checkpoint."""
+    if job.is_quick:
+        if job.size > _INSTANT_SIZE:
+            await wait_for_turn()
+        return job.run()
+    if isolate:
+        return await shared_pool().run(job)
+
+    limit = TimeLimit(math.inf)
+
+    def run_until_ended() -> Result:
+        with limited_by(limit):
+            return job.run()
+
+    try:
+        return await _threads.run(run_until_ended)
+    finally:
+        limit.end_now()
+
+
+async def view_of(evidence: Evidence, wanted: ExcerptRequest, *, isolate: bool) -> Evidence:
+    """`Evidence.view` for an event loop."""
+    snapshot = snapshot_of(evidence)
+    return excerpted(
+        evidence, snapshot, await run_job(ExcerptJob(snapshot.document, wanted), isolate=isolate)
+    )

@@ -1,0 +1,72 @@
+"""The resources that one page asks for, fetched through the guard under one budget.
+
+The page chose these URLs, so each is treated as a redirect from it: every URL and address rule runs,
+the caller's `on_redirect` sees it, and a credential goes along only if the whole chain has stayed on
+that credential's origin. They are parts of one page view, so they do not wait for pacing. One that
+fails is reported to the reader as missing, and never fails the page.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from safefetch.errors import FetchError
+from safefetch.extraction.resources import MAX_NEEDS, Need, Resource, Resources
+from safefetch.policy.models import Policy
+from safefetch.transport.chain import Chain
+from safefetch.transport.client.get import Client, Wanted
+from safefetch.transport.reply import Reply
+
+_MAX_ROUNDS = 4
+"""How often a reader may ask, as one stylesheet that imports another makes it."""
+_AT_ONCE = 4
+
+
+class Subrequests:
+    def __init__(self, client: Client, policy: Policy, page: Chain, reply: Reply, *, use_cache: bool) -> None:
+        self._client, self._page, self._reply, self._use_cache = client, page, reply, use_cache
+        self._answers: dict[str, Resource | None] = {}
+        self._rounds = 0
+        self._bytes_left = policy.limits.max_bytes
+        self._wanted = Wanted("*/*", max_bytes=policy.limits.max_bytes // _AT_ONCE, paced=False)
+        self._running = asyncio.Semaphore(_AT_ONCE)
+
+    @property
+    def resources(self) -> Resources:
+        """What the reader's next run gets."""
+        may_ask = self._rounds < _MAX_ROUNDS and len(self._answers) < MAX_NEEDS
+        return Resources(dict(self._answers), may_ask)
+
+    async def get(self, needs: Sequence[Need]) -> None:
+        """Takes at most half of the time that is left, so that the page can still be read."""
+        if not self.resources.may_ask:
+            raise FetchError("extraction_failed", "The reader asked for more than a page may have.")
+        self._rounds += 1
+        urls = [url for url in dict.fromkeys(need.url for need in needs) if url not in self._answers]
+        urls = urls[: MAX_NEEDS - len(self._answers)]
+        self._answers |= dict.fromkeys(urls)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._page.call.remaining / 2), asyncio.TaskGroup() as requests:
+                    for url in urls:
+                        requests.create_task(self._get(url))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _get(self, url: str) -> None:
+        async with self._running:
+            if self._bytes_left <= 0:
+                return
+            try:
+                chain = self._page.branch(url, self._reply)
+                reply = await self._client.get(chain, self._wanted, use_cache=self._use_cache)
+            except FetchError as error:
+                if error.code == "audit_failed":
+                    raise
+                self._bytes_left -= self._wanted.max_bytes if error.code == "too_large" else 0
+                return
+            self._bytes_left -= len(reply.body)
+            if self._bytes_left >= 0:
+                self._answers[url] = Resource(
+                    chain.target.url, reply.headers.get("content-type", ""), reply.body
+                )

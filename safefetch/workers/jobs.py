@@ -1,0 +1,189 @@
+"""The kinds of work whose cost a page decides, and how each travels to a worker and back.
+
+A job can `run` wherever it is. For a worker, the caller's side sends `request()` and reads the answer
+with `result_of`; the worker's side is the function that `ANSWERS` has under the job's name. Reply checks
+are imported late, so that neither a worker nor the start of one waits for pydantic.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from safefetch.extraction.extract import extract
+from safefetch.extraction.formats.table import format_of
+from safefetch.extraction.options import Options
+from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
+from safefetch.text.document import Document
+from safefetch.transport.client.robots_rules import QUICK_BYTES, RobotsFile
+from safefetch.workers.packing import as_json, document_from, links_part, small_fields, structure_parts
+from safefetch.workers.wire import Part
+
+if TYPE_CHECKING:
+    from safefetch.evidence.excerpts import Excerpt, ExcerptRequest
+
+Result = TypeVar("Result", covariant=True)
+Parts = list[memoryview]
+
+
+class Job(Protocol[Result]):
+    @property
+    def size(self) -> int:
+        """The bytes or characters that it works on. Smaller jobs go first."""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it is sure to be done so soon that it needs no worker."""
+
+    def run(self) -> Result: ...
+
+    def request(self) -> list[Part]: ...
+
+    def result_of(self, reply: Parts) -> Result:
+        """Raises the FetchError that the worker reported, or ValueError if the reply is malformed."""
+
+
+@dataclass(frozen=True)
+class ExtractJob:
+    """Read a body. The answer is its document, or the resources that the reader needs first."""
+
+    body: bytes
+    options: Options
+
+    @property
+    def size(self) -> int:
+        return len(self.body) + sum(
+            len(each.body) for each in self.options.resources.answers.values() if each
+        )
+
+    @property
+    def is_quick(self) -> bool:
+        """Raises `unsupported_content` for a binary, as running it would."""
+        return len(self.body) < format_of(self.body, self.options.content_type).quick_bytes
+
+    def run(self) -> Document | tuple[Need, ...]:
+        try:
+            return extract(self.body, self.options)
+        except ResourcesNeeded as asked:
+            return asked.needs
+
+    def request(self) -> list[Part]:
+        answers = self.options.resources.answers
+        options = {
+            name: value for name, value in vars(self.options).items() if name not in ("resources", "limits")
+        }
+        about = {url: each and (each.final_url, each.content_type) for url, each in answers.items()}
+        bodies = (each.body if each else b"" for each in answers.values())
+        return ["extract", as_json([options, about, self.options.resources.may_ask]), self.body, *bodies]
+
+    def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
+        from safefetch.workers.replies import check_structure, parse_reply
+
+        name, value = parse_reply(bytes(reply[0]), "document", "needs")
+        if name == "needs":
+            return tuple(value)
+        document = document_from(dict(value), reply[1:])
+        check_structure(document.structure, document.anchors)
+        return document
+
+
+def _answer_extract(request: Parts) -> list[Part]:
+    options, about, may_ask = json.loads(bytes(request[0]))
+    answers = {
+        url: known and Resource(known[0], known[1], bytes(body))
+        for (url, known), body in zip(about.items(), request[2:], strict=True)
+    }
+    resources = Resources(answers, may_ask)
+    result = ExtractJob(bytes(request[1]), replace(Options(**options), resources=resources)).run()
+    if not isinstance(result, Document):
+        return [as_json({"needs": result})]
+    links = (links_part(result.links), links_part(result.visible_links))
+    return [as_json({"document": small_fields(result)}), *structure_parts(result.structure), *links]
+
+
+@dataclass(frozen=True)
+class ExcerptJob:
+    """Choose the part of a document that answers a query, a fragment or a length."""
+
+    document: Document
+    wanted: "ExcerptRequest"
+
+    @property
+    def size(self) -> int:
+        return len(self.document.markdown)
+
+    @property
+    def is_quick(self) -> bool:
+        from safefetch.evidence.excerpts import is_quick
+
+        return is_quick(self.document, self.wanted)
+
+    def run(self) -> "Excerpt":
+        from safefetch.evidence.excerpts import choose_excerpt
+
+        return choose_excerpt(self.document, self.wanted)
+
+    def request(self) -> list[Part]:
+        fields = {"syntax": self.document.syntax, "anchors": self.document.anchors}
+        return ["excerpt", as_json([self.wanted, fields]), *structure_parts(self.document.structure)]
+
+    def result_of(self, reply: Parts) -> "Excerpt":
+        from safefetch.workers.replies import check_excerpt, parse_reply
+
+        excerpt: Excerpt = parse_reply(bytes(reply[0]), "excerpt")[1]
+        check_excerpt(excerpt, self.size)
+        return excerpt
+
+
+def _answer_excerpt(request: Parts) -> list[Part]:
+    from safefetch.evidence.excerpts import ExcerptRequest
+
+    wanted, fields = json.loads(bytes(request[0]))
+    return [
+        as_json({"excerpt": ExcerptJob(document_from(fields, request[1:]), ExcerptRequest(**wanted)).run()})
+    ]
+
+
+@dataclass(frozen=True)
+class RobotsJob:
+    """Say whether a site's robots.txt lets us fetch a URL."""
+
+    file: RobotsFile
+    url: str
+
+    @property
+    def size(self) -> int:
+        return len(self.file.body)
+
+    @property
+    def is_quick(self) -> bool:
+        return self.size <= QUICK_BYTES
+
+    def run(self) -> bool:
+        return self.file.allows(self.url)
+
+    def request(self) -> list[Part]:
+        return ["robots", as_json([self.file.user_agent, self.url]), self.file.body]
+
+    def result_of(self, reply: Parts) -> bool:
+        from safefetch.workers.replies import parse_reply
+
+        return bool(parse_reply(bytes(reply[0]), "allowed")[1])
+
+
+_remembered_robots = lru_cache(maxsize=16)(
+    RobotsFile
+)  # A worker parses a site's file once, not for each page.
+
+
+def _answer_robots(request: Parts) -> list[Part]:
+    user_agent, url = json.loads(bytes(request[0]))
+    return [as_json({"allowed": _remembered_robots(bytes(request[1]), user_agent).allows(url)})]
+
+
+ANSWERS: dict[str, Callable[[Parts], list[Part]]] = {
+    "extract": _answer_extract,
+    "excerpt": _answer_excerpt,
+    "robots": _answer_robots,
+}

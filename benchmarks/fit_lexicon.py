@@ -7,10 +7,10 @@ import numpy as np
 from labels import Example, targets
 from scipy import optimize, sparse, special
 
-from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.lexicon import PAGE_KINDS, Lexicon, damping
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.words import Bags, numbered
+from safefetch.extraction.html.table import Numbers
 
 MIN_HOSTS = {"names": 5, "openings": 8}  # rarer words would be rules for one site
 PENALTY = {"names": 0.5, "openings": 0.3, "kinds": 1.0}
@@ -30,11 +30,13 @@ def fit_lexicon(examples: list[Example]) -> Lexicon:
     )
 
 
-def _all_names(page: Page) -> Numbers:
+def _all_names(page: MeasuredPage) -> Numbers:
     return np.append(page.names.bags.words, page.names.declared)
 
 
-def _vocabulary(examples: list[Example], words_of: Callable[[Page], Numbers], min_hosts: int) -> Numbers:
+def _vocabulary(
+    examples: list[Example], words_of: Callable[[MeasuredPage], Numbers], min_hosts: int
+) -> Numbers:
     by_host = defaultdict(list)
     for example in examples:
         by_host[example.sample.host].append(words_of(example.page))

@@ -7,10 +7,10 @@ import numpy as np
 from labels import SEED, Example, targets
 from scipy import special
 
-from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.forest import LEAVES, Forest
 from safefetch.extraction.html.main_content.model import Stage
-from safefetch.extraction.html.main_content.network import Network
+from safefetch.extraction.html.main_content.neural_network import NeuralNetwork
+from safefetch.extraction.html.table import Numbers
 
 TREES = 130
 BOOSTING = {
@@ -44,7 +44,7 @@ def fit_stage(examples: list[Example], features: list[Numbers]) -> Stage:
     )
 
 
-def _fit_network(table: Numbers, target: Numbers, weight: Numbers) -> Network:
+def _fit_network(table: Numbers, target: Numbers, weight: Numbers) -> NeuralNetwork:
     """AdamW on the weighted cross-entropy, with dropout on the inputs and a rate that falls to nothing."""
     random = np.random.default_rng(SEED)
     mean, spread = table.mean(axis=0), table.std(axis=0) + 8
@@ -70,7 +70,9 @@ def _fit_network(table: Numbers, target: Numbers, weight: Numbers) -> Network:
             power += 0.01 * (slope**2 - power)
             parameter -= rate * (momentum / (np.sqrt(power) + 1e-8) + WEIGHT_DECAY * parameter)
     # The scaling of the inputs is folded into the first layer.
-    return Network(hidden / spread[:, None], hidden_bias - (mean / spread) @ hidden, output, output_bias)
+    return NeuralNetwork(
+        hidden / spread[:, None], hidden_bias - (mean / spread) @ hidden, output, output_bias
+    )
 
 
 def _as_forest(booster: lightgbm.Booster) -> Forest:

@@ -8,9 +8,10 @@ from unittest import mock
 import numpy as np
 from corpora import Sample, tokens
 
-from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.page import Page, read_page
+from safefetch.extraction.html.main_content.measures import MeasuredPage, measure
+from safefetch.extraction.html.main_content.menus import outside_menus
 from safefetch.extraction.html.read import read_html
+from safefetch.extraction.html.table import Numbers
 from safefetch.extraction.options import Options
 
 SEED = 7
@@ -26,7 +27,7 @@ _CAPTION = frozenset({"<figcaption>", "caption"})
 @dataclass(frozen=True)
 class Example:
     sample: Sample
-    page: Page
+    page: MeasuredPage
     rows: Numbers
     """The blocks to learn from."""
     target: Numbers
@@ -49,22 +50,20 @@ def prepare(samples: Iterable[Sample]) -> list[Example]:
     return examples
 
 
-def page_of(sample: Sample) -> Page:
-    """The page exactly as the HTML pipeline hands it to `keep_main`."""
+def page_of(sample: Sample) -> MeasuredPage:
+    """The page exactly as the HTML pipeline hands it to `choose_main`."""
     pages = []
 
-    def record(tree, *, title):
-        page, nodes = read_page(tree, title)
-        pages.append(page)
-        nodes.elements[0].clear()  # no need to write the Markdown
-        return []
+    def record(seen, *, title):
+        pages.append(measure(seen.only(outside_menus(seen)), title))
+        return np.arange(len(seen)) == 0, []  # An empty body saves writing the Markdown.
 
-    with mock.patch("safefetch.extraction.html.read.keep_main", record):
+    with mock.patch("safefetch.extraction.html.read.choose_main", record):
         read_html(sample.path.read_bytes(), Options(sample.content_type, sample.url), walls=False)
     return pages[0]
 
 
-def label_blocks(sample: Sample, page: Page) -> tuple[Numbers, Numbers]:
+def label_blocks(sample: Sample, page: MeasuredPage) -> tuple[Numbers, Numbers]:
     """How much of each block is main content, and what a mistake on it costs."""
     if sample.main_content is None:
         return _from_snippets(sample, page)
@@ -130,7 +129,7 @@ def _runs(stream: list[str], expected: list[str]) -> list[tuple[int, int, int]]:
     return runs
 
 
-def _from_snippets(sample: Sample, page: Page) -> tuple[Numbers, Numbers]:
+def _from_snippets(sample: Sample, page: MeasuredPage) -> tuple[Numbers, Numbers]:
     """Blocks with a snippet are labelled by it. Their like between two wanted snippets is content too."""
 
     def holding(snippet: str) -> list[int]:

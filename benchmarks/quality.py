@@ -68,7 +68,7 @@ def measure_speed(samples: list[Sample]) -> dict[str, dict[str, float]]:
 
         return run
 
-    with mock.patch.object(read, "keep_main", timed("of which main content", read.keep_main)):
+    with mock.patch.object(read, "choose_main", timed("of which main content", read.choose_main)):
         for sample in samples[:: max(1, round(len(samples) / SPEED_PAGES))]:
             body = sample.path.read_bytes()
             for name, reader in readers.items():

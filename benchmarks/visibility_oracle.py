@@ -26,11 +26,12 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import quote
 
-import turbohtml
 from PIL import Image, ImageChops
 from visibility import CASES, TEXT, page, read_cases
 
-from safefetch.extraction.html.visibility import remove_hidden
+from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.table import build_table
+from safefetch.extraction.html.visibility import judge_visibility, visible_part
 
 _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -125,9 +126,8 @@ def variants(count: int, seed: int) -> list[tuple[str, str]]:
 
 
 def is_kept(fragment: str) -> bool:
-    tree = turbohtml.parse(page(fragment), scripting=True, allow_declarative_shadow_roots=False)
-    remove_hidden(tree, strict=False)
-    return TEXT in tree.text
+    table = build_table(settle(parse_page(page(fragment)), typeset=False, strict=False))
+    return TEXT in visible_part(table, judge_visibility(table, strict=False)[0]).text_of(0)
 
 
 def main() -> None:

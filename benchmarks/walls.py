@@ -20,7 +20,9 @@ import turbohtml
 
 from safefetch.errors import FetchError
 from safefetch.extraction.bot_walls import is_challenge
-from safefetch.extraction.html.visibility import remove_hidden
+from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.table import build_table
+from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 
 COLUMNS = ("pages", "with content", "false alarms", "with a script added", "as a 403", "empty and refused")
@@ -37,9 +39,9 @@ def has_content(body, label):
     return any(len(snippet) > 20 and snippet in text for snippet in map(words, snippets))
 
 
-def is_refused(signs, tree):
+def is_refused(signs, seen):
     try:
-        refuse_wall(signs, tree)
+        refuse_wall(signs, seen)
     except FetchError:
         return True
     return False
@@ -51,19 +53,18 @@ def measure(corpus):
         label = json.loads(line)
         body = (corpus / label["file"]).read_bytes()
         counts["pages"] += 1
-        tree = turbohtml.parse(
-            body, detect_encoding=True, scripting=True, allow_declarative_shadow_roots=False
-        )
+        tree = parse_page(body)
         signs = read_signs(tree)
-        remove_hidden(tree, strict=False)
-        refused = is_refused(signs, tree)
+        page = build_table(settle(tree, typeset=False, strict=False))
+        seen = visible_part(page, judge_visibility(page, strict=False)[0])
+        refused = is_refused(signs, seen)
         if not has_content(body, label):
             counts["empty and refused"] += refused
             continue
         counts["with content"] += 1
         alarms = {
             "false alarms": refused,
-            "with a script added": is_refused(replace(signs, scripted=True), tree),
+            "with a script added": is_refused(replace(signs, scripted=True), seen),
             "as a 403": is_challenge(body, {}),
         }
         for column in filter(alarms.get, alarms):

@@ -21,7 +21,7 @@ class Network:
         self.routes[address] = site.port
         return f"https://{site.host}"
 
-    def getaddrinfo(self, host, *arguments, **options):
+    def getaddrinfo(self, host, port=None, *arguments, **options):
         self.lookups.append(host)
         if host not in self.answers:
             raise socket.gaierror(socket.EAI_NONAME, "unknown")
@@ -29,7 +29,7 @@ class Network:
         answer = turns.pop(0) if len(turns) > 1 else turns[0]
         if callable(answer):
             answer = answer()
-        return [(0, 0, 0, "", (address, 0)) for address in answer]
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (address, port or 0)) for address in answer]
 
     async def connect(self, address, port):
         self.dials.append(str(address))

@@ -7,6 +7,8 @@ from turbohtml import Element
 from safefetch.text.neutralise import one_line
 
 MAX_ALT = 150
+COLLAPSED = "data-safefetch-collapsed"
+"""The attribute that `html` mode writes on a region that a reader must click to see."""
 
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 LISTS = frozenset(("ul", "ol", "menu", "dir"))
@@ -21,7 +23,7 @@ BLOCKS = frozenset(
     )
 )
 BOXES = frozenset(("button", "label", "optgroup", "option", "select", "svg", "text", "foreignObject"))
-"""Drawn apart from their neighbours, whether or not white space lies between."""
+"""These are drawn apart from their neighbours, whether or not white space lies between."""
 UNWRITTEN = frozenset(("script", "style", "template", "title", "desc", "metadata", "rp", "iframe"))
 
 _FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|webp|svg|avif)|https?://\S+|image|img|photo|icon", re.I)
@@ -41,20 +43,3 @@ def alt_text(image: Element) -> str:
         return ""
     alt = one_line(alt, MAX_ALT)
     return "" if _FILE_NAME.fullmatch(alt) else alt
-
-
-def child_elements(element: Element) -> list[Element]:
-    return [child for child in element if type(child) is Element]
-
-
-def outermost(root: Element, selector: str) -> list[Element]:
-    """The matches at or under `root` that lie in no other match."""
-    if root.matches(selector):
-        return [root]
-    found: list[Element] = []
-    inner: set[Element] = set()
-    for element in root.select(selector):
-        if element not in inner:
-            found.append(element)
-            inner = set(element.select(selector))
-    return found

@@ -2,9 +2,10 @@
 
 import re
 
-from turbohtml import Document, Element
+from turbohtml import Document
 
 from safefetch.extraction.html.links import absolute
+from safefetch.extraction.html.table import PageTable
 
 _MAX_STUB_TEXT = 400
 _MAX_STUB_DELAY = 10
@@ -32,6 +33,6 @@ def refresh_target(tree: Document, base: str | None, url: str | None) -> str | N
     return None if not target or (here and target.partition("#")[0] == here.partition("#")[0]) else target
 
 
-def is_stub(body: Element) -> bool:
+def is_stub(seen: PageTable) -> bool:
     """Whether there is too little to read for the page to be the one that the caller wants."""
-    return len(" ".join(body.text.split())) <= _MAX_STUB_TEXT
+    return len(" ".join(seen.text_of(0).split())) <= _MAX_STUB_TEXT

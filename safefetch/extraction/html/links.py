@@ -1,12 +1,14 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
+from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.loops import checked
 from safefetch.text.document import MAX_LINKS, Link
 from safefetch.text.neutralise import one_line
 
@@ -32,6 +34,13 @@ def absolute(reference: str, base: str | None) -> str | None:
     except ValueError:
         return None
     return url if len(url) <= MAX_URL else None
+
+
+def links_in(table: PageTable) -> Iterator[tuple[str, str]]:
+    """The reference and the text of each link in a table."""
+    for row in checked(table.select("a")):
+        if (reference := table.attr(row, "href")) is not None:
+            yield reference, table.text_of(row)
 
 
 class Links:

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from html import unescape
 from typing import Any
 
-from turbohtml import Document, Element
+from turbohtml import Document
 
+from safefetch.extraction.html.table import PageTable
 from safefetch.text.neutralise import one_line
 
 MAX_TITLE = 300
@@ -43,7 +44,7 @@ _YEAR, _DAY = "(?P<year>[12][0-9]{3})", "(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
 _MONTH, _MONTH_NAME = "(?P<month>[0-9]{1,2})", rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DATE_LAYOUTS = tuple(
     re.compile(f"(?<![0-9]){layout}(?![0-9])")
-    for layout in (  # not 03/04/2025, which is two dates
+    for layout in (  # 03/04/2025 is left out, because it can be read as two different dates.
         rf"{_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}",
         rf"{_MONTH_NAME}\s+{_DAY},?\s+{_YEAR}",
         rf"{_DAY}\.?\s+{_MONTH_NAME},?\s+{_YEAR}",
@@ -64,7 +65,7 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Claims:
-    """What the markup states, best source first. Unchecked."""
+    """What the markup states, best source first. None of it has been checked."""
 
     title: str
     authors: list[str]
@@ -73,7 +74,6 @@ class Claims:
 
 
 def read_claims(tree: Document) -> Claims:
-    """Call this before concealed text is removed."""
     meta: dict[str, str] = {}
     for tag in tree.iter_elements("meta"):
         key = tag.attr("name") or tag.attr("property") or tag.attr("itemprop") or tag.attr("http-equiv")
@@ -99,15 +99,15 @@ def read_claims(tree: Document) -> Claims:
     )
 
 
-def settle(claims: Claims, body: Element, url: str | None, *, strict: bool) -> Metadata:
-    """Call this after concealed text is removed: the gaps are filled from what a reader sees."""
+def read_metadata(claims: Claims, seen: PageTable, url: str | None, *, strict: bool) -> Metadata:
+    """Check the claims, and fill their gaps from the table of what a reader sees."""
     title = one_line(claims.title, MAX_TITLE)
-    if not title and (heading := body.select_one("h1")):
-        title = one_line(heading.text, MAX_TITLE).rstrip("¶# ")
+    if not title and (heading := seen.first("h1")):
+        title = one_line(seen.text_of(heading), MAX_TITLE).rstrip("¶# ")
     return Metadata(
         title or None,
-        _author(claims.authors[:_MAX_CANDIDATES], body, strict),
-        next(filter(None, map(_iso_date, _dates(claims, body, url))), None),
+        _author(claims.authors[:_MAX_CANDIDATES], seen, strict),
+        next(filter(None, map(_iso_date, _dates(claims, seen, url))), None),
         next(filter(None, map(_language_tag, claims.languages)), None),
     )
 
@@ -134,13 +134,13 @@ def _names(author: object, by_id: dict[str, dict[str, Any]]) -> str:
     )
 
 
-def _author(claimed: list[str], body: Element, strict: bool) -> str | None:
+def _author(claimed: list[str], seen: PageTable, strict: bool) -> str | None:
     for claim in claimed:
         name = _without_by(unescape(claim[: 2 * MAX_AUTHOR]))
-        if name and ((not strict and _is_name_list(name)) or name in body.text):
+        if name and ((not strict and _is_name_list(name)) or name in seen.text_of(0)):
             return name
-    for byline in body.select(_BYLINES)[:_MAX_CANDIDATES]:
-        name = _without_by((byline.select_one("[itemprop~=name]") or byline).text)
+    for byline in seen.select(_BYLINES, 0)[:_MAX_CANDIDATES]:
+        name = _without_by(seen.text_of(seen.first("[itemprop~=name]", byline) or byline))
         if name and "author" not in name.lower() and _is_name_list(name):
             return name
     return None
@@ -163,13 +163,17 @@ def _is_name(words: list[str]) -> bool:
     return len(words) == 1 or not any(word[0].islower() and word not in _PARTICLES for word in words)
 
 
-def _dates(claims: Claims, body: Element, url: str | None) -> Iterator[str]:
+def _dates(claims: Claims, seen: PageTable, url: str | None) -> Iterator[str]:
     yield from claims.dates[:_MAX_CANDIDATES]
     if url and (in_path := _DATE_IN_PATH.search(url)):
         yield in_path[1]
     for stamps in _DATE_STAMPS:
-        for stamp in body.select(stamps)[:_MAX_CANDIDATES]:
-            yield stamp.attr("datetime") or stamp.attr("content") or stamp.text.strip()[:100]
+        for stamp in seen.select(stamps, 0)[:_MAX_CANDIDATES]:
+            yield (
+                seen.attr(stamp, "datetime")
+                or seen.attr(stamp, "content")
+                or seen.text_of(stamp).strip()[:100]
+            )
 
 
 def _iso_date(text: str) -> str | None:

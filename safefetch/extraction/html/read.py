@@ -1,25 +1,28 @@
-"""The HTML pipeline. Its order matters: nothing is selected or written until concealed text is gone."""
+"""The HTML pipeline, from a page's bytes to a Document.
+
+The page is parsed and turned into one flat table. Each stage after that reads a table and returns its own
+result, from which the next table is cut. The stages that select and write are given only the table of what
+a reader sees, so concealed text is in none of their rows.
+"""
 
 from dataclasses import asdict
 
 import turbohtml
-import turbohtml.detect  # registers the whatwg-* codecs
-from turbohtml import Element
 
 from safefetch.errors import FetchError
-from safefetch.extraction.charsets import charset_of
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.head import base_url, is_stub, refresh_target
-from safefetch.extraction.html.idioms import simplify
-from safefetch.extraction.html.idioms.maths import loads_typesetter, note_formulas, restore_formulas
+from safefetch.extraction.html.idioms import restore_formulas, simplify
 from safefetch.extraction.html.limits import OutputLimit
-from safefetch.extraction.html.links import Links
-from safefetch.extraction.html.main_content import keep_main
+from safefetch.extraction.html.links import Links, links_in
+from safefetch.extraction.html.main_content import choose_main
 from safefetch.extraction.html.markdown import write_markdown
-from safefetch.extraction.html.metadata import read_claims, settle
+from safefetch.extraction.html.metadata import read_claims, read_metadata
 from safefetch.extraction.html.selection import select
-from safefetch.extraction.html.visibility import remove_hidden
+from safefetch.extraction.html.settle import loads_typesetter, parse_page, settle
+from safefetch.extraction.html.table import build_table, empty_table
+from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
@@ -32,7 +35,7 @@ _EMPTY = Notice("empty_page", "There is no text to show.")
 
 def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Document:
     """Read a page in any mode. `walls=False` is for HTML that we rendered from another format."""
-    tree = _parse(body, options.content_type)
+    tree = parse_page(body, options.content_type)
     if options.mode == "raw":
         return _raw(body, tree, options)
 
@@ -42,40 +45,39 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     refresh = refresh_target(tree, base, options.url)
     signs = read_signs(tree)
     typeset = loads_typesetter(tree)
-    formulas = note_formulas(_body_of(tree), typeset=typeset and not options.strict)
 
-    # 2. Keep what a reader sees.
-    warnings = remove_hidden(tree, strict=options.strict)
-    restore_formulas(formulas)
-    page = _body_of(tree)
-    metadata = settle(claims, page, options.url, strict=options.strict)
-    if refresh and not is_stub(page):
+    # 2. Build the table, and keep what a reader sees.
+    page = build_table(settle(tree, typeset=typeset, strict=options.strict))
+    verdicts, warnings = judge_visibility(page, strict=options.strict)
+    seen = restore_formulas(visible_part(page, verdicts), page)
+    metadata = read_metadata(claims, seen, options.url, strict=options.strict)
+    if refresh and not is_stub(seen):
         refresh = None
     if refresh:
         options.resources.require(Need(refresh, replaces_page=True))
     if walls and not refresh:
-        refuse_wall(signs, tree)
+        refuse_wall(signs, seen)
 
     limit = OutputLimit(len(body))
     links = Links(base, limit.link_targets)
-    visible_links = links.listed((link.attr("href") or "", link.text) for link in page.select("a[href]"))
+    visible_links = links.listed(links_in(seen))
 
     # 3. Keep what the caller asked for.
-    roots = [page]
+    wanted = seen
     if options.selector and not refresh:
-        roots = select(page, options.selector)
+        wanted = select(seen, options.selector)
     elif options.mode == "main":
-        warnings += keep_main(tree, title=metadata.title)
+        is_main, omissions = choose_main(seen, title=metadata.title)
+        wanted, warnings = seen.only(is_main), warnings + omissions
 
     # 4. Write it.
-    for root in roots:
-        simplify(root, typeset=typeset)
+    plain = simplify(wanted, typeset=typeset)
     anchors = Anchors()
     as_html = options.mode == "html"
     if as_html:
-        structure = write_html(roots, links, anchors, limit, names=not options.strict)
+        structure = write_html(plain, links, anchors, limit, names=not options.strict)
     else:
-        structure = write_markdown(roots, links, anchors, limit)
+        structure = write_markdown(plain, links, anchors, limit)
     if not structure.content and not refresh:
         warnings.append(_EMPTY)
     if links.omitted:
@@ -96,27 +98,11 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     return with_structure(document, structure)
 
 
-def _parse(body: bytes | str, content_type: str) -> turbohtml.Document:
-    # With scripting off, blocks spill out of a <noscript> and pass for visible text.
-    return turbohtml.parse(
-        body.removeprefix("\ufeff") if isinstance(body, str) else body,
-        encoding=charset_of(content_type),
-        detect_encoding=True,
-        positions=False,
-        scripting=True,
-        allow_declarative_shadow_roots=False,
-    )
-
-
-def _body_of(tree: turbohtml.Document) -> Element:
-    return tree.select_one("body") or Element("body")  # a frameset has none
-
-
 def _raw(body: bytes | str, tree: turbohtml.Document, options: Options) -> Document:
     if options.selector:
         raise FetchError(
             "invalid_arguments", "A selector cannot be applied in raw mode.", 'Use mode "html" with it.'
         )
     source = body if isinstance(body, str) else body.decode(f"whatwg-{tree.encoding}")
-    metadata = settle(read_claims(tree), Element("body"), options.url, strict=options.strict)
+    metadata = read_metadata(read_claims(tree), empty_table(), options.url, strict=options.strict)
     return Document(neutralise(source), "text", **asdict(metadata), warnings=(_UNFILTERED,))

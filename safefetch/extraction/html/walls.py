@@ -6,17 +6,18 @@ scripts, captchas or notices it carries.
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 import turbohtml
 
 from safefetch.errors import FetchError
 from safefetch.extraction.bot_walls import challenge_error, has_wall_marker, is_wall_title, wall_phrases
+from safefetch.extraction.html.table import PageTable
 
-_MAX_WALL_TEXT = 1500  # with more than this in sight, a page is not looked at any further
-_TEXT_BESIDE_A_SIGN = 60  # what a wall says besides, for each sign that it is one
-_MAX_SHELL_FRAME = 300  # menus and footer
-_MAX_SHELL_NAME = 30  # the name of the app
+_MAX_WALL_TEXT = 1500  # A page that shows more characters than this is never refused.
+_TEXT_BESIDE_A_SIGN = 60  # Each sign of a wall allows for this many characters of other text.
+_MAX_SHELL_FRAME = 300  # This leaves room for menus and a footer.
+_MAX_SHELL_NAME = 30  # This leaves room for the name of the app.
 _MAX_NOTICE = 300
 
 _SCRIPTS = "script:not([type*=json i], [type*=template i], [type^='math/' i])"
@@ -38,14 +39,14 @@ _SWITCH_IT_ON = re.compile(
 
 @dataclass(frozen=True)
 class Signs:
-    """What is gone once hidden content has been removed."""
+    """What the markup shows about a page, in the parts that a reader doesn't see."""
 
     title: str
     machinery: list[turbohtml.Element]
-    code: list[turbohtml.Text]
-    """Scripts are about to be emptied. Their text is long and seldom needed, so it is held unread."""
+    """Scripts, frames and headers. Their source is long and seldom needed, so it is not read yet."""
     scripted: bool
     fallback: str
+    has_body: bool
 
 
 def read_signs(tree: turbohtml.Document) -> Signs:
@@ -53,21 +54,20 @@ def read_signs(tree: turbohtml.Document) -> Signs:
     return Signs(
         title=title.text if title else "",
         machinery=tree.select("script, iframe, meta[http-equiv]"),
-        code=[text for script in tree.select("script") for text in script if type(text) is turbohtml.Text],
         scripted=tree.select_one(_SCRIPTS) is not None,
         fallback=" ".join(element.text[:_MAX_WALL_TEXT] for element in tree.select("noscript")[:20]),
+        has_body=tree.select_one("body") is not None,
     )
 
 
-def refuse_wall(signs: Signs, tree: turbohtml.Document) -> None:
-    """Raise `bot_challenge` or `needs_javascript`. `tree` holds only what a reader sees."""
-    body = tree.select_one("body")
-    if body is None or _has_more_text_than(body, _MAX_WALL_TEXT):
+def refuse_wall(signs: Signs, seen: PageTable) -> None:
+    """Raise `bot_challenge` or `needs_javascript`. `seen` is the table of what a reader sees."""
+    if not signs.has_body or _has_more_text_than(seen, _MAX_WALL_TEXT):
         return
-    blocks = _blocks(body)
-    if _is_bot_wall(signs, body, blocks):
+    blocks = _blocks(seen, 0)
+    if _is_bot_wall(signs, seen, blocks):
         raise challenge_error()
-    if _is_shell(signs, body, blocks):
+    if _is_shell(signs, seen, blocks):
         raise FetchError(
             "needs_javascript",
             "The page has no content until its scripts have run, and scripts are never run.",
@@ -75,42 +75,40 @@ def refuse_wall(signs: Signs, tree: turbohtml.Document) -> None:
         )
 
 
-def _has_more_text_than(body: turbohtml.Element, limit: int) -> bool:
-    for text in body.stripped_strings:
+def _has_more_text_than(seen: PageTable, limit: int) -> bool:
+    for text in filter(str.strip, seen.text):
         limit -= len(" ".join(text.split()))
         if limit < 0:
             return True
     return False
 
 
-def _blocks(body: turbohtml.Element) -> list[tuple[turbohtml.Element, str]]:
-    """Each run of text, with the element that holds its first words."""
+def _blocks(seen: PageTable, inside: int) -> list[tuple[int, str]]:
+    """Each run of text in an element, with the row of the element that holds its first words."""
 
-    def block_of(node: turbohtml.Node) -> object:
-        return next(up for up in node.ancestors if getattr(up, "tag", "") not in _INLINE)
+    def block_of(row: int) -> int:
+        return next(up for up in seen.ancestors(row) if seen.tag[up] not in _INLINE)
 
-    texts = (node for node in body.descendants if isinstance(node, turbohtml.Text) and node.data.strip())
+    stop = seen.end[inside]
     blocks = []
-    for _, group in groupby(texts, block_of):
+    for _, group in groupby(compress(range(inside, stop), map(str.strip, seen.text[inside:stop])), block_of):
         run = list(group)
-        holder = run[0].parent
-        assert isinstance(holder, turbohtml.Element)
-        blocks.append((holder, " ".join(" ".join(node.data for node in run).split())))
+        blocks.append((seen.parent[run[0]], " ".join(" ".join(seen.text[row] for row in run).split())))
     return blocks
 
 
-def _is_bot_wall(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbohtml.Element, str]]) -> bool:
+def _is_bot_wall(signs: Signs, seen: PageTable, blocks: list[tuple[int, str]]) -> bool:
     # A label on a comment or contact form asks for the same proof as a wall does.
-    asks_for_more = body.select_one("textarea:not([name*=captcha]), input[type=email], input[type=password]")
+    asks_for_more = seen.first("textarea:not([name*=captcha]), input[type=email], input[type=password]")
     said = [
-        (text, set() if holder.closest("pre, code, blockquote, q") else wall_phrases(text))
+        (text, set() if seen.closest(holder, "pre, code, blockquote, q") else wall_phrases(text))
         for holder, text in blocks
     ]
     phrases = wall_phrases(signs.fallback).union(*(found for _, found in said))
-    titled = is_wall_title(signs.title) or any(is_wall_title(h.text) for h in body.select("h1"))
-    named = [element.attr("id") or "" for element in body.select("[id]")]
-    named += [element.attr("action") or "" for element in body.select("form")]
-    named += [element.html for element in signs.machinery] + [text.data for text in signs.code]
+    titled = is_wall_title(signs.title) or any(is_wall_title(seen.text_of(h)) for h in seen.select("h1"))
+    named = [seen.attr(row, "id") or "" for row in seen.select("[id]", 0)]
+    named += [seen.attr(row, "action") or "" for row in seen.select("form")]
+    named += [element.html for element in signs.machinery]
     marked = has_wall_marker(" ".join(named))
 
     if marked and (titled or phrases):
@@ -122,19 +120,20 @@ def _is_bot_wall(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbo
     return not asks_for_more and besides < sign_count * _TEXT_BESIDE_A_SIGN
 
 
-def _is_shell(signs: Signs, body: turbohtml.Element, blocks: list[tuple[turbohtml.Element, str]]) -> bool:
+def _is_shell(signs: Signs, seen: PageTable, blocks: list[tuple[int, str]]) -> bool:
     if not (signs.scripted or signs.fallback):
         return False
     rest = [(holder, text) for holder, text in blocks if not _is_notice(text)]
     noticed = len(rest) < len(blocks)
     unmounted = any(
-        all(_is_notice(text) for _, text in _blocks(mount)) for mount in body.select(_MOUNT_POINTS)[:10]
+        all(_is_notice(text) for _, text in _blocks(seen, mount))
+        for mount in seen.select(_MOUNT_POINTS, 0)[:10]
     )
     if not rest:
         # Pictures are content too, unless the page says that more is to come.
-        return noticed or unmounted or (signs.scripted and not body.select_one("img[alt]:not([alt=''])"))
+        return noticed or unmounted or (signs.scripted and not seen.first("img[alt]:not([alt=''])"))
 
-    own = sum(len(text) for holder, text in rest if not holder.closest(_FRAME))
+    own = sum(len(text) for holder, text in rest if not seen.closest(holder, _FRAME))
     if sum(len(text) for _, text in rest) > _MAX_SHELL_FRAME:
         return False
     if unmounted and (noticed or _asks_for_javascript(signs.fallback)):

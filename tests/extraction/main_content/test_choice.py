@@ -1,4 +1,4 @@
-"""What `keep_main` keeps. In pages/, `data-expect` marks text that must stay or go."""
+"""What `choose_main` keeps. In pages/, `data-expect` marks text that must stay or go."""
 
 from pathlib import Path
 
@@ -7,7 +7,8 @@ import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safefetch.extraction.html.main_content import choice, keep_main
+from safefetch.extraction.html.main_content import choice, choose_main
+from safefetch.extraction.html.table import build_table
 
 PAGES = Path(__file__).with_name("pages")
 SENTENCE = "The tide turns twice a day, and the harbour office posts the times on the board by the gate."
@@ -18,12 +19,13 @@ FOOTER = "<footer><p>Copyright 2024, all rights reserved.</p></footer>"
 def pruned(html):
     tree = turbohtml.parse(html)
     title = tree.select_one("title")
-    warnings = keep_main(tree, title=title and title.text)
-    return tree.select_one("body"), warnings
+    table = build_table(tree.select_one("body"))
+    is_main, warnings = choose_main(table, title=title and title.text)
+    return table.only(is_main), warnings
 
 
 def kept(html):
-    return list(pruned(html)[0].stripped_strings)
+    return [text.strip() for text in pruned(html)[0].text if text.strip()]
 
 
 def page(name):
@@ -47,10 +49,10 @@ def test_each_kind_of_page_keeps_its_content_and_loses_its_template(name):
     body, _ = pruned(html)
     wanted = turbohtml.parse(html).select("[data-expect=keep]")
     assert wanted
-    assert [part.text.split() for part in body.select("[data-expect=keep]")] == [
+    assert [body.text_of(part).split() for part in body.select("[data-expect=keep]")] == [
         p.text.split() for p in wanted
     ]
-    assert [part.text for part in body.select("[data-expect=drop]")] == []
+    assert [body.text_of(part) for part in body.select("[data-expect=drop]")] == []
 
 
 @pytest.mark.parametrize(
@@ -90,9 +92,11 @@ def test_a_short_page_never_comes_back_empty(html):
 
 @pytest.mark.parametrize("html", ["", "<img src='a.png' alt='A chart'>", "<frameset></frameset>"])
 def test_a_page_without_text_is_left_alone(html):
-    tree = turbohtml.parse(html)
-    assert keep_main(tree, title=None) == []
-    assert tree.html == turbohtml.parse(html).html
+    is_main, warnings = choose_main(
+        build_table(turbohtml.parse(html).select_one("body, frameset")), title=None
+    )
+    assert warnings == []
+    assert is_main.all()
 
 
 def test_content_inside_a_nav_that_was_left_open_stays():
@@ -157,7 +161,8 @@ def test_an_article_has_no_holes(extra):
 
 def test_pictures_go_with_the_text_around_them():
     html = article_with('<img alt="ferry" src="a.png">').replace('<ul class="menu">', '<img alt="logo"><ul>')
-    assert [image.attr("alt") for image in pruned(html)[0].select("img")] == ["ferry"]
+    body, _ = pruned(html)
+    assert [body.attr(image, "alt") for image in body.select("img")] == ["ferry"]
 
 
 def test_leaving_out_much_text_is_reported():
@@ -168,7 +173,7 @@ def test_leaving_out_much_text_is_reported():
 
 def test_leaving_out_a_long_menu_is_not_reported():
     body, warnings = pruned(f"<nav>{'<li><a href=/>Another page</a>' * 200}</nav><p>{SENTENCE}</p>")
-    assert (body.text, warnings) == (SENTENCE, [])
+    assert (body.text_of(0), warnings) == (SENTENCE, [])
 
 
 def test_deep_nesting_needs_no_recursion():
@@ -204,7 +209,7 @@ FRAGMENTS = st.one_of(
 def test_any_markup_only_loses_text_and_never_all_of_it(fragments, in_template):
     html = article_with("".join(fragments)) if in_template else "".join(fragments)
     before = turbohtml.parse(html).select_one("body").text.split()
-    after = pruned(html)[0].text.split()
+    after = pruned(html)[0].text_of(0).split()
     remaining = iter("".join(before))
     assert all(character in remaining for character in "".join(after))
     assert bool(after) == bool(before)

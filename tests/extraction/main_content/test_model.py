@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from safefetch.extraction.html.main_content.forest import LEAVES, Forest
+from safefetch.extraction.html.main_content.measures import measure
 from safefetch.extraction.html.main_content.model import WEIGHTS, Model, shipped_model
-from safefetch.extraction.html.main_content.page import read_page
+from safefetch.extraction.html.table import build_table
 
 
 def page_of(html):
-    return read_page(turbohtml.parse(html), None)[0]
+    return measure(build_table(turbohtml.parse(html).select_one("body")), None)
 
 
 @pytest.mark.parametrize(
@@ -39,8 +40,11 @@ def test_text_without_spaces_is_sized_like_its_translation():
 
 @given(st.lists(st.sampled_from(["<div>", "</div>", "<span>", "</span>", "x"]), max_size=40))
 def test_outline_sums_agree_with_walking_the_tree(fragments):
-    page, nodes = read_page(turbohtml.parse("".join(fragments)), None)
-    outline, elements = page.blocks.outline, nodes.elements
+    body = turbohtml.parse("".join(fragments)).select_one("body")
+    outline, elements = (
+        measure(build_table(body), None).blocks.outline,
+        list(body.iter_elements(include_self=True)),
+    )
     values = np.arange(len(elements)) * 7 % 11
     value = dict(zip(elements, values, strict=True))
     paths = [[value[e] for e in (element, *element.ancestors) if e in value] for element in elements]

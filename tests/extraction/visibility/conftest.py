@@ -1,18 +1,28 @@
 import pytest
-import turbohtml
 
-from safefetch.extraction.html.visibility import COLLAPSED, remove_hidden
+from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.table import TEXT, build_table
+from safefetch.extraction.html.visibility import judge_visibility, visible_part
 
 
 class Reading:
-    """A page after `remove_hidden`."""
+    """What a reader sees of a page."""
 
     def __init__(self, html, *, strict=False):
-        self.tree = turbohtml.parse(html, scripting=True, allow_declarative_shadow_roots=False)
-        self.notices = remove_hidden(self.tree, strict=strict)
-        self.body = self.tree.select_one("body")
-        self.text = " ".join(self.body.text.split())
-        self.collapsed = [element.text for element in self.tree.select(f"[{COLLAPSED}]")]
+        self.tree = parse_page(html)
+        page = build_table(settle(self.tree, typeset=False, strict=strict))
+        verdicts, self.notices = judge_visibility(page, strict=strict)
+        self.seen = visible_part(page, verdicts)
+        self.text = " ".join(self.seen.text_of(0).split())
+        self.collapsed = [self.seen.text_of(row) for row, marks in self.seen.marks.items() if marks.collapsed]
+
+    def markup(self, row=0):
+        """The tags and text inside a row."""
+        seen = self.seen
+        return "".join(
+            seen.text[child] if (tag := seen.tag[child]) == TEXT else f"<{tag}>{self.markup(child)}</{tag}>"
+            for child in seen.children(row)
+        )
 
 
 @pytest.fixture(scope="session")

@@ -116,7 +116,7 @@ def test_streamed_rows_join_their_table(read):
         '<table><tbody><template id="P:4"></template></tbody></table>'
         '<table hidden><tbody id="S:9"><tr><td>row</td></tr></tbody></table><script>$RS("S:9","P:4")</script>'
     )
-    assert reading.body.inner_html == "<table><tbody><tr><td>row</td></tr></tbody></table>"
+    assert reading.markup() == "<table><tbody><tr><td>row</td></tr></tbody></table>"
 
 
 def test_a_request_for_scripts_is_not_content(read):

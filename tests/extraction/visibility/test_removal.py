@@ -3,7 +3,7 @@
 import pytest
 
 from safefetch.errors import FetchError
-from safefetch.extraction.html.visibility import limits
+from safefetch.extraction.css import budget
 
 
 def test_the_warning_gives_counts_and_never_the_text(read):
@@ -18,7 +18,7 @@ def test_a_page_with_nothing_to_hide_gets_no_warning(read):
         "<title>T</title><p>Shown<script>f()</script><style>a{b:c}</style><!--$--><i hidden></i></p>"
     )
     assert reading.notices == []
-    assert reading.body.inner_html == "<p>Shown</p>"
+    assert reading.markup() == "<p>Shown</p>"
 
 
 def test_the_head_is_left_for_its_readers(read):
@@ -29,7 +29,7 @@ def test_the_head_is_left_for_its_readers(read):
 
 def test_an_invisible_cell_keeps_its_column(read):
     reading = read('<table><tr><td style="visibility:hidden">a</td><td hidden>b</td><td>c</td></tr></table>')
-    assert [cell.text for cell in reading.body.select("td")] == ["", "c"]
+    assert [reading.seen.text_of(cell) for cell in reading.seen.select("td")] == ["", "c"]
 
 
 def test_words_join_only_where_the_removed_text_took_no_room(read):
@@ -51,7 +51,7 @@ def test_words_join_only_where_the_removed_text_took_no_room(read):
     ],
 )
 def test_alt_text_goes_with_a_concealed_image(read, image, is_kept):
-    assert bool(read(f"<p>Shown</p>{image}").body.select("img")) == is_kept
+    assert bool(read(f"<p>Shown</p>{image}").seen.select("img")) == is_kept
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_styles_past_a_limit_are_refused(read, css):
 
 
 def test_rules_times_elements_are_refused_past_the_budget(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_STEPS", 1_000_000)
+    monkeypatch.setattr(budget, "MAX_STEPS", 1_000_000)
     rules = "".join(f"p:not([a{n}]){{opacity:0}}" for n in range(200))
     assert read(f"<style>{rules}</style><p>secret").text == ""
     with pytest.raises(FetchError, match="too_large"):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safefetch.extraction.html.visibility.colours import colour
-from safefetch.extraction.html.visibility.syntax import _mend_brackets, normalise
+from safefetch.extraction.css.colours import colour
+from safefetch.extraction.css.syntax import _mend_brackets, normalise
 
 
 @given(st.text("()[]{};a", max_size=12))

@@ -1,18 +1,32 @@
-"""Turn the idioms of site generators into plain HTML, so that the writers need to know only that.
+"""Turns the idioms of site generators into plain HTML, so that the writers need to know only that.
 
-Afterwards a `<pre>` holds only neutralised code and names its language in `data-language`, and a `<math>`
-holds only one line of neutralised TeX.
+Each step reads a table and returns `Edits`, and the next step reads the table that results. Afterwards a
+`pre` holds only neutralised code and a `math` only one line of neutralised TeX. A block's language and the
+like are in the table's marks.
 """
 
-from turbohtml import Element
+from safefetch.extraction.html.idioms import code, maths, prose
+from safefetch.extraction.html.idioms.maths import restore_formulas
+from safefetch.extraction.html.table import PageTable
 
-from safefetch.extraction.html.idioms.code import simplify_code
-from safefetch.extraction.html.idioms.maths import simplify_maths
-from safefetch.extraction.html.idioms.prose import simplify_prose
+__all__ = ["restore_formulas", "simplify"]
 
 
-def simplify(root: Element, *, typeset: bool) -> None:
+def simplify(table: PageTable, *, typeset: bool) -> PageTable:
     """`typeset` says that the page loads a script which turns TeX in its text into formulas."""
-    simplify_code(root)
-    simplify_maths(root, typeset=typeset)
-    simplify_prose(root)
+    for step in (
+        code.promote_long_code,
+        code.flatten_blocks,
+        code.drop_accessories,
+        maths.read_images,
+        maths.read_marked_sources,
+        *([maths.read_all_text] if typeset else []),
+        maths.fold_to_one_line,
+        prose.drop_heading_tools,
+        prose.drop_permalinks,
+        prose.flatten_signatures,
+        prose.quote_admonitions,
+        prose.nest_lists,
+    ):
+        table = step(table).apply()
+    return table

@@ -7,6 +7,8 @@ from itertools import islice
 
 from turbohtml import Element
 
+from safefetch.extraction.html.table import PageTable
+
 # A name goes on the fence line, where the page must get no room for markup or a message.
 _NAME = re.compile(r"[a-z][a-z0-9+#]{0,15}(?:[-_.][a-z0-9+#]{1,10})?")
 _DECLARED = re.compile(
@@ -29,20 +31,23 @@ _WELL_KNOWN = frozenset(
 
 
 class Languages:
-    def __init__(self) -> None:
-        self._named_by_wrapper = cache(partial(_named_by, is_wrapper=True))  # one may hold many blocks
+    def __init__(self, table: PageTable) -> None:
+        self._table = table
+        self._named_by_wrapper = cache(partial(_named_by, is_wrapper=True))  # One may hold many blocks.
 
-    def of(self, block: Element) -> str:
+    def of(self, block: int) -> str:
         """Empty if the page names none."""
         name = next((name for name in self._names(block) if name is not None), "")
         return name if _NAME.fullmatch(name) and name not in _NO_LANGUAGE else ""
 
-    def _names(self, block: Element) -> Iterator[str | None]:
-        for element in filter(None, (block.select_one("code"), block)):
-            yield _named_by(element, is_wrapper=False)
-        for wrapper in islice(block.ancestors, 7):
-            if isinstance(wrapper, Element) and wrapper.tag in ("div", "figure", "td", "table"):
-                yield self._named_by_wrapper(wrapper)
+    def _names(self, block: int) -> Iterator[str | None]:
+        table = self._table
+        if code := table.first("code", block):
+            yield _named_by(table.element[code], is_wrapper=False)
+        yield _named_by(table.element[block], is_wrapper=False)
+        for wrapper in islice(table.ancestors(block), 7):
+            if table.tag[wrapper] in ("div", "figure", "td", "table"):
+                yield self._named_by_wrapper(table.element[wrapper])
 
 
 def _named_by(element: Element, *, is_wrapper: bool) -> str | None:

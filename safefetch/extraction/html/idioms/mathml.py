@@ -1,8 +1,7 @@
 """Presentation MathML as TeX, for formulas that come without a source that we can trust."""
 
-from turbohtml import Element, Text
-
-from safefetch.extraction.html.elements import child_elements
+from safefetch.extraction.html.table import OTHER, TEXT, PageTable
+from safefetch.text.cancellation import checkpoint
 
 _MAX_DEPTH = 32
 """Bounds the recursion. Anything deeper is written as its characters."""
@@ -22,19 +21,20 @@ _UNSEEN = frozenset(("annotation", "annotation-xml", "mphantom"))
 _ESCAPES = str.maketrans({"\\": r"\backslash ", **{sign: "\\" + sign for sign in "{}%#&$_"}})
 
 
-def tex_of(element: Element, depth: int = 0) -> str:
-    tag = element.tag
+def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
+    tag = table.tag[row]
     if tag in _UNSEEN:
         return ""
-    children = child_elements(element)
+    checkpoint()
+    children = table.child_elements(row)
     if not children or depth > _MAX_DEPTH:
-        return _token(tag, element.text)
+        return _token(tag, table.text_of(row))
     if tag in ("semantics", "maction"):
-        return tex_of(children[0], depth + 1)
+        return tex_of(table, children[0], depth + 1)
     parts = [
-        tex_of(child, depth + 1) if isinstance(child, Element) else _token("mo", child.text)
-        for child in element
-        if type(child) is Element or (type(child) is Text and not child.data.isspace())
+        _token("mo", table.text[child]) if table.tag[child] == TEXT else tex_of(table, child, depth + 1)
+        for child in table.children(row)
+        if table.tag[child] != OTHER and not table.text[child].isspace()
     ]
     if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"

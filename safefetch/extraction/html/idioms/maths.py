@@ -1,28 +1,25 @@
-"""Each formula as one `<math>` element that holds its TeX.
+"""Turns each formula into one `math` row that holds its TeX.
 
-A formula's source is text that no reader sees: an annotation, an attribute or a script. So it is noted
-before concealed text is removed, and used afterwards only if the formula is still there and the source
-says no more than the formula shows.
+A rendered formula's source is text that no reader sees, in an annotation or an attribute. It is looked up
+in the table of the whole page, and used only if a reader sees the formula and the source says no more than
+the formula shows. Other formulas have their TeX in the page's text, or in an image's alt text.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 
-from turbohtml import Document, Element, Text
-
-from safefetch.extraction.html.elements import child_elements, outermost
+from safefetch.extraction.html.edits import Edits, NewRow, text_row
 from safefetch.extraction.html.idioms.mathml import tex_of
+from safefetch.extraction.html.idioms.tex import MAX_TEX, is_sparing, words_of
+from safefetch.extraction.html.table import Marks, PageTable
+from safefetch.extraction.loops import checked
 from safefetch.text.neutralise import neutralise
 
-MAX_TEX = 2000
-"""For a source that the reader doesn't see."""
 _TEX_PER_GLYPH = 20
-_MAX_UNCHECKED_WORDS = 12
 
 _RENDERED = ".katex, mjx-container, .mwe-math-element, math"
-_GLYPHS = "mjx-c, use, path"
-_MATHJAX_2_OUTPUT = re.compile(r"MathJax|mjx-chtml|MJXc-display")
-_IMAGES = "img:is(.math, .latex, .tex, .formulaInl, .formulaDsp), .math > img, .math > p > img"
+_GLYPHS = "img, mjx-c, use, path"
+_IMAGES = "img.math, img.latex, img.tex, img.formulaInl, img.formulaDsp, .math > img, .math > p > img"
 _SOURCES = ".math, .arithmatex, .math-container, .math-tex, .formulaDsp, math-renderer"
 _DELIMITED = re.compile(
     r"\\\((?P<inline>(?:(?!\\[()]).)++)\\\)"
@@ -32,121 +29,86 @@ _DELIMITED = re.compile(
     re.DOTALL,
 )
 _COMMENT = re.compile(r"(?<!\\)%.*")
-_NOT_WORDS = re.compile(
-    r"\\begin\{array\}\{[lcr| ]*+\}|\\(?:begin|end|(?:text)?color)\{\w{1,12}\*?\}|\\[A-Za-z]{1,18}"
-)
-_WORD = re.compile(r"[^\W\d_]{4,}")
 _STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Formula:
-    element: Element
-    source: str
-    display: bool
+def restore_formulas(seen: PageTable, page: PageTable) -> PageTable:
+    """`seen`, with each rendered formula as its TeX. `page` is the whole page that `seen` was cut from."""
+    edits = Edits(seen)
+    for row in checked(seen.outermost(_RENDERED)):
+        in_page = int(seen.origins[row])
+        source = _source_of(page, in_page)
+        if _agrees(source, seen, row):
+            _become_formula(edits, row, source, _is_display(page, in_page))
+        elif math := _math_in(seen, row):
+            _become_formula(edits, row, tex_of(seen, math), _is_display(page, in_page))
+    return edits.apply()
 
 
-def loads_typesetter(tree: Document) -> bool:
-    loaders = "script:is([src*=mathjax i], [src*=katex i], [id*=mathjax i], [type*=mathjax i])"
-    return tree.select_one(loaders) is not None
+def read_images(table: PageTable) -> Edits:
+    edits = Edits(table)
+    for image in checked(table.in_roots(_IMAGES)):
+        alt = table.attr(image, "alt") or ""
+        if is_sparing(alt):
+            wrapper = table.closest(image, "div.math, .formulaDsp")
+            _become_formula(edits, image, _undelimited(alt)[0], display=wrapper is not None)
+    return edits
 
 
-def note_formulas(body: Element, *, typeset: bool) -> list[Formula]:
-    """Call this before concealed text is removed."""
-    for script in body.select("script[type^='math/tex' i]"):
-        _unfold_script(script, typeset)
-    return [
-        Formula(element, _source_of(element), _is_display(element)) for element in outermost(body, _RENDERED)
-    ]
-
-
-def restore_formulas(formulas: list[Formula]) -> None:
-    """Call this after concealed text is removed."""
-    for formula in formulas:
-        element = formula.element
-        if not element.closest("body"):
-            continue
-        if _agrees(formula):
-            _become_formula(element, formula.source, formula.display)
-        elif math := element if element.tag == "math" else element.select_one("math"):
-            _become_formula(element, tex_of(math), formula.display)
-
-
-def simplify_maths(root: Element, *, typeset: bool) -> None:
-    """Formulas whose TeX stands in the text, or in an image's alt text."""
-    for image in root.select(_IMAGES):
-        alt = image.attr("alt") or ""
-        if _is_sparing(alt):
-            wrapper = image.closest("div.math, .formulaDsp")
-            _become_formula(image, _undelimited(alt)[0], display=wrapper is not None)
-    for element in outermost(root, _SOURCES):
-        text = element.text.strip()
-        if element.tag not in ("pre", "math") and not element.select_one("math, pre"):
+def read_marked_sources(table: PageTable) -> Edits:
+    """Find the formulas in the elements whose class says that they hold TeX."""
+    edits = Edits(table)
+    for row in checked(table.outermost(_SOURCES)):
+        if table.tag[row] not in ("pre", "math") and not table.first("math, pre", row):
+            text = table.text_of(row).strip()
             if text.startswith("\\begin{") and text.endswith("}"):
-                _become_formula(element, text, display=True)
+                _become_formula(edits, row, text, display=True)
             else:
-                _split_text(element)
-    if typeset:
-        _split_text(root)
-    for math in outermost(root, "math"):  # those not yet plain were in <noscript> or a shadow root
-        tex = tex_of(math) if child_elements(math) else math.text
-        math.text = " ".join(neutralise(tex).split())
+                _split_texts(edits, range(row, table.end[row]))
+    return edits
 
 
-def _source_of(element: Element) -> str:
-    math = element if element.tag == "math" else element.select_one("math")
-    if annotation := element.select_one("annotation[encoding*='tex' i]:not([encoding^='text' i])"):
-        return annotation.text
-    if math is not None:
-        return math.attr("alttext") or (tex_of(math) if math != element else "")
-    image = element.select_one("img[alt]")
-    return (image.attr("alt") or "") if image else ""
+def read_all_text(table: PageTable) -> Edits:
+    """Find the formulas in any text, as a typesetting script would."""
+    edits = Edits(table)
+    _split_texts(edits, checked(row for root in table.roots for row in range(root, table.end[root])))
+    return edits
 
 
-def _is_display(element: Element) -> bool:
-    return element.matches("[display=block i], [display=true], .katex-display > *") or bool(
-        element.select_one("math[display=block i], .mwe-math-fallback-image-display")
+def fold_to_one_line(table: PageTable) -> Edits:
+    edits = Edits(table)
+    for math in checked(table.outermost("math")):
+        edits.fill(math, text_row(" ".join(neutralise(table.text_of(math)).split())))
+    return edits
+
+
+def _math_in(table: PageTable, row: int) -> int | None:
+    return row if table.tag[row] == "math" else table.first("math", row)
+
+
+def _source_of(page: PageTable, row: int) -> str:
+    if annotation := page.first("annotation[encoding*='tex' i]:not([encoding^='text' i])", row):
+        return page.text_of(annotation)
+    if math := _math_in(page, row):
+        return page.attr(math, "alttext") or (tex_of(page, math) if math != row else "")
+    image = page.first("img[alt]", row)
+    return (page.attr(image, "alt") or "") if image else ""
+
+
+def _is_display(page: PageTable, row: int) -> bool:
+    return page.matches(row, "[display=block i], [display=true], .katex-display > *") or bool(
+        page.first("math[display=block i], .mwe-math-fallback-image-display", row)
     )
 
 
-def _agrees(formula: Formula) -> bool:
+def _agrees(source: str, seen: PageTable, row: int) -> bool:
     """Whether the source could be that of what the reader is shown."""
-    element, source = formula.element, formula.source
-    shown = "".join(element.text.split())
     if not source.strip() or len(source) > MAX_TEX:
         return False
-    if shown:
-        return len(source) <= _TEX_PER_GLYPH * (len(shown) + 3) and all(
-            word in shown for word in _words(source)
-        )
-    return element.select_one(f"img, {_GLYPHS}") is not None and _is_sparing(source)
-
-
-def _words(tex: str) -> list[str]:
-    return _WORD.findall(_NOT_WORDS.sub(" ", neutralise(tex)))
-
-
-def _is_sparing(tex: str) -> bool:
-    """For a formula that is drawn, where there is no text to check it against."""
-    return 0 < len(tex) <= MAX_TEX and len(_words(tex)) <= _MAX_UNCHECKED_WORDS
-
-
-def _unfold_script(script: Element, typeset: bool) -> None:
-    """MathJax 2 draws such a script where it stands, so it becomes text there, for the cascade to judge."""
-    tex = script.text.replace("% <![CDATA[", "").replace("%]]>", "")
-    output = []
-    for sibling in script.previous_siblings:
-        if type(sibling) is Element and _MATHJAX_2_OUTPUT.search(sibling.attr("class") or ""):
-            output.append(sibling)
-        elif type(sibling) is Element or sibling.text.strip():
-            break
-    if not _is_sparing(tex) or (_words(tex) and not typeset):
-        return
-    for element in output:
-        element.extract()
-    display = "mode=display" in (script.attr("type") or "").replace(" ", "")
-    source = f"\\[{tex}\\]" if display else f"\\({tex}\\)"
-    script.replace_with(Element("span", {"class": "math"}, [Text(source)]))
+    if shown := "".join(seen.text_of(row).split()):
+        is_short = len(source) <= _TEX_PER_GLYPH * (len(shown) + 3)
+        return is_short and all(word in shown for word in words_of(source))
+    return seen.first(_GLYPHS, row) is not None and is_sparing(source)
 
 
 def _undelimited(text: str) -> tuple[str, bool]:
@@ -155,25 +117,31 @@ def _undelimited(text: str) -> tuple[str, bool]:
     return text.strip("$ "), False
 
 
-def _split_text(element: Element) -> None:
-    for node in [node for node in element.descendants if type(node) is Text]:
-        data, parent = node.data, node.parent
-        if ("\\" not in data and "$" not in data) or parent is None or parent.closest("pre, code, math"):
+def _split_texts(edits: Edits, rows: Iterable[int]) -> None:
+    table = edits.table
+    for row in rows:
+        text = table.text[row]
+        if ("\\" not in text and "$" not in text) or table.closest(row, "pre, code, math"):
             continue
-        nodes: list[Text | Element] = []
+        parts: list[NewRow] = []
         end = 0
-        for found in _DELIMITED.finditer(data):
-            math = Element("math")
-            _become_formula(math, *_undelimited(found[0]))
-            nodes += (Text(data[end : found.start()]), math)
+        for found in checked(_DELIMITED.finditer(text)):
+            tex, display = _undelimited(found[0])
+            math = NewRow("math", holds=1, marks=Marks(display=display))
+            parts += (text_row(text[end : found.start()]), math, text_row(_bare(tex)))
             end = found.end()
-        if nodes:
-            node.replace_with(*nodes, Text(data[end:]))
+        if parts:
+            edits.substitute(row, *parts, text_row(text[end:]))
 
 
-def _become_formula(element: Element, tex: str, display: bool) -> None:
-    element.tag = "math"
-    element.attrs["display"] = "block" if display else "inline"
+def _become_formula(edits: Edits, row: int, tex: str, display: bool) -> None:
+    edits.rename(row, "math")
+    edits.mark(row, display=display)
+    edits.fill(row, text_row(_bare(tex)))
+
+
+def _bare(tex: str) -> str:
     if wrapped := _STYLE_WRAPPER.fullmatch(tex.strip()):
         tex = wrapped[1]
-    element.text = _COMMENT.sub("", tex) if "\n" in tex else tex  # a comment would swallow the joined lines
+    # Once the lines are joined, a comment would swallow all the lines after it.
+    return _COMMENT.sub("", tex) if "\n" in tex else tex

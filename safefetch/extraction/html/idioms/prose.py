@@ -1,12 +1,17 @@
-"""Permalinks, admonitions, API signatures and misnested lists."""
+"""Tidies the prose of generated pages.
+
+Permalinks and edit buttons are taken out of headings, an API signature becomes one code span, a note or
+warning box becomes a quote, and a list that stands straight in another list moves into the item before it.
+"""
 
 import re
 from itertools import islice
 
-from turbohtml import Element, Text
-
 from safefetch.extraction.html.anchors import anchor_names
-from safefetch.extraction.html.elements import HEADINGS, outermost
+from safefetch.extraction.html.edits import REST, Edits, NewRow, text_row
+from safefetch.extraction.html.elements import HEADINGS
+from safefetch.extraction.html.table import TEXT, PageTable
+from safefetch.extraction.loops import checked
 from safefetch.text.marking import ADMONITION_KINDS
 from safefetch.text.neutralise import neutralise
 
@@ -19,10 +24,15 @@ _HEADING_TOOLS = (
     " .mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
 )
 
-_ADMONITIONS = (
-    ":is(div, aside, section):is(.admonition, .admonitionblock, .theme-admonition, .markdown-alert, .callout,"
-    " .custom-block, .notecard, .starlight-aside, .alert, .note, .warning, .tip, [role=note]:not(.footnote)),"
-    " dl.section:is(.note, .warning, .attention, .remark)"
+_ADMONITION_MARKS = (
+    *(".admonition", ".admonitionblock", ".theme-admonition", ".markdown-alert", ".callout", ".custom-block"),
+    *(".notecard", ".starlight-aside", ".alert", ".note", ".warning", ".tip", "[role=note]:not(.footnote)"),
+)
+_ADMONITIONS = ", ".join(
+    [
+        *(f"{mark}:is(div, aside, section)" for mark in _ADMONITION_MARKS),
+        "dl.section:is(.note, .warning, .attention, .remark)",
+    ]
 )
 _ADMONITION_TITLE = re.compile(r"title|heading|label", re.IGNORECASE)
 _ADMONITION_KIND = re.compile(rf"(?<![a-z])({'|'.join(ADMONITION_KINDS)})(?![a-z])")
@@ -36,73 +46,95 @@ _SIGNATURES = (
 )
 
 
-def simplify_prose(root: Element) -> None:
-    root.remove(_HEADING_TOOLS)
-    for link in root.select("a[href*='#']"):
-        _drop_if_permalink(link)
-    for signature in outermost(root, ", ".join(_SIGNATURES)):
-        _write_as_code(signature)
-    for admonition in outermost(root, _ADMONITIONS):
-        _write_as_quote(admonition)
-    for nested in root.select(":is(ul, ol) > li ~ :is(ul, ol)"):
-        # Browsers indent a list that stands straight in a list, as if it were in the item before it.
-        before = next((node for node in nested.previous_siblings if type(node) is Element), None)
-        if before is not None and before.tag == "li":
-            before.append(nested)
+def drop_heading_tools(table: PageTable) -> Edits:
+    edits = Edits(table)
+    edits.dropped.update(table.in_roots(_HEADING_TOOLS))
+    return edits
 
 
-def _drop_if_permalink(link: Element) -> None:
-    in_page = (link.attr("href") or "").startswith("#")
-    named_so = in_page and _PERMALINK_CLASS.search(link.attr("class") or "")
-    title = link.closest(_TITLED) or (_heading_before(link) if named_so else None)
-    if title is None and not named_so:
-        return
-    text = neutralise(link.text).strip(_PERMALINK_SIGNS)
-    if not text or (named_so and title and _PERMALINK_LABEL.match(text) and _has_neighbour(link)):
-        # It may carry the section's id, so it stays, empty, at the start of its heading.
-        link.clear()
-        del link.attrs["href"]
-        if title and anchor_names(link):
-            title.insert(0, link)
-    elif in_page and link.parent == title and not _has_neighbour(link):
-        del link.attrs["href"]  # a heading that links to itself
+def drop_permalinks(table: PageTable) -> Edits:
+    edits = Edits(table)
+    emptied: set[int] = set()
+
+    def has_neighbour(link: int) -> bool:
+        sides = (table.previous_siblings(link), table.next_siblings(link))
+        return any(
+            row not in emptied and table.text_of(row).strip() for side in sides for row in islice(side, 2)
+        )
+
+    for link in checked(table.in_roots("a")):
+        element = table.element[link]
+        if "#" not in (reference := element.attr("href") or ""):
+            continue
+        in_page = reference.startswith("#")
+        named_so = in_page and _PERMALINK_CLASS.search(element.attr("class") or "")
+        title = table.closest(link, _TITLED) or (_heading_before(table, link) if named_so else None)
+        if title is None and not named_so:
+            continue
+        text = neutralise(table.text_of(link)).strip(_PERMALINK_SIGNS)
+        if not text or (named_so and title and _PERMALINK_LABEL.match(text) and has_neighbour(link)):
+            emptied.add(link)
+            empty_link = NewRow("a", marks=table.marks_of(link)._replace(unlinked=True), element=element)
+            # The link may carry the section's id, so it stays, empty, at the start of its heading.
+            if title and anchor_names(element):
+                edits.dropped.add(link)
+                edits.prepend(title, empty_link)
+            else:
+                edits.substitute(link, empty_link)
+        elif in_page and table.parent[link] == title and not has_neighbour(link):
+            edits.mark(link, unlinked=True)  # The heading links to itself.
+    return edits
 
 
-def _has_neighbour(link: Element) -> bool:
-    return any(
-        node.text.strip() for node in (*islice(link.previous_siblings, 2), *islice(link.next_siblings, 2))
-    )
+def _heading_before(table: PageTable, link: int) -> int | None:
+    return next((row for row in islice(table.previous_siblings(link), 2) if table.tag[row] in HEADINGS), None)
 
 
-def _heading_before(link: Element) -> Element | None:
-    for node in islice(link.previous_siblings, 2):
-        if type(node) is Element and node.tag in HEADINGS:
-            return node
-    return None
+def flatten_signatures(table: PageTable) -> Edits:
+    """Write each signature as one code span, in place of a patchwork of emphasis, code and links."""
+    edits = Edits(table)
+    for signature in checked(table.outermost(", ".join(_SIGNATURES))):
+        rows = range(signature + 1, table.end[signature])
+        text = "".join([" " if table.tag[row] in ("br", "div", "td") else table.text[row] for row in rows])
+        edits.fill(signature, NewRow("code", holds=1), text_row(text))
+    return edits
 
 
-def _write_as_code(signature: Element) -> None:
-    """One code span, in place of a patchwork of emphasis, code and links."""
-    for part in signature.select("br, div, td"):
-        part.insert_before(Text(" "))
-    code = Element("code", None, [Text(signature.text)])
-    signature.clear()
-    signature.append(code)
+def quote_admonitions(table: PageTable) -> Edits:
+    edits = Edits(table)
+    for box in checked(table.outermost(_ADMONITIONS)):
+        text = table.text_of(box).strip()
+        # These class names are common words, which also style whole columns and code blocks.
+        if (
+            not text
+            or len(text) > _LONG_ADMONITION
+            or table.first("h1, h2", box)
+            or table.tag[box] in ("pre", "math")
+        ):
+            continue
+        title = next((row for row in islice(table.elements_in(box), 8) if _is_title(table, row)), None)
+        kind = _ADMONITION_KIND.search((table.attr(box, "class") or "").lower())
+        if title is not None:
+            edits.prepend(title, NewRow("strong", holds=REST))
+        elif kind and kind[1] not in text[:30].lower():
+            edits.mark(box, admonition=kind[1])
+        edits.rename(box, "blockquote")
+    return edits
 
 
-def _write_as_quote(admonition: Element) -> None:
-    text = admonition.text.strip()
-    # These class names are common words, which also style whole columns.
-    if not text or len(text) > _LONG_ADMONITION or admonition.select_one("h1, h2"):
-        return
-    title = next(filter(_is_title, islice(admonition.iter_elements(), 8)), None)
-    kind = _ADMONITION_KIND.search((admonition.attr("class") or "").lower())
-    if title is not None:
-        title.wrap_children(Element("strong"))
-    elif kind and kind[1] not in text[:30].lower():
-        admonition.attrs["data-kind"] = kind[1]
-    admonition.tag = "blockquote"
+def _is_title(table: PageTable, row: int) -> bool:
+    is_named = _ADMONITION_TITLE.search(table.attr(row, "class") or "")
+    return bool(is_named) and 0 < len(table.text_of(row).strip()) < 200
 
 
-def _is_title(element: Element) -> bool:
-    return bool(_ADMONITION_TITLE.search(element.attr("class") or "")) and 0 < len(element.text.strip()) < 200
+def nest_lists(table: PageTable) -> Edits:
+    """Browsers indent a list that stands straight in a list, as if it were in the item before it."""
+    edits = Edits(table)
+    item_of: dict[int | None, int] = {}
+    for nested in checked(table.in_roots("ul, ol")):
+        if table.tag[table.parent[nested]] in ("ul", "ol"):
+            before = next((row for row in table.previous_siblings(nested) if table.tag[row] != TEXT), None)
+            if item := before if before and table.tag[before] == "li" else item_of.get(before):
+                item_of[nested] = item
+                edits.adopt(item, nested)
+    return edits

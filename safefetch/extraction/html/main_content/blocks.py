@@ -1,21 +1,16 @@
-"""Split `<body>` into text blocks and an outline of the elements around them.
+"""Splits the table of a page into text blocks and an outline of the elements around them.
 
 A block is a run of inline text. A code block is one block, and so is a table row of plain cells.
 Elements are numbered in document order, so a subtree is a range and every statistic is a prefix sum.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import compress, pairwise, repeat
-from operator import attrgetter
-from typing import Any, TypeAlias
+from itertools import pairwise, repeat
 
 import numpy as np
-from numpy.typing import NDArray
-from turbohtml import Element, Text
 
-Numbers: TypeAlias = NDArray[Any]
+from safefetch.extraction.html.table import TEXT, Numbers, PageTable, integers
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCK_TAGS = (
@@ -29,8 +24,8 @@ _INLINE_TAGS = (
     *("img", "svg", "video", "iframe", "input", "button", "label"),
 )
 TAGS = {tag: number for number, tag in enumerate((*_BLOCK_TAGS, *_INLINE_TAGS, "other"))}
-"""At most 64: a set of tags is one machine word."""
-_UNSPLIT = ("pre", "code", "select", "svg")  # all their text is one block
+"""There may be at most 64, so that a set of tags fits in one machine word."""
+_UNSPLIT = ("pre", "code", "select", "svg")  # All the text in one of these is one block.
 
 
 @cache
@@ -108,7 +103,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Blocks:
+class TextBlocks:
     """The text of a page in reading order. A block is made of pieces: its text nodes that are not blank."""
 
     outline: Outline
@@ -120,6 +115,9 @@ class Blocks:
     piece_length: Numbers
     pieces_before: Numbers
     """For each element, how many pieces come before it."""
+    element_rows: Numbers
+    piece_rows: Numbers
+    """Where the elements and the pieces are in the page's table."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -137,29 +135,18 @@ class Blocks:
         return share
 
 
-@dataclass(frozen=True)
-class Nodes:
-    """The tree's own nodes, numbered as in `Blocks`."""
+def split(table: PageTable) -> TextBlocks:
+    element_at, text_at = np.flatnonzero(table.is_element), np.flatnonzero(table.has_tag(frozenset({TEXT})))
+    stop_at, elements_before = table.ends[element_at], _count_before(element_at, len(table))
+    parent = elements_before[np.maximum(table.parents, 0)]
+    tags = integers(map(TAGS.get, table.tag_names, repeat(TAGS["other"])))[table.tag_codes[element_at]]
+    outline = Outline(tags, parent[element_at], elements_before[stop_at])
 
-    elements: list[Element]
-    pieces: list[Text]
-
-
-def split(body: Element) -> tuple[Blocks, Nodes]:
-    # No Python runs per node: `map` reads the tree in C, and its shape is worked out from counts of children.
-    nodes: list[Any] = [body, *body.descendants]
-    is_element, is_text = (bytes(map(isinstance, nodes, repeat(kind))) for kind in (Element, Text))
-    elements, text_nodes = list(compress(nodes, is_element)), list(compress(nodes, is_text))
-    element_at, text_at = (np.flatnonzero(np.frombuffer(flags, bool)) for flags in (is_element, is_text))
-    stop_at, parent = _shape(integers(map(len, nodes)), element_at)
-    tags = integers(map(TAGS.get, map(attrgetter("tag"), elements), repeat(TAGS["other"])))
-    outline = Outline(tags, parent[element_at], _count_before(element_at, len(nodes))[stop_at])
-
-    strings: list[str] = list(map(attrgetter("data"), text_nodes))
+    strings: list[str] = table.texts[text_at].tolist()
     lengths = integers(map(len, map(str.strip, strings)))
     pieces = np.flatnonzero(lengths)
     piece_at = text_at[pieces]
-    pieces_before = _count_before(piece_at, len(nodes))
+    pieces_before = _count_before(piece_at, len(table))
 
     # A block starts at each edge of a block-level element, and after two line breaks in a row.
     splits = ~outline.within(*_UNSPLIT)[outline.parent]
@@ -174,7 +161,7 @@ def split(body: Element) -> tuple[Blocks, Nodes]:
     for number in set(spaced.tolist()) - {len(strings)}:
         strings[number] = " " + strings[number]
     spans = pairwise([*pieces[starts].tolist(), len(strings)])
-    blocks = Blocks(
+    return TextBlocks(
         outline,
         texts=[" ".join("".join(strings[start:stop]).split()) for start, stop in spans],
         owner=outline.nearest(block_level)[parent[piece_at[starts]]],
@@ -182,30 +169,9 @@ def split(body: Element) -> tuple[Blocks, Nodes]:
         piece_parent=parent[piece_at],
         piece_length=lengths[pieces],
         pieces_before=pieces_before[element_at],
+        element_rows=element_at,
+        piece_rows=piece_at,
     )
-    return blocks, Nodes(elements, list(compress(text_nodes, lengths.tolist())))
-
-
-def integers(values: Iterable[int]) -> Numbers:
-    return np.fromiter(values, np.int64)
-
-
-def _shape(children: Numbers, element_at: Numbers) -> tuple[Numbers, Numbers]:
-    """From each node's number of children: the node after each element's last, and each node's parent."""
-    count = len(children)
-    position = np.arange(count)
-    # Nodes announced and not yet met. A subtree ends when that first drops below what it was at its root.
-    pending = np.cumsum(children - 1) + 1
-    by_pending = np.sort(pending * count + position)
-    wanted = (pending - children)[element_at] * count + element_at
-    stop_at = by_pending[np.searchsorted(by_pending, wanted)] % count + 1
-    # A node's parent is the last element before it that is one level up.
-    depth = _count_before(element_at, count)[:-1] - np.cumsum(np.bincount(stop_at, minlength=count + 1))[:-1]
-    keys = depth[element_at] * count + element_at
-    by_depth = np.argsort(keys)
-    return stop_at, by_depth[
-        np.maximum(np.searchsorted(keys[by_depth], (depth - 1) * count + position) - 1, 0)
-    ]
 
 
 def _count_before(positions: Numbers, count: int) -> Numbers:

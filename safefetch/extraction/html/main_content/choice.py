@@ -6,11 +6,11 @@ half a table, a hole in an article, a section without its heading, a manual with
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.features import latest
 from safefetch.extraction.html.main_content.landmarks import Landmarks
+from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.model import Model
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.table import Numbers
 
 MAX_SCORED_BLOCKS = 20_000
 """Longer pages are books and data dumps, unlike any that the model learned from."""
@@ -23,7 +23,7 @@ _SOLID = 0.85
 _COPY_WORDS = 13
 
 
-def choose(page: Page, model: Model) -> Numbers:
+def choose(page: MeasuredPage, model: Model) -> Numbers:
     landmarks = Landmarks(page)
     if len(page.blocks) > MAX_SCORED_BLOCKS:
         keep = ~landmarks.furniture
@@ -33,7 +33,7 @@ def choose(page: Page, model: Model) -> Numbers:
     return whole if whole.any() else ~whole
 
 
-def _judge(page: Page, landmarks: Landmarks, chances: Numbers) -> Numbers:
+def _judge(page: MeasuredPage, landmarks: Landmarks, chances: Numbers) -> Numbers:
     keep = _best_cut(page, page.mean_among(landmarks.unit, chances))
     unwanted = landmarks.unwanted(keep, trust_names=False)
     if _is_plain(page, keep | unwanted):
@@ -51,7 +51,7 @@ def _judge(page: Page, landmarks: Landmarks, chances: Numbers) -> Numbers:
     return keep
 
 
-def _best_cut(page: Page, chances: Numbers) -> Numbers:
+def _best_cut(page: MeasuredPage, chances: Numbers) -> Numbers:
     order = np.argsort(-chances)
     words = page.words[order]
     content = np.cumsum(chances[order] * words)
@@ -60,7 +60,7 @@ def _best_cut(page: Page, chances: Numbers) -> Numbers:
     return keep
 
 
-def _is_plain(page: Page, explained: Numbers) -> bool:
+def _is_plain(page: MeasuredPage, explained: Numbers) -> bool:
     """Whether there is too little template for the model, which learned from full-size sites, to go by."""
     blocks, classes = len(page.blocks), page.names.classes
     if blocks <= _PLAIN_BLOCKS or blocks > _PLAIN_BLOCKS_A_CLASS * max(classes, _PLAIN_CLASSES):
@@ -68,14 +68,14 @@ def _is_plain(page: Page, explained: Numbers) -> bool:
     return classes <= _PLAIN_CLASSES and bool(((page.linked > 0.7) & ~explained).sum() < _PLAIN_STRAY_LINKS)
 
 
-def _is_api_reference(page: Page, landmarks: Landmarks, keep: Numbers) -> bool:
+def _is_api_reference(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> bool:
     """Whether the main landmark is nearly all kept, and much of it is definitions."""
     words = page.words * landmarks.main
     total = words.sum()
     return bool(words[keep].sum() > _SOLID * total and words[landmarks.definition].sum() > total / 3)
 
 
-def _holes(page: Page, keep: Numbers, chances: Numbers) -> Numbers:
+def _holes(page: MeasuredPage, keep: Numbers, chances: Numbers) -> Numbers:
     """Running text between kept blocks of the same element, marked up as they are."""
     outline, owner = page.blocks.outline, page.blocks.owner
     items = outline.having("li")
@@ -87,7 +87,7 @@ def _holes(page: Page, keep: Numbers, chances: Numbers) -> Numbers:
     return holes
 
 
-def _copies(page: Page, landmarks: Landmarks, keep: Numbers) -> Numbers:
+def _copies(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
     """Paragraphs already kept from another element: a carousel's clones, a second layout, a quoted post."""
     outline, owner = page.blocks.outline, page.blocks.owner
     first, home = page.first_occurrence, outline.parent[owner]
@@ -97,7 +97,7 @@ def _copies(page: Page, landmarks: Landmarks, keep: Numbers) -> Numbers:
     return copies
 
 
-def _region(page: Page, keep: Numbers) -> Numbers:
+def _region(page: MeasuredPage, keep: Numbers) -> Numbers:
     """The blocks of the innermost element that holds nearly all that is kept."""
     kept_below = page.total_below(page.words * keep)
     element = np.flatnonzero(kept_below >= 0.9 * kept_below[0])[-1]
@@ -105,7 +105,7 @@ def _region(page: Page, keep: Numbers) -> Numbers:
     return inside
 
 
-def _reference_material(page: Page, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
+def _reference_material(page: MeasuredPage, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
     """What a technical page is read for, however little it looks like prose."""
     material = landmarks.code | landmarks.tabular | landmarks.definition | (page.heading == 1)
     between = _between(keep)
@@ -115,7 +115,7 @@ def _reference_material(page: Page, landmarks: Landmarks, keep: Numbers, chances
     return found
 
 
-def _headings(page: Page, keep: Numbers) -> Numbers:
+def _headings(page: MeasuredPage, keep: Numbers) -> Numbers:
     """Headings that kept text follows. One that `title` already gives is left to the model."""
     heading = (page.heading > 0) & (page.title_match < np.where(page.heading == 1, 0.1, 0.5))
     found: Numbers = heading & keep[_following(page.heading == 0)]

@@ -6,9 +6,9 @@ The rows' order is part of the weights: any change here needs `benchmarks/train.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from safefetch.extraction.html.main_content.blocks import TAGS, Numbers
+from safefetch.extraction.html.main_content.blocks import TAGS
 from safefetch.extraction.html.main_content.lexicon import Hints
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.words import (
     COLON,
     COMMA,
@@ -19,6 +19,7 @@ from safefetch.extraction.html.main_content.words import (
     STOP,
     UPPER,
 )
+from safefetch.extraction.html.table import Numbers
 
 _ENCLOSING = (
     *(("main",), ("article",), ("nav",), ("aside",), ("header",), ("footer",), ("form",), ("li",)),
@@ -90,7 +91,7 @@ def _windows(values: Numbers, size: int) -> list[Numbers]:
     return [before, running[2 * size + 1 :] - running[size + 1 : size + 1 + count]]
 
 
-def _window_means(page: Page, values: Numbers, size: int) -> list[Numbers]:
+def _window_means(page: MeasuredPage, values: Numbers, size: int) -> list[Numbers]:
     sums = zip(_windows(values * page.words, size), _windows(page.words, size), strict=True)
     return [total / (words + 1) for total, words in sums]
 
@@ -104,7 +105,7 @@ def latest(marked: Numbers) -> Numbers:
     return np.maximum.accumulate(np.arange(len(marked)) * marked)
 
 
-def block_features(page: Page, hints: Hints) -> Numbers:
+def block_features(page: MeasuredPage, hints: Hints) -> Numbers:
     rows = Rows(len(page.blocks))
     prose = page.words * (1 - page.linked) * np.minimum(page.words / 20, 1)
     _add_text(rows, page)
@@ -115,7 +116,7 @@ def block_features(page: Page, hints: Hints) -> Numbers:
     return rows.as_bytes()
 
 
-def _add_text(rows: Rows, page: Page) -> None:
+def _add_text(rows: Rows, page: MeasuredPage) -> None:
     first = page.first_occurrence
     rows.shares += [*np.sqrt(page.characters), page.linked, page.linked > 0.95, page.title_match]
     rows.shares += [page.first_character == kind for kind in (LOWER, UPPER, DIGIT, QUOTE)]
@@ -125,7 +126,7 @@ def _add_text(rows: Rows, page: Page) -> None:
     rows.counts += [np.bincount(first)[first]]
 
 
-def _add_markup(rows: Rows, page: Page) -> None:
+def _add_markup(rows: Rows, page: MeasuredPage) -> None:
     blocks, outline, owner = page.blocks, page.blocks.outline, page.blocks.owner
     tag = outline.tag[owner]
     rows.shares += [outline.within(*tags)[owner] for tags in _ENCLOSING]
@@ -146,7 +147,7 @@ def _add_markup(rows: Rows, page: Page) -> None:
         rows.counts += _shifted(gaps, 0, 1)
 
 
-def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
+def _add_position(rows: Rows, page: MeasuredPage, prose: Numbers) -> None:
     count, words = len(page.blocks), page.words
     order = np.arange(count)
     words_so_far, prose_so_far = np.cumsum(words), np.cumsum(prose)
@@ -178,7 +179,7 @@ def _add_position(rows: Rows, page: Page, prose: Numbers) -> None:
     ]
 
 
-def _add_groups(rows: Rows, page: Page, prose: Numbers) -> None:
+def _add_groups(rows: Rows, page: MeasuredPage, prose: Numbers) -> None:
     outline, owner = page.blocks.outline, page.blocks.owner
     all_prose = prose.sum() + 1
     prose_share = page.total_below(prose) / all_prose
@@ -221,7 +222,7 @@ def _add_groups(rows: Rows, page: Page, prose: Numbers) -> None:
     rows.shares += [np.sqrt(page.mean_among(peers, page.characters[DIGIT]))]
 
 
-def _add_hints(rows: Rows, page: Page, hints: Hints) -> None:
+def _add_hints(rows: Rows, page: MeasuredPage, hints: Hints) -> None:
     outline, holder = page.blocks.outline, page.holder
     along_path = outline.above(hints.name)
     named = along_path[holder]
@@ -241,7 +242,7 @@ def _add_hints(rows: Rows, page: Page, hints: Hints) -> None:
     rows.odds += list(hints.kind * 2)
 
 
-def context_features(page: Page, odds: Numbers) -> Numbers:
+def context_features(page: MeasuredPage, odds: Numbers) -> Numbers:
     """What the first pass thought of each block's neighbours, ancestors and peers."""
     rows = Rows(len(page.blocks))
     outline, owner, words = page.blocks.outline, page.blocks.owner, page.words

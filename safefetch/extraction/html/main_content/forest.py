@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
+from safefetch.extraction.html.table import Numbers
 
 LEAVES = 16
 _BATCH = 512  # blocks at a time: bounds the memory, and keeps it in cache

@@ -1,33 +1,38 @@
-"""Main-content choice from end to end: split, score, choose, prune."""
+"""The steps that choose the main content: leave out menus, split into blocks, score, choose and prune."""
 
-from turbohtml import Document
+import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.choice import choose
-from safefetch.extraction.html.main_content.manuals import keep_manual
+from safefetch.extraction.html.main_content.manuals import rows_of_manual
+from safefetch.extraction.html.main_content.measures import MeasuredPage, measure
+from safefetch.extraction.html.main_content.menus import outside_menus
 from safefetch.extraction.html.main_content.model import shipped_model
-from safefetch.extraction.html.main_content.page import Page, read_page
-from safefetch.extraction.html.main_content.prune import prune
+from safefetch.extraction.html.main_content.prune import kept_rows
+from safefetch.extraction.html.table import Numbers, PageTable
+from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Notice
 
 _OMITTED_WORDS = 150
 _OMITTED_SHARE = 0.4
 
 
-def keep_main(tree: Document, *, title: str | None) -> list[Notice]:
-    """Remove from `tree` what is not main content. Run it after `remove_hidden`."""
-    if keep_manual(tree):
-        return []
-    page, nodes = read_page(tree, title)
+def choose_main(seen: PageTable, *, title: str | None) -> tuple[Numbers, list[Notice]]:
+    """Whether each row is main content, and a notice if much text is not."""
+    if (manual := rows_of_manual(seen)) is not None:
+        return manual, []
+    is_main = outside_menus(seen)
+    table = seen.only(is_main)
+    page = measure(table, title)
     if not page.blocks.texts:
-        return []
+        return is_main, []
+    checkpoint()
     keep = choose(page, shipped_model())
-    prune(page, nodes, keep)
-    return _omission(page, keep)
+    is_main[np.flatnonzero(is_main)] = kept_rows(table, page.blocks, keep)
+    return is_main, _omission(page, keep)
 
 
-def _omission(page: Page, keep: Numbers) -> list[Notice]:
-    text = page.words * (1 - page.linked)  # nobody misses a menu, however long
+def _omission(page: MeasuredPage, keep: Numbers) -> list[Notice]:
+    text = page.words * (1 - page.linked)  # Links are not counted, because nobody misses a long menu.
     omitted = text[~keep].sum()
     if omitted < max(_OMITTED_WORDS, _OMITTED_SHARE * text.sum()):
         return []

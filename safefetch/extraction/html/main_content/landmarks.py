@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import HEADINGS, Numbers
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.blocks import HEADINGS
+from safefetch.extraction.html.main_content.measures import MeasuredPage
+from safefetch.extraction.html.table import Numbers
 
 _MAIN = frozenset({"<main>", "<article>", "role=main"})
 _NAVIGATION = frozenset({"<nav>", "role=navigation", "role=search"})
@@ -27,7 +28,7 @@ _CELL_LENGTH = 900  # a table with more characters in one cell, and no header, i
 class Landmarks:
     """Arrays have one entry a block."""
 
-    page: Page
+    page: MeasuredPage
 
     def _inside(self, marked: Numbers) -> Numbers:
         inside: Numbers = self.page.blocks.outline.inside(marked)[self.page.holder]

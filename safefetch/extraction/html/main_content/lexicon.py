@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.words import Bags, numbered
+from safefetch.extraction.html.table import Numbers
 
 PAGE_KINDS = ("article", "forum", "documentation", "product", "service", "listing", "collection")
 
@@ -37,7 +37,7 @@ class Lexicon:
     openings: Numbers
     opening_weights: Numbers
 
-    def hints(self, page: Page) -> Hints:
+    def hints(self, page: MeasuredPage) -> Hints:
         bags, openings = page.names.bags, page.openings
         name_rows = numbered(bags.words, self.names)
         present = np.flatnonzero(np.bincount(np.append(name_rows, numbered(page.names.declared, self.names))))

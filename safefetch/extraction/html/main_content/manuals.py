@@ -1,8 +1,6 @@
 """Pages by documentation generators. Their markup says where the author's text is, so nothing is guessed."""
 
-from turbohtml import Document, Element
-
-from safefetch.extraction.html.elements import outermost
+from safefetch.extraction.html.table import Numbers, PageTable
 
 _CONTAINERS = (
     ".bodywrapper > .body",  # Sphinx: classic, Alabaster and their kin
@@ -20,38 +18,32 @@ _CONTAINERS = (
     ".page-wrapper > .page > .content > main",  # mdBook
     ".rustdoc #main-content",
 )
-# The tag test goes first because it is cheap, and most elements fail it.
-_CONTAINER = f":is(div, article, main, section):is({', '.join(_CONTAINERS)})"
-_FRAME_LENGTH = 1200  # characters of paragraphs that a theme's own banners and footer may come to
+_CONTAINER = ", ".join(f"{selector}:is(div, article, main, section)" for selector in _CONTAINERS)
+_FRAME_LENGTH = 1200  # A theme's own banners and footer may have this many characters in paragraphs.
 
 
-def keep_manual(tree: Document) -> bool:
-    """If the page is such a manual, remove all but its content element and return True."""
-    containers = tree.select(_CONTAINER)
+def rows_of_manual(seen: PageTable) -> Numbers | None:
+    """If the page is such a manual, whether each row belongs to its content."""
+    containers = seen.select(_CONTAINER)
     if len(containers) != 1:
-        return False
+        return None
     content = containers[0]
-    length = len(content.text.strip())
-    elsewhere = _paragraph_length(tree) - _paragraph_length(content)
+    length = len(seen.text_of(content).strip())
+    elsewhere = _paragraph_length(seen, 0) - _paragraph_length(seen, content)
     if not length or elsewhere > length + _FRAME_LENGTH:
-        return False  # only a corner of some other page
+        return None  # The element is only a corner of some other page.
 
     # Some themes put the headline just before the content element.
-    main = content.closest("main")
-    headline = main.select_one("h1") if main and not content.select_one("h1") else None
-    if headline and headline not in content.ancestors:
-        content.insert(0, headline.extract())
-    controls = outermost(content, "nav, [role=navigation], form")
-    if sum(len(control.text.strip()) for control in controls) < length:
-        for control in controls:
-            control.extract()
-    for element in (content, *content.ancestors):
-        if not isinstance(element, Element) or element.tag == "body":
-            break
-        for sibling in [*element.previous_siblings, *element.next_siblings]:
-            sibling.extract()
-    return True
+    parts, main = [content], seen.closest(content, "main")
+    headline = seen.first("h1", main) if main and not seen.first("h1", content) else None
+    if headline and headline not in seen.ancestors(content):
+        parts.append(headline)
+    keep: Numbers = seen.inside(parts) | seen.around(parts)
+    controls = seen.outermost("nav, [role=navigation], form", parts)
+    if sum(len(seen.text_of(control).strip()) for control in controls) < length:
+        keep &= ~seen.inside(controls)
+    return keep
 
 
-def _paragraph_length(root: Document | Element) -> int:
-    return sum(len(paragraph.text) for paragraph in root.select("p:not(p *)"))
+def _paragraph_length(seen: PageTable, root: int) -> int:
+    return sum(len(seen.text_of(paragraph)) for paragraph in seen.outermost("p", [root]))

@@ -1,24 +1,28 @@
-"""Take out marked menus before anything is measured: they are about a quarter of a page's nodes."""
+"""Finds the marked menus, which are left out before anything is measured.
 
-from turbohtml import Element
+They are about a quarter of a page's nodes, and the model is not needed to recognise them.
+"""
 
-from safefetch.extraction.html.elements import outermost
+from itertools import compress
+
+import numpy as np
+
+from safefetch.extraction.html.table import Numbers, PageTable
+from safefetch.extraction.loops import checked
 
 _MENUS = "nav, [role=navigation], footer:not(main *, article *, section *, blockquote *, figure *)"
 _CONTENT = "main, [role=main], article, h1, pre"
 _WORDS_A_LINK = 10
 
 
-def remove_menus(body: Element) -> None:
-    """A landmark that holds more than links stays to be judged, and so does a page of only menus."""
+def outside_menus(seen: PageTable) -> Numbers:
+    """Whether each row stays. A landmark with more than links in it does, as does a page of only menus."""
     menus = [
-        element
-        for element in outermost(body, _MENUS)
-        if element != body
-        and element.select_one(_CONTENT) is None
-        and len(element.text.split()) < _WORDS_A_LINK * len(element.select("a"))
+        row
+        for row in checked(seen.outermost(_MENUS))
+        if row != 0
+        and not seen.first(_CONTENT, row)
+        and len(seen.text_of(row).split()) < _WORDS_A_LINK * len(seen.select("a", row))
     ]
-    for menu in menus:
-        menu.extract()
-    if not any(map(str.strip, body.strings)):
-        body.extend(menus)
+    outside = ~seen.inside(menus)
+    return outside if any(map(str.strip, compress(seen.text, outside))) else np.ones(len(seen), bool)

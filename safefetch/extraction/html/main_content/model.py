@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
 from safefetch.extraction.html.main_content.features import block_features, context_features
 from safefetch.extraction.html.main_content.forest import Forest
 from safefetch.extraction.html.main_content.lexicon import Lexicon
-from safefetch.extraction.html.main_content.network import Network
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.measures import MeasuredPage
+from safefetch.extraction.html.main_content.neural_network import NeuralNetwork
+from safefetch.extraction.html.table import Numbers
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _VERSION = 1
@@ -22,7 +22,7 @@ _SETTLED = -4  # log-odds below which a block is not worth a second look: about 
 @dataclass(frozen=True)
 class Stage:
     forest: Forest
-    network: Network
+    network: NeuralNetwork
 
     def odds(self, features: Numbers) -> Numbers:
         odds: Numbers = (self.forest.odds(features) + self.network.odds(features)) / 2
@@ -35,7 +35,7 @@ class Model:
     first: Stage
     second: Stage
 
-    def chances(self, page: Page) -> Numbers:
+    def chances(self, page: MeasuredPage) -> Numbers:
         """For each block, the chance that it is main content."""
         features = block_features(page, self.lexicon.hints(page))
         odds = self.first.odds(features)
@@ -63,7 +63,7 @@ class Model:
                 return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
 
             first, second = (
-                Stage(part(Forest, f"{stage}.forest"), part(Network, f"{stage}.network"))
+                Stage(part(Forest, f"{stage}.forest"), part(NeuralNetwork, f"{stage}.network"))
                 for stage in ("first", "second")
             )
             return cls(part(Lexicon, "lexicon"), first, second)

@@ -5,11 +5,11 @@ from functools import cache
 from itertools import count, repeat
 
 import numpy as np
-from turbohtml import Document, Element
+from turbohtml import Element
 
-from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, Blocks, Nodes, Numbers, integers
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, TextBlocks
 from safefetch.extraction.html.main_content.words import Bags, name_words, numbered
-from safefetch.extraction.html.visibility import COLLAPSED
+from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _NAME_LIMIT = 200
 _TAG_WORDS = ["<heading>" if tag in HEADINGS else f"<{tag}>" for tag in TAGS]
@@ -55,13 +55,14 @@ class Names:
         return flags.take(self.name)
 
 
-def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
+def read_names(table: PageTable, blocks: TextBlocks) -> Names:
     outline = blocks.outline
     with_text = np.flatnonzero(outline.below(blocks.piece_length, blocks.piece_parent))
-    elements = list(map(nodes.elements.__getitem__, with_text.tolist()))
+    rows = blocks.element_rows[with_text]
+    elements = table.elements[rows].tolist()
     classes, ids = (list(map(Element.attr, elements, repeat(name), repeat(""))) for name in ("class", "id"))
-    annotated = tree.select(f"[role], [itemprop], [data-testid], [{COLLAPSED}]")
-    annotations = map({element: _annotation(element) for element in annotated}.get, elements, repeat(""))
+    annotated = [*table.select("[role], [itemprop], [data-testid]"), *table.marks]
+    annotations = map({row: _annotation(table, row) for row in annotated}.get, rows.tolist(), repeat(""))
     keys = list(zip(outline.tag[with_text].tolist(), annotations, ids, classes, strict=True))
 
     name_numbers = dict(zip(dict.fromkeys(keys), count(1)))
@@ -73,13 +74,14 @@ def read_names(tree: Document, blocks: Blocks, nodes: Nodes) -> Names:
         f"{_TAG_WORDS[tag]} {note} {id_} {class_}"[:_NAME_LIMIT] for tag, note, id_, class_ in name_numbers
     ]
 
-    metas = tree.select('head > meta[property="og:type"], head > meta[name="generator" i]')
+    metas = table.tree.document.select('head > meta[property="og:type"], head > meta[name="generator" i]')
     declared = name_words([f"meta={meta.attr('content')}"[:_NAME_LIMIT].lower() for meta in metas])
     return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1, declared.words)
 
 
-def _annotation(element: Element) -> str:
+def _annotation(table: PageTable, row: int) -> str:
+    element = table.element[row]
     words = element.attr("itemprop") or element.attr("data-testid") or ""
     if role := element.attr("role"):
         words = f"role={role.strip().lower()} {words}"
-    return words if element.attr(COLLAPSED) is None else f"state=collapsed {words}"
+    return f"state=collapsed {words}" if table.marks_of(row).collapsed else words

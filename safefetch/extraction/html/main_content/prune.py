@@ -1,13 +1,16 @@
-"""Remove dropped blocks from the tree, and with them the pictures and wrappers that served only them."""
+"""Turns a choice of blocks into a choice of rows.
+
+A block that is dropped takes with it the pictures and wrappers that served only it.
+"""
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Nodes, Numbers
-from safefetch.extraction.html.main_content.page import Page
+from safefetch.extraction.html.main_content.blocks import TextBlocks
+from safefetch.extraction.html.table import Numbers, PageTable
 
 
-def prune(page: Page, nodes: Nodes, keep: Numbers) -> None:
-    blocks, outline = page.blocks, page.blocks.outline
+def kept_rows(table: PageTable, blocks: TextBlocks, keep: Numbers) -> Numbers:
+    outline = blocks.outline
     kept_piece = keep[blocks.piece_block]
     kept = outline.below(kept_piece, blocks.piece_parent) > 0
     dropped = outline.below(~kept_piece, blocks.piece_parent) > 0
@@ -17,8 +20,4 @@ def prune(page: Page, nodes: Nodes, keep: Numbers) -> None:
     adrift = ~beside[blocks.pieces_before] & ~beside[blocks.pieces_before + 1]
     frame = outline.having("nav", "header", "footer", "aside") & (outline.parent == 0)
     gone = ~kept & (dropped | frame | (adrift & dropped[outline.parent]))
-    gone = outline.inside(gone)
-    for number in np.flatnonzero(gone & ~gone[outline.parent]).tolist():
-        nodes.elements[number].extract()
-    for number in np.flatnonzero(~kept_piece & ~gone[blocks.piece_parent]).tolist():
-        nodes.pieces[number].extract()
+    return ~table.inside([*blocks.element_rows[gone].tolist(), *blocks.piece_rows[~kept_piece].tolist()])

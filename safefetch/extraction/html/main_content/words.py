@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers, integers
+from safefetch.extraction.html.table import Numbers, integers
 
 OTHER, SPACE, LOWER, UPPER, WIDE, DIGIT, STOP, COMMA, COLON, QUOTE, CURRENCY, DIVIDER, BRACKET, ELLIPSIS = (
     range(14)

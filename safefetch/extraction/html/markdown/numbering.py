@@ -2,7 +2,8 @@
 
 from turbohtml import Element
 
-from safefetch.extraction.html.elements import child_elements, integer
+from safefetch.extraction.html.elements import integer
+from safefetch.extraction.html.table import PageTable
 
 _LAST_NUMBER = 999_999_999  # CommonMark's longest list number
 
@@ -10,14 +11,15 @@ _LAST_NUMBER = 999_999_999  # CommonMark's longest list number
 class Numbering:
     """The markers of one list's items."""
 
-    def __init__(self, element: Element | None) -> None:
+    def __init__(self, table: PageTable, row: int | None) -> None:
+        """`row` is the list's. It is None for items that stand in no list."""
         self._next: int | None = None
         self._step = 1
-        if element is not None and element.tag == "ol":
+        if row is not None and table.tag[row] == "ol":
             first = 1
-            if element.attr("reversed") is not None:
-                self._step, first = -1, sum(child.tag == "li" for child in child_elements(element))
-            self._next = integer(element, "start", first)
+            if table.attr(row, "reversed") is not None:
+                self._step, first = -1, sum(table.tag[child] == "li" for child in table.children(row))
+            self._next = integer(table.element[row], "start", first)
 
     def marker(self, item: Element) -> str:
         if self._next is None:

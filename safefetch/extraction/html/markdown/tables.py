@@ -1,4 +1,9 @@
-"""Tell data tables from layout, and lay a data table's cells out on a grid."""
+"""Tells data tables from those that only lay a page out, and puts a data table's cells on a grid.
+
+Markdown has no spans, so a cell that spans rows or columns is given a slot in each of them. Columns that
+say nothing are then left out. In this module `page` is the flat table of the page, and `table` is the row
+of a `<table>` in it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,7 +11,9 @@ from itertools import islice
 
 from turbohtml import Element
 
-from safefetch.extraction.html.elements import child_elements, integer
+from safefetch.extraction.html.elements import integer
+from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.loops import checked
 from safefetch.text.marking import AS_MARKUP, AS_TAB, AS_TEXT, BACKSLASH, markup, unmarked
 
 MAX_COLSPAN = 100
@@ -19,48 +26,63 @@ _ROW_START, _CELL_BORDER, _ROW_END = markup("| "), f"{AS_TAB} {AS_MARKUP}| {AS_T
 _PAGE_PARTS = "table, h1, h2, h3, blockquote, form, hr, pre, article, nav"
 
 
-@dataclass
+@dataclass(slots=True)
 class Cell:
+    at: int
+    """Where it is in the page's flat table."""
     element: Element
+    is_header: bool
     text: str = ""
 
 
-@dataclass
-class Row:
-    element: Element
+@dataclass(slots=True)
+class TableRow:
+    at: int
+    group: int
+    """Where its `<thead>`, `<tbody>` or `<tfoot>` is."""
+    in_head: bool
     cells: list[Cell]
     anchors: list[str] = field(default_factory=list)
 
 
-def rows_of(table: Element) -> list[Row]:
-    """In the order shown: the head first and the foot last, wherever the source has them."""
-    order = {"thead": 0, "tfoot": 2}
-    sections = sorted(child_elements(table), key=lambda section: order.get(section.tag, 1))
+def rows_of(page: PageTable, table: int) -> list[TableRow]:
+    """The rows in the order shown: the head first and the foot last, wherever the source has them."""
+    tag, order = page.tag, {"thead": 0, "tfoot": 2}
+    sections = sorted(page.child_elements(table), key=lambda section: order.get(tag[section], 1))
     return [
-        Row(row, [Cell(cell) for cell in child_elements(row) if cell.tag in ("td", "th")])
+        TableRow(row, page.parent[row], tag[section] == "thead", _cells_of(page, row))
         for section in sections
-        for row in ([section] if section.tag == "tr" else child_elements(section))
-        if row.tag == "tr"
+        for row in checked([section] if tag[section] == "tr" else page.children(section))
+        if tag[row] == "tr"
     ]
 
 
-def holds_data(table: Element, rows: list[Row]) -> bool:
+def _cells_of(page: PageTable, row: int) -> list[Cell]:
+    tag = page.tag
+    return [
+        Cell(at, page.element[at], tag[at] == "th") for at in page.children(row) if tag[at] in ("td", "th")
+    ]
+
+
+def holds_data(page: PageTable, table: int, rows: list[TableRow]) -> bool:
     """False for a table that only positions things, and for one whose code a row could not hold."""
-    if (table.attr("role") or "").lower() in ("presentation", "none"):
+    if (page.attr(table, "role") or "").lower() in ("presentation", "none"):
         return False
     if max((len(row.cells) for row in rows), default=0) < 2:
         return False
-    if any("\n" in block.text for block in table.iter_elements("pre")):
+    if any("\n" in page.text_of(block) for block in page.select("pre", table)):
         return False
-    cells = [cell.element for row in rows for cell in row.cells]
-    if any(cell.tag == "th" for cell in cells):
-        return len(rows) > 1 or not table.select_one(_PAGE_PARTS)
-    if len(rows) < 2 or table.select_one(_PAGE_PARTS):
+    cells = [cell for row in rows for cell in row.cells]
+    if any(cell.is_header for cell in cells):
+        return len(rows) > 1 or not page.first(_PAGE_PARTS, table)
+    if len(rows) < 2 or page.first(_PAGE_PARTS, table):
         return False
-    return not any(len(cell.text) > _LONG_CELL and cell.select_one("p, br, div") for cell in cells)
+    return not any(
+        len(page.text_of(cell.at)) > _LONG_CELL and page.first("p, br, div", cell.at) for cell in cells
+    )
 
 
-def lines_of(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
+def lines_of(rows: list[TableRow]) -> Iterator[tuple[str, list[str]]]:
     """The pipe table, each row with the anchors that lead to it. The rows' cells have their text."""
     grid = _grid(rows)
     width = max(map(len, grid))
@@ -74,10 +96,10 @@ def lines_of(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
             yield _line(cells, min(width, _MAX_PADDED)), row.anchors
 
 
-def _has_header(rows: list[Row]) -> bool:
+def _has_header(rows: list[TableRow]) -> bool:
     first = rows[0]
-    return (isinstance(first.element.parent, Element) and first.element.parent.tag == "thead") or all(
-        cell.element.tag == "th" or not cell.text or _is_bold(unmarked(cell.text)) for cell in first.cells
+    return first.in_head or all(
+        cell.is_header or not cell.text or _is_bold(unmarked(cell.text)) for cell in first.cells
     )
 
 
@@ -85,14 +107,14 @@ def _is_bold(markdown: str) -> bool:
     return markdown[:2] == markdown[-2:] == "**"
 
 
-def _grid(rows: list[Row]) -> list[list[str]]:
+def _grid(rows: list[TableRow]) -> list[list[str]]:
     """The text of each row's columns, without the columns that say nothing."""
     grid = _spread(rows) or [[(cell.text, True) for cell in row.cells] for row in rows]
     used = {column for line in grid for column, (text, is_own) in enumerate(line) if text and is_own}
     return [[text for column, (text, _) in enumerate(line) if column in used] for line in grid]
 
 
-def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
+def _spread(rows: list[TableRow]) -> list[list[tuple[str, bool]]] | None:
     """Each slot's text, and whether its cell starts there. None if the spans are out of all proportion.
 
     A cell is repeated down the rows that it spans, so that each row reads alone. Only a header is
@@ -101,10 +123,10 @@ def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
     slots_left = _SPREAD * sum(len(row.cells) for row in rows) + 4 * MAX_COLSPAN
     characters_left = _SPREAD * sum(len(cell.text) for row in rows for cell in row.cells)
     grid: list[list[tuple[str, bool]]] = []
-    hanging: dict[int, tuple[str, int]] = {}  # column: the text, and the last row that it reaches
-    for number, row in enumerate(rows):
-        if number and row.element.parent != rows[number - 1].element.parent:
-            hanging.clear()  # a span ends with its row group
+    hanging: dict[int, tuple[str, int]] = {}  # For each column, a span's text and its last row.
+    for number, row in enumerate(checked(rows)):
+        if number and row.group != rows[number - 1].group:
+            hanging.clear()  # A span ends with its row group.
         slots = {column: (text, False) for column, (text, _) in hanging.items()}
         column = 0
         for cell in row.cells:
@@ -112,7 +134,7 @@ def _spread(rows: list[Row]) -> list[list[tuple[str, bool]]] | None:
                 column += 1
             width = min(integer(cell.element, "colspan", 1) or 1, MAX_COLSPAN)
             height = integer(cell.element, "rowspan", 1) or len(rows)
-            across = cell.text if cell.element.tag == "th" and len(row.cells) > 1 else ""
+            across = cell.text if cell.is_header and len(row.cells) > 1 else ""
             for offset in range(width):
                 text = across if offset else cell.text
                 slots[column + offset] = (text, not offset)

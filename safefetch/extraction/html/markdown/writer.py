@@ -1,12 +1,10 @@
-"""The walk from elements to blocks and inline runs.
+"""Walks the table of a page, and writes its rows as blocks and inline runs of Markdown.
 
-An element's handler is a generator: it sets up, yields the nodes to write inside, and then cleans up.
-The walk keeps these on a stack of its own, so page depth never becomes call depth.
+An element's handler is a generator: it sets up, yields the rows to write inside, and then cleans up. The
+walk keeps the handlers on a stack of its own, so a deeply nested page never causes deep recursion.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-
-from turbohtml import Element, Node, Text
+from collections.abc import Callable, Iterator
 
 from safefetch.extraction.html.anchors import Anchors, anchor_names
 from safefetch.extraction.html.elements import (
@@ -16,7 +14,6 @@ from safefetch.extraction.html.elements import (
     LISTS,
     UNWRITTEN,
     alt_text,
-    child_elements,
 )
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
@@ -26,11 +23,12 @@ from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inli
 from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.markdown.seams import script_signs, starts_new_word
-from safefetch.extraction.html.visibility import COLLAPSED
-from safefetch.text.marking import ADMONITION_KINDS, COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
+from safefetch.extraction.html.table import TEXT, PageTable
+from safefetch.text.cancellation import checkpoint
+from safefetch.text.marking import COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
 from safefetch.text.structure import BlockKind, Structure
 
-Nodes = Iterator[Node]
+RowsInside = Iterator[int]
 
 _EMPHASIS = {
     **dict.fromkeys(("b", "strong", "dt", "summary"), BOLD),
@@ -39,61 +37,65 @@ _EMPHASIS = {
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
+_CHECK_EVERY = 256
 
 
-def write_markdown(roots: Iterable[Element], links: Links, anchors: Anchors, limit: OutputLimit) -> Structure:
-    """Write each root as blocks of its own. The roots have been through `simplify`."""
-    writer = _Writer(links, anchors, limit)
-    for root in roots:
+def write_markdown(page: PageTable, links: Links, anchors: Anchors, limit: OutputLimit) -> Structure:
+    """Write each root of a simplified table as blocks of its own."""
+    writer = _MarkdownWriter(page, links, anchors, limit)
+    for root in page.roots:
         writer.write(root)
     return writer.output.finish()
 
 
-class _Writer:
-    def __init__(self, links: Links, anchors: Anchors, limit: OutputLimit) -> None:
+class _MarkdownWriter:
+    def __init__(self, page: PageTable, links: Links, anchors: Anchors, limit: OutputLimit) -> None:
         self.output = Output(anchors, limit)
+        self._page, self._children = page, page.children
         self._links = links
         self._anchors = anchors
         self._inline = Inline(links)
-        self._one_line = False  # in a heading or a cell, where blocks cannot stand
+        self._one_line = False  # It is True in a heading or a cell, where blocks cannot stand.
         self._link_target: str | None = None
-        self._numbering = [Numbering(None)]
+        self._numbering = [Numbering(page, None)]
         self._marker_due = False
 
-    def write(self, root: Element) -> None:
-        inline = self._inline
-        stack: list[tuple[Nodes, bool]] = []
-        nodes: Nodes = iter((root,))
-        after_element = False
-        has_collapsed = bool(root.attr(COLLAPSED) is not None or root.select_one(f"[{COLLAPSED}]"))
+    def write(self, root: int) -> None:
+        page, inline = self._page, self._inline
+        tags, texts, elements, marks = page.tag, page.text, page.element, page.marks
+        stack: list[tuple[RowsInside, bool]] = []
+        rows: RowsInside = iter((root,))
+        after_element, elements_seen = False, 0
         while True:
-            for node in nodes:
-                if type(node) is Text:
-                    text = node.data
-                    if inline.runs or not text.isspace():
-                        inline.add_text(text)
+            for row in rows:
+                tag = tags[row]
+                if tag == TEXT:
+                    if inline.runs or not texts[row].isspace():
+                        inline.add_text(texts[row])
                     after_element = False
-                elif type(node) is Element:
-                    tag = node.tag
-                    is_block = tag in BLOCKS
-                    if is_block and inline.runs:
-                        self._end_block()
-                    elif (
-                        after_element and inline.kind == "text" and starts_new_word(inline.last_text(), node)
-                    ):
-                        inline.add_text(" ")
-                    after_element = False
-                    if node.attr("id") or (tag == "a" and node.attr("name")):
-                        self._anchors.waiting += anchor_names(node)
-                    stack.append((nodes, is_block))
-                    nodes = _HANDLERS[tag](self, node) if tag in _HANDLERS else iter(node)
-                    if has_collapsed and node.attr(COLLAPSED) is not None:
-                        nodes = self._collapsed(node, nodes)
-                    break
+                    continue
+                if not (elements_seen := elements_seen + 1) % _CHECK_EVERY:
+                    checkpoint()
+                is_block = tag in BLOCKS
+                if is_block and inline.runs:
+                    self._end_block()
+                elif (
+                    after_element and inline.kind == "text" and starts_new_word(inline.last_text(), page, row)
+                ):
+                    inline.add_text(" ")
+                after_element = False
+                element = elements[row]
+                if element.attr("id") or (tag == "a" and element.attr("name")):
+                    self._anchors.waiting += anchor_names(element)
+                stack.append((rows, is_block))
+                rows = _HANDLERS[tag](self, row) if tag in _HANDLERS else iter(self._children(row))
+                if row in marks and marks[row].collapsed:
+                    rows = self._collapsed(row, rows)
+                break
             else:
                 if not stack:
                     break
-                nodes, is_block = stack.pop()
+                rows, is_block = stack.pop()
                 after_element = not is_block
                 if is_block and inline.runs:
                     self._end_block()
@@ -119,83 +121,88 @@ class _Writer:
             self.output.add(marker(COLLAPSED_MARKER), BlockKind.PARAGRAPH)
         self.output.add(block, kind, continues=continues)
 
-    def _collapsed(self, element: Element, inside: Nodes) -> Nodes:
-        if element.tag in BLOCKS and not self._one_line:
+    def _collapsed(self, row: int, inside: RowsInside) -> RowsInside:
+        if self._page.tag[row] in BLOCKS and not self._one_line:
             self._marker_due = True
             yield from inside
             self._end_block()
             self._marker_due = False
             return
-        if element.text.strip():
+        if self._page.text_of(row).strip():
             self._inline.add_text(" ")
             self._inline.add_piece(marker(COLLAPSED_MARKER))
             self._inline.add_text(" ")
         yield from inside
 
-    def _heading(self, element: Element) -> Nodes:
+    def _heading(self, row: int) -> RowsInside:
         # An unclosed heading swallows the page after it, which is then no heading.
-        if self._one_line or (len(element.text) > _LONG_HEADING and element.select_one("p, pre, table, li")):
-            yield from element
+        if self._one_line or (
+            len(self._page.text_of(row)) > _LONG_HEADING and self._page.first("p, pre, table, li", row)
+        ):
+            yield from self._children(row)
             return
         self._one_line = True
-        yield from element
+        yield from self._children(row)
         self._one_line = False
         self._inline.drop(BOLD)
         if text := self._inline.take(paragraph=False):
-            level = int(element.tag[1])
+            level = int(self._page.tag[row][1])
             self._add(label("#" * level + " ") + escape_heading(text), BlockKind(level))
             self._end_link()
 
-    def _contained(self, element: Element, container: Container) -> Nodes:
+    def _contained(self, row: int, container: Container) -> RowsInside:
         self.output.containers.append(container)
-        yield from element
+        yield from self._children(row)
         self._end_block()
         self.output.containers.pop()
 
-    def _quote(self, element: Element) -> Nodes:
-        if (kind := element.attr("data-kind")) in ADMONITION_KINDS:
+    def _quote(self, row: int) -> RowsInside:
+        if kind := self._page.marks_of(row).admonition:
             self._inline.add_piece(marker(f"[!{kind.upper()}]"))
             self._inline.add_text(" ")
-        return self._contained(element, Container("> ", "> "))
+        return self._contained(row, Container("> ", "> "))
 
-    def _list(self, element: Element) -> Nodes:
-        self._numbering.append(Numbering(element))
-        yield from element
+    def _list(self, row: int) -> RowsInside:
+        self._numbering.append(Numbering(self._page, row))
+        yield from self._children(row)
         self._numbering.pop()
 
-    def _item(self, element: Element) -> Nodes:
-        if self._one_line and self._inline.runs and element.text.strip():
+    def _item(self, row: int) -> RowsInside:
+        if self._one_line and self._inline.runs and self._page.text_of(row).strip():
             self._inline.add_text("• ")
-        bullet = self._numbering[-1].marker(element)
-        return self._contained(element, Container(bullet, " " * len(bullet), self._numbering[-1]))
+        bullet = self._numbering[-1].marker(self._page.element[row])
+        return self._contained(row, Container(bullet, " " * len(bullet), self._numbering[-1]))
 
-    def _rule(self, element: Element) -> Nodes:
+    def _rule(self, row: int) -> RowsInside:
         if self.output.length and not self.output.containers and not self._one_line:
             self.output.add(markup("---"), BlockKind.RULE)
         return iter(())
 
-    def _preformatted(self, element: Element) -> Nodes:
+    def _preformatted(self, row: int) -> RowsInside:
         if self._one_line:
-            return self._code(element)
-        if (code := element.text) and not code.isspace():
-            self._add(code_block(code, element.attr("data-language") or ""), BlockKind.CODE)
+            return self._code(row)
+        if (code := self._page.text_of(row)) and not code.isspace():
+            self._add(code_block(code, self._page.marks_of(row).language), BlockKind.CODE)
         return iter(())
 
-    def _table(self, element: Element) -> Nodes:
-        rows = [] if self._one_line else tables.rows_of(element)
-        if not tables.holds_data(element, rows):
-            yield from element
+    def _table(self, table: int) -> RowsInside:
+        page = self._page
+        rows = [] if self._one_line else tables.rows_of(page, table)
+        if not tables.holds_data(page, table, rows):
+            yield from self._children(table)
             return
-        yield from (child for child in child_elements(element) if child.tag == "caption")
+        yield from (child for child in self._children(table) if page.tag[child] == "caption")
         for row in rows:
             for cell in row.cells:
                 self._one_line = True
-                yield cell.element
+                yield cell.at
                 self._one_line = False
                 cell.text = self._inline.take(paragraph=False)
-            row.anchors = self._anchors.waiting + anchor_names(row.element)
+            row.anchors = self._anchors.waiting + anchor_names(page.element[row.at])
             self._anchors.waiting.clear()
-            if row.element.matches(f"[{COLLAPSED}], tbody[{COLLAPSED}] > :first-child") and row.cells:
+            in_collapsed = page.tag[row.group] == "tbody" and page.marks_of(row.group).collapsed
+            opens_collapsed = in_collapsed and page.first("tr", row.group) == row.at
+            if row.cells and (page.marks_of(row.at).collapsed or opens_collapsed):
                 row.cells[0].text = f"{marker(COLLAPSED_MARKER)} {row.cells[0].text}"
         for number, (line, anchors) in enumerate(tables.lines_of(rows)):
             self._anchors.waiting += anchors
@@ -203,26 +210,27 @@ class _Writer:
 
     # Inline elements
 
-    def _styled(self, element: Element, mark: str) -> Nodes:
+    def _styled(self, row: int, mark: str) -> RowsInside:
         inline = self._inline
         inline.style += (mark,)
-        yield from element
+        yield from self._children(row)
         inline.style = without(inline.style, mark)
 
-    def _emphasis(self, element: Element) -> Nodes:
-        mark = _EMPHASIS[element.tag]
+    def _emphasis(self, row: int) -> RowsInside:
+        mark = _EMPHASIS[self._page.tag[row]]
         if mark in self._inline.style or self._inline.kind == "code":
-            return iter(element)
-        return self._styled(element, mark)
+            return iter(self._children(row))
+        return self._styled(row, mark)
 
-    def _link(self, element: Element) -> Nodes:
-        url = None if self._link_target else self._links.resolve(element.attr("href"))
+    def _link(self, row: int) -> RowsInside:
+        is_plain = self._link_target or self._page.marks_of(row).unlinked
+        url = None if is_plain else self._links.resolve(self._page.attr(row, "href"))
         if url is None:
-            yield from element
+            yield from self._children(row)
             return
         self._link_target = url
         self._inline.style += (url,)
-        yield from element
+        yield from self._children(row)
         self._end_link()
 
     def _end_link(self) -> None:
@@ -231,73 +239,77 @@ class _Writer:
             self._inline.style = without(self._inline.style, self._link_target)
             self._link_target = None
 
-    def _code(self, element: Element) -> Nodes:
+    def _code(self, row: int) -> RowsInside:
         outer, self._inline.kind = self._inline.kind, "code"
-        yield from element
+        yield from self._children(row)
         self._inline.kind = outer
 
-    def _break(self, element: Element) -> Nodes:
+    def _break(self, row: int) -> RowsInside:
         if self._one_line or self._inline.ends_with_break():
             self._end_block()
         elif self._inline.runs:
             self._inline.add_break()
         return iter(())
 
-    def _image(self, element: Element) -> Nodes:
-        alt = alt_text(element)
+    def _image(self, row: int) -> RowsInside:
+        alt = alt_text(self._page.element[row])
         if any(character.isalnum() for character in alt):
             text = escape_inline(alt.translate(_ROUND_BRACKETS), in_link=True)
             self._inline.add_piece(marker(f"{IMAGE_MARKER}{text}]"))
-        elif alt:  # an emoji
+        elif alt:  # It is an emoji.
             self._inline.add_text(alt)
         return iter(())
 
-    def _formula(self, element: Element) -> Nodes:
-        display = element.attr("display") == "block" and not self._one_line
+    def _formula(self, row: int) -> RowsInside:
+        display = self._page.marks_of(row).display and not self._one_line
         if display:
             self._end_block()
-        if tex := element.text:
+        if tex := self._page.text_of(row):
             self._inline.add_piece(formula(tex, display=display))
         if display:
             self._end_block()
         return iter(())
 
-    def _checkbox(self, element: Element) -> Nodes:
+    def _checkbox(self, row: int) -> RowsInside:
         opens_item = not self._inline.runs and self.output.containers and not self._one_line
-        if opens_item and element.attr("type") == "checkbox" and element.attr("disabled") is not None:
-            self._inline.add_piece(marker("[ ]" if element.attr("checked") is None else "[x]"))
+        if (
+            opens_item
+            and self._page.attr(row, "type") == "checkbox"
+            and self._page.attr(row, "disabled") is not None
+        ):
+            self._inline.add_piece(marker("[ ]" if self._page.attr(row, "checked") is None else "[x]"))
         self._inline.add_text(" ")
         return iter(())
 
-    def _between(self, element: Element, before: str, after: str) -> Nodes:
+    def _between(self, row: int, before: str, after: str) -> RowsInside:
         self._inline.add_text(before)
-        yield from element
+        yield from self._children(row)
         self._inline.add_text(after)
 
-    def _script(self, element: Element) -> Nodes:
+    def _script(self, row: int) -> RowsInside:
         if self._link_target:
-            return iter(element)
-        return self._between(element, *script_signs(self._inline.last_text()[-1:], element))
+            return iter(self._children(row))
+        return self._between(row, *script_signs(self._inline.last_text()[-1:], self._page, row))
 
 
-_HANDLERS: dict[str, Callable[[_Writer, Element], Nodes]] = {
-    **dict.fromkeys(UNWRITTEN, lambda writer, element: iter(())),
-    **dict.fromkeys(BOXES, lambda writer, element: writer._between(element, " ", " ")),
-    **dict.fromkeys(HEADINGS, _Writer._heading),
-    **dict.fromkeys(LISTS, _Writer._list),
-    **dict.fromkeys(_EMPHASIS, _Writer._emphasis),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), _Writer._code),
-    **dict.fromkeys(("sub", "sup"), _Writer._script),
-    "a": _Writer._link,
-    "blockquote": _Writer._quote,
-    "br": _Writer._break,
-    "hr": _Writer._rule,
-    "img": _Writer._image,
-    "input": _Writer._checkbox,
-    "li": _Writer._item,
-    "math": _Writer._formula,
-    "pre": _Writer._preformatted,
-    "q": lambda writer, element: writer._between(element, "“", "”"),
-    "rt": lambda writer, element: writer._between(element, "(", ")"),
-    "table": _Writer._table,
+_HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
+    **dict.fromkeys(UNWRITTEN, lambda writer, row: iter(())),
+    **dict.fromkeys(BOXES, lambda writer, row: writer._between(row, " ", " ")),
+    **dict.fromkeys(HEADINGS, _MarkdownWriter._heading),
+    **dict.fromkeys(LISTS, _MarkdownWriter._list),
+    **dict.fromkeys(_EMPHASIS, _MarkdownWriter._emphasis),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), _MarkdownWriter._code),
+    **dict.fromkeys(("sub", "sup"), _MarkdownWriter._script),
+    "a": _MarkdownWriter._link,
+    "blockquote": _MarkdownWriter._quote,
+    "br": _MarkdownWriter._break,
+    "hr": _MarkdownWriter._rule,
+    "img": _MarkdownWriter._image,
+    "input": _MarkdownWriter._checkbox,
+    "li": _MarkdownWriter._item,
+    "math": _MarkdownWriter._formula,
+    "pre": _MarkdownWriter._preformatted,
+    "q": lambda writer, row: writer._between(row, "“", "”"),
+    "rt": lambda writer, row: writer._between(row, "(", ")"),
+    "table": _MarkdownWriter._table,
 }

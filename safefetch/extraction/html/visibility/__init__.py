@@ -1,5 +1,11 @@
-"""Reduce a page to what a desktop reader sees or can click open."""
+"""Decides, for each row of a page's table, whether a desktop reader sees it or can click it open.
 
-from safefetch.extraction.html.visibility.remove import COLLAPSED, remove_hidden
+`verdicts.judge_visibility` is the way in. It first sets aside what a browser never draws (`undrawn`, `svg`).
+The `cascade` then finds the declarations for each element, `styles` computes from them whether its text can
+be read, and the `survey` walks the page and applies the exemptions (`controls`, `loading_states`,
+`unseen_styles`). docs/visibility.md describes the rules.
+"""
 
-__all__ = ["COLLAPSED", "remove_hidden"]
+from safefetch.extraction.html.visibility.verdicts import Verdict, judge_visibility, visible_part
+
+__all__ = ["Verdict", "judge_visibility", "visible_part"]

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from safefetch.extraction.html.visibility.quantities import length
-from safefetch.extraction.html.visibility.syntax import call, split, words
+from safefetch.extraction.css.quantities import length
+from safefetch.extraction.css.syntax import call, split, words
 
 SLIVER = 3.0
 """No letter can be read through an opening this many pixels across."""

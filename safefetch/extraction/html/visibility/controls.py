@@ -1,16 +1,19 @@
-"""The tabs, buttons and links that would open a concealed element. A page can fake every one of them."""
+"""Finds the tabs, buttons and links that would open a concealed element.
+
+A control either names the element by its id, or stands where accordions, tabs and "read more" buttons put
+theirs. A page can fake every one of them, so strict mode doesn't use them.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Element, Node
-
+from safefetch.extraction.css.syntax import words
+from safefetch.extraction.html.table import TEXT
 from safefetch.extraction.html.visibility.cascade import Cascade
-from safefetch.extraction.html.visibility.page import Page, names, parent_of
-from safefetch.extraction.html.visibility.syntax import words
+from safefetch.extraction.html.visibility.facts import BODY, PageFacts, names
 
 _POINTERS = ("aria-controls", "popovertarget", "commandfor", "data-target", "data-bs-target", "data-tab")
 _CLICKABLE = "button,summary,label,a[href],[role=button],[role=tab],[aria-expanded],[onclick]"
@@ -28,126 +31,132 @@ _NEAR = 12
 
 
 class Controls:
-    def __init__(self, page: Page, cascade: Cascade) -> None:
-        self._page, self._cascade = page, cascade
+    def __init__(self, facts: PageFacts, cascade: Cascade) -> None:
+        self._table, self._length, self._cascade = facts.table, facts.length, cascade
 
-    def opening(self, element: Element, reason: str) -> list[Element]:
+    def opening(self, row: int, reason: str) -> list[int]:
         """The controls for this element. It is a click away if a reader can see one of them."""
+        element = self._table.element[row]
         own_name, state = element.attr("id"), self._cascade.opened_by_click.get(element)
         found = self._pointing_at.get(own_name, [])[:_NEAR] if own_name else []
         for link in self._links.get(own_name, [])[:_NEAR] if own_name else ():
             if (
                 state == ":target"
-                or link.matches(_TOGGLE_LINK)
-                or _is_in(_WIDGET, link)
-                or _is_in(_WIDGET, element)
+                or self._table.matches(link, _TOGGLE_LINK)
+                or self._is_in(_WIDGET, link)
+                or self._is_in(_WIDGET, row)
             ):
                 found.append(link)
         if state == ":checked":
             found += self._labels
         if element.attr("role") == "tabpanel":
             found += self._tabs.get(element.attr("aria-labelledby"), self._tabs.get(None, []))[:_NEAR]
-        found += self._header(element) + self._footer(element)
-        is_slide = _is_in(_SLIDES, element)
+        found += self._header(row) + self._footer(row)
+        is_slide = self._is_in(_SLIDES, row)
         if is_slide and reason == "off screen":
-            found += filter(None, [parent_of(element)])
+            found.append(self._table.parent[row])
         if _WIDGET.search(names(element)) or is_slide or element.attr("role") == "tabpanel":
-            found += _peers(element)
+            found += self._peers(row)
         return found
 
-    def _header(self, element: Element) -> list[Element]:
-        """The row above an accordion's panel."""
-        header = next(_elements(element.previous_siblings), None)
-        parent = parent_of(element)
-        if header is None and parent and self._page.length(parent) == self._page.length(element):
-            header = next(_elements(parent.previous_siblings), None)
-        if header is None or self._page.length(header) > 300:
+    def _header(self, row: int) -> list[int]:
+        """The line above an accordion's panel."""
+        table, length = self._table, self._length
+        header, parent = next(self._elements(table.previous_siblings(row)), None), table.parent[row]
+        if header is None and parent >= 0 and length(parent) == length(row):
+            header = next(self._elements(table.previous_siblings(parent)), None)
+        if header is None or length(header) > 300:
             return []
-        clickable = header if header.matches(_CLICKABLE) else header.select_one(_CLICKABLE)
+        clickable = header if table.matches(header, _CLICKABLE) else table.first(_CLICKABLE, header)
+        if clickable and table.tag[clickable] == "a" and 2 * length(clickable) < length(header):
+            clickable = None  # It is only a link in a sentence.
         if (
             clickable
-            and clickable.tag == "a"
-            and 2 * self._page.length(clickable) < self._page.length(header)
+            and table.attr(clickable, "aria-expanded") is not None
+            and not table.attr(clickable, "aria-controls")
         ):
-            clickable = None  # A link in a sentence.
-        if clickable and clickable.attr("aria-expanded") is not None and not clickable.attr("aria-controls"):
             return [clickable]
-        is_header = clickable or header.tag in _HEADER_TAGS or _HEADER_NAME.search(names(header))
-        if is_header and (_is_in(_WIDGET, element) or _WIDGET.search(names(header))):
+        header_names = names(table.element[header])
+        is_header = clickable or table.tag[header] in _HEADER_TAGS or _HEADER_NAME.search(header_names)
+        if is_header and (self._is_in(_WIDGET, row) or _WIDGET.search(header_names)):
             return [header]
         if (
             clickable
-            and clickable.tag == "button"
-            and (_MORE.search(clickable.text) or _is_one_of_a_row(header))
+            and table.tag[clickable] == "button"
+            and (_MORE.search(table.text_of(clickable)) or self._repeats(header))
         ):
             return [clickable]
         return []
 
-    def _footer(self, element: Element) -> list[Element]:
+    def _footer(self, row: int) -> list[int]:
         """The "read more" after a folded passage."""
-        footer = next(_elements(element.next_siblings), None)
-        if footer is None or self._page.length(footer) > 40 or not _MORE.search(footer.text):
+        footer = next(self._elements(self._table.next_siblings(row)), None)
+        if footer is None or self._length(footer) > 40 or not _MORE.search(self._table.text_of(footer)):
             return []
-        return [footer] if footer.tag == "button" or _is_in(_WIDGET, element) else []
+        return [footer] if self._table.tag[footer] == "button" or self._is_in(_WIDGET, row) else []
 
     @cached_property
-    def _pointing_at(self) -> dict[str, list[Element]]:
+    def _pointing_at(self) -> dict[str, list[int]]:
         """Controls, by the id that they name."""
         found = defaultdict(list)
-        for control in self._page.body.select(",".join(f"[{name}]" for name in (*_POINTERS, "onclick"))):
+        for row in self._table.select(",".join(f"[{name}]" for name in (*_POINTERS, "onclick")), BODY):
+            control = self._table.element[row]
             targets = " ".join(filter(None, map(control.attr, _POINTERS))).split()
             targets += re.findall(r"""['"]([#\w][-\w]*+)['"]""", control.attr("onclick") or "")
             for target in targets:
-                found[target.removeprefix("#")].append(control)
+                found[target.removeprefix("#")].append(row)
         return found
 
     @cached_property
-    def _links(self) -> dict[str, list[Element]]:
+    def _links(self) -> dict[str, list[int]]:
         found = defaultdict(list)
-        for link in self._page.body.select('a[href^="#"]:not([href="#"])'):
-            found[(link.attr("href") or "")[1:]].append(link)
+        for link in self._table.select('a[href^="#"]:not([href="#"])'):
+            found[(self._table.attr(link, "href") or "")[1:]].append(link)
         return found
 
     @cached_property
-    def _labels(self) -> list[Element]:
-        return self._page.body.select("label,input[type=checkbox],input[type=radio]")[: _NEAR * 4]
+    def _labels(self) -> list[int]:
+        return self._table.select("label,input[type=checkbox],input[type=radio]")[: _NEAR * 4]
 
     @cached_property
-    def _tabs(self) -> dict[str | None, list[Element]]:
+    def _tabs(self) -> dict[str | None, list[int]]:
         """Each tab under its id, and all of them under None."""
-        tabs = self._page.body.select("[role=tab]")
-        return {tab.attr("id"): [tab] for tab in tabs} | {None: tabs}
+        tabs = self._table.select("[role=tab]", BODY)
+        return {self._table.attr(tab, "id"): [tab] for tab in tabs} | {None: tabs}
 
+    def _elements(self, rows: Iterable[int]) -> Iterator[int]:
+        tag = self._table.tag
+        return (row for row in islice(rows, 3 * _NEAR) if tag[row] not in (TEXT, "script", "style"))
 
-def _elements(nodes: Iterator[Node]) -> Iterator[Element]:
-    return (
-        node
-        for node in islice(nodes, 3 * _NEAR)
-        if isinstance(node, Element) and node.tag not in ("script", "style")
-    )
+    def _is_in(self, widget: re.Pattern[str], row: int) -> bool:
+        """Whether the element, its parent or its grandparent is named as this kind of widget."""
+        return any(
+            near > BODY and widget.search(names(self._table.element[near])[:500])
+            for near in (row, *islice(self._table.ancestors(row), 2))
+        )
 
+    def _repeats(self, header: int) -> bool:
+        """Whether the items beside this one have the same header and a button, as an accordion's do."""
+        table = self._table
+        return any(
+            table.attr(next(self._elements(self._first_children(peer)), peer), "class")
+            == table.attr(header, "class")
+            and table.first("button", peer)
+            for peer in self._peers(table.parent[header])[:2]
+        )
 
-def _is_in(widget: re.Pattern[str], element: Element) -> bool:
-    """Whether the element, its parent or its grandparent is named as this kind of widget."""
-    near = [element, *islice(element.ancestors, 2)]
-    return any(
-        isinstance(e, Element) and e.tag not in ("body", "html") and widget.search(names(e)[:500])
-        for e in near
-    )
+    def _first_children(self, row: int) -> Iterator[int]:
+        if self._table.end[row] > row + 1:
+            yield row + 1
+            yield from self._table.next_siblings(row + 1)
 
-
-def _is_one_of_a_row(header: Element) -> bool:
-    """Whether a button and its panel repeat in the next or the last item, as an accordion's do."""
-    item = parent_of(header)
-    peers = _peers(item) if item else []
-    return any(
-        next(_elements(iter(peer)), peer).attr("class") == header.attr("class") and peer.find("button")
-        for peer in peers[:2]
-    )
-
-
-def _peers(element: Element) -> list[Element]:
-    """Sibling panels of the same kind: the open one stands for the tab strip."""
-    kind = (element.attr("class") or element.attr("role") or "").split()[:1]
-    siblings = [*_elements(element.previous_siblings), *_elements(element.next_siblings)]
-    return [s for s in siblings if kind and (s.has_class(kind[0]) or s.attr("role") == kind[0])]
+    def _peers(self, row: int) -> list[int]:
+        """Sibling panels of the same kind. If one of them is open, there must be a way to switch panels."""
+        table = self._table
+        kind = (table.attr(row, "class") or table.attr(row, "role") or "").split()[:1]
+        siblings = [*self._elements(table.previous_siblings(row)), *self._elements(table.next_siblings(row))]
+        return [
+            sibling
+            for sibling in siblings
+            if kind and (table.element[sibling].has_class(kind[0]) or table.attr(sibling, "role") == kind[0])
+        ]

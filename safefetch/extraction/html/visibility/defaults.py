@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 
-from turbohtml import Document, Element, Namespace
+from turbohtml import Element, Namespace
 
-from safefetch.extraction.html.visibility.colours import legacy_colour
+from safefetch.extraction.css.colours import legacy_colour
+from safefetch.extraction.html.tree import ParsedTree
 from safefetch.extraction.html.visibility.svg import magnification
 
 _BY_TAG = {
@@ -25,9 +26,9 @@ _SPECK = re.compile(r"\s*+0*[0-3](?:px)?\s*")
 _STYLED = "[hidden],[popover],[bgcolor],[background],[mathcolor],[mathsize],dialog,font,body"
 
 
-def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[Element]]:
+def default_styles(parsed: ParsedTree, drawings: list[Element]) -> dict[str, list[Element]]:
     """Elements by the declarations that they start with. Any rule of the page's outranks these."""
-    found = defaultdict(list)
+    tree, found = parsed.document, defaultdict(list)
     link_colour = "linktext"
     for element in tree.select(_STYLED):
         found[";".join(_from_attributes(element))].append(element)
@@ -36,8 +37,8 @@ def default_styles(tree: Document, drawings: list[Element]) -> dict[str, list[El
     for element in tree.iter_elements(_BY_TAG):
         found[_BY_TAG[element.tag]].append(element)
     found[f"color:{link_colour}"] += tree.select("a[href]")
-    if (meta := tree.select_one('meta[name="color-scheme" i]')) and tree.root:
-        found[_declaration("color-scheme", meta.attr("content"))].append(tree.root)
+    if meta := tree.select_one('meta[name="color-scheme" i]'):
+        found[_declaration("color-scheme", meta.attr("content"))].append(parsed.root)
     for image in tree.select("img:is([width],[height])"):
         # Only a speck, such as a tracking pixel, has a size that matters.
         sizes = [f"{side}:0" for side in ("width", "height") if _SPECK.fullmatch(image.attr(side) or "")]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from safefetch.extraction.html.visibility.colours import (
+from safefetch.extraction.css.colours import (
     BLACK,
     TRANSPARENT,
     WHITE,
@@ -14,9 +14,9 @@ from safefetch.extraction.html.visibility.colours import (
     distance,
     over,
 )
-from safefetch.extraction.html.visibility.properties import Declarations
-from safefetch.extraction.html.visibility.quantities import length, ratio
-from safefetch.extraction.html.visibility.syntax import call, split, words
+from safefetch.extraction.css.properties import Declarations
+from safefetch.extraction.css.quantities import length, ratio
+from safefetch.extraction.css.syntax import call, split, words
 
 FAINT = 0.085
 """The least contrast that can be read: `#eee` on white is under it, and `#ddd` is over it."""

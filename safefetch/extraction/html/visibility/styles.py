@@ -1,14 +1,19 @@
-"""Computed styles. Elements with the same declarations and the same parent style share one."""
+"""Computes from an element's declarations and its parent's style whether its text can be read.
+
+A style has four parts: variables, type, paint and the frame that the content lies in. Elements with the same
+declarations and the same parent style share one computed style, so a long list costs as much as one item.
+"""
 
 from typing import NamedTuple
 
-from turbohtml import Element, Node
-
+from safefetch.extraction.css.budget import PYTHON_STEP
+from safefetch.extraction.css.properties import Declarations
+from safefetch.extraction.css.variables import Variables
+from safefetch.extraction.css.winners import CascadeEntries, resolve
+from safefetch.extraction.html.visibility.can_hide import is_ordinary
 from safefetch.extraction.html.visibility.cascade import Cascade
+from safefetch.extraction.html.visibility.facts import PageFacts
 from safefetch.extraction.html.visibility.geometry import Box, Frame, has_layout, has_no_area
-from safefetch.extraction.html.visibility.harmless import is_ordinary
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP
-from safefetch.extraction.html.visibility.page import Page
 from safefetch.extraction.html.visibility.paint import (
     FAINT,
     PAINT_PROPERTIES,
@@ -17,17 +22,14 @@ from safefetch.extraction.html.visibility.paint import (
     is_inkless,
     repaint,
 )
-from safefetch.extraction.html.visibility.properties import Declarations
 from safefetch.extraction.html.visibility.typography import TYPE_PROPERTIES, Type, retype
-from safefetch.extraction.html.visibility.variables import Variables
-from safefetch.extraction.html.visibility.winners import Blocks, resolve
 
 _SURVIVES_OPENING = ("color", "background-", "font-", "text-", "letter-", "zoom")
 """A click or a script shows a box. It does not recolour or resize the text in it."""
 
 
 class Style(NamedTuple):
-    """What an element hands down."""
+    """What the children of an element inherit from it."""
 
     variables: Variables
     type: Type = Type()
@@ -44,43 +46,46 @@ class Computed(NamedTuple):
     gone: str
     """Why nothing inside the element can be seen, whatever its descendants declare."""
     suspect: Box | None
-    """A box whose fate depends on how much text it holds."""
+    """The element's box, if whether it is in view depends on how much text it holds."""
 
 
 class Styles:
-    def __init__(self, page: Page, cascade: Cascade, *, trust_pictures: bool) -> None:
-        self._cascade, self._budget = cascade, page.budget
-        self._unsure, self._trust_pictures = page.has_linked_styles, trust_pictures
-        self._shared: dict[tuple[int, Blocks, str, bool], Computed] = {}
+    def __init__(self, facts: PageFacts, cascade: Cascade, *, trust_pictures: bool) -> None:
+        self._table, self._cascade, self._budget = facts.table, cascade, facts.budget
+        self._unsure, self._trust_pictures = facts.has_linked_styles, trust_pictures
+        self._shared: dict[tuple[int, CascadeEntries, str, bool], Computed] = {}
         self._distinct: dict[Style, Style] = {}
-        initial = Style(Variables(cascade.sheets.registered, page.budget))
-        self.known: dict[Node | None, Computed] = {page.tree: Computed(initial, {}, "", None)}
+        initial = Style(Variables(cascade.sheets.registered, facts.budget))
+        self.known: dict[int, Computed] = {-1: Computed(initial, {}, "", None)}
+        """The styles computed so far, by row. The parent of the first row is -1."""
 
-    def of(self, element: Element) -> Computed:
+    def of(self, row: int) -> Computed:
         """The style of any element of the page, worked out from its nearest known ancestor's."""
         unknown = []
-        node: Node | None = element
-        while isinstance(node, Element) and node not in self.known:
-            unknown.append(node)
-            node = node.parent
-        computed = self.known[node]
+        while row not in self.known:
+            unknown.append(row)
+            row = self._table.parent[row]
+        computed = self.known[row]
         for descendant in reversed(unknown):
             computed = self.known[descendant] = (
                 computed if computed.gone else self.compute(descendant, computed.style)
             )
         return computed
 
-    def compute(self, element: Element, parent: Style, opened: bool = False) -> Computed:
+    def compute(self, row: int, parent: Style, opened: bool = False) -> Computed:
         """`opened` gives the style as it will be once a click or a script has shown the element."""
-        blocks = self._cascade.blocks(element)
-        key = (id(parent), blocks, element.tag if blocks else "", opened)
+        entries = self._cascade.entries(self._table.element[row])
+        key = (id(parent), entries, self._table.tag[row] if entries else "", opened)
         computed = self._shared.get(key)
         if computed is None:
             computed = self._shared[key] = self._compute(parent, *key[1:])
         return computed
 
-    def _compute(self, parent: Style, blocks: Blocks, tag: str, opened: bool) -> Computed:
-        declared, variables = resolve(blocks, parent.variables, parent.frame.container, self._cascade.sheets)
+    def _compute(self, parent: Style, entries: CascadeEntries, tag: str, opened: bool) -> Computed:
+        keyframes = self._cascade.sheets.keyframes
+        declared, variables = resolve(
+            entries, parent.variables, parent.frame.container, keyframes, self._budget
+        )
         self._budget.spend(PYTHON_STEP * (100 + sum(map(len, declared.values()))))
         if declared.get("display") in ("none", "table-column", "table-column-group") and not opened:
             return Computed(parent, declared, "not displayed", None)

@@ -1,136 +1,134 @@
-"""One pass over the page that decides what is concealed and what is a click away. It changes nothing."""
+"""Walks the page once, and decides which rows are concealed and which are a click away.
 
-from turbohtml import Element, Node, Text
+The walk goes only where a declaration could hide something. A concealed box is settled on the spot. Two
+questions need the whole page, and are answered afterwards: whether illegible text may have a backdrop that
+we cannot see, and whether a control that would open a box is itself in view.
+"""
 
+from safefetch.extraction.html.table import TEXT
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.controls import Controls
-from safefetch.extraction.html.visibility.doubts import Doubts
-from safefetch.extraction.html.visibility.limits import check_not_flattened
-from safefetch.extraction.html.visibility.loading import has_entrance, is_withheld
-from safefetch.extraction.html.visibility.page import Page, parent_of
+from safefetch.extraction.html.visibility.depth import check_not_flattened
+from safefetch.extraction.html.visibility.facts import BODY, PageFacts
+from safefetch.extraction.html.visibility.loading_states import has_entrance, is_withheld
 from safefetch.extraction.html.visibility.styles import Computed, Style, Styles
+from safefetch.extraction.html.visibility.unseen_styles import UnseenStyles
+from safefetch.extraction.loops import checked
+from safefetch.text.cancellation import checkpoint
 
 _HIDES_PICTURES = ("invisible", "clipped")
 """The reasons for illegible text that conceal a whole box. The others leave its pictures in view."""
 
 
 class Survey:
-    def __init__(self, page: Page, cascade: Cascade, strict: bool) -> None:
-        self.concealed: dict[Node, str] = {}
-        """Nodes to remove, each with the reason."""
-        self.collapsed: list[Element] = []
-        self._page, self._cascade, self._strict = page, cascade, strict
-        page.has_linked_styles |= cascade.sheets.imports
-        self._styles = Styles(page, cascade, trust_pictures=not strict)
-        self._controls = Controls(page, cascade)
-        self._illegible: dict[Element, Element] = {}
+    def __init__(self, facts: PageFacts, cascade: Cascade, strict: bool) -> None:
+        self.concealed: dict[int, str] = {}
+        """The rows that a reader doesn't see, each with the reason."""
+        self.collapsed: list[int] = []
+        self._facts, self._table, self._cascade, self._strict = facts, facts.table, cascade, strict
+        self._styles = Styles(facts, cascade, trust_pictures=not strict)
+        self._controls = Controls(facts, cascade)
+        self._illegible: dict[int, int] = {}
         """Each element whose own text cannot be read, and the ancestor where that began."""
-        self._claims: dict[Element, tuple[str, list[Element]]] = {}
+        self._openable: dict[int, tuple[str, list[int]]] = {}
         """Concealed elements that are a click away if one of their controls turns out to be in view."""
         self._lifted_rules: set[int] = set()
         """A rule that holds back the whole page is lifted everywhere once the page is ready."""
         self._walk()
-        check_not_flattened([*self.concealed, *self._illegible])
+        check_not_flattened(self._table, [*self.concealed, *self._illegible])
         self._judge_illegible()
-        self._judge_claims()
+        self._judge_openable()
 
     def _walk(self) -> None:
-        """Visit the threatened elements, their ancestors, and the children of any with an unusual style."""
-        styles, seen = self._styles, self._styles.known
-        if not self._cascade.threatened:
-            return
-        needed: set[Node] = set()
-        for threatened in self._cascade.threatened:
-            node: Node | None = threatened
-            while node is not None and node not in needed:
-                needed.add(node)
-                node = node.parent
-        tree = self._page.tree
-        pending = [(tree.root, seen[tree].style)] if tree.root else []
-        while pending:
-            element, inherited = pending.pop()
-            computed = styles.compute(element, inherited)
-            if computed.gone or computed.suspect or computed.style.illegible != inherited.illegible:
-                computed = self._judge(element, computed, inherited)
-            seen[element] = computed
-            if computed.gone:
+        """Visit the elements that may be hidden, their ancestors, and the children of any unusual style."""
+        table, styles, known = self._table, self._styles, self._styles.known
+        is_needed: list[bool] = table.around(table.rows_of(self._cascade.may_be_hidden)).tolist()
+        is_element: list[bool] = table.is_element.tolist()
+        end, parent, row = table.end, table.parent, 0
+        while row < len(end):
+            inherited = known[parent[row]].style
+            if not (is_needed[row] if inherited.ordinary else is_element[row]):
+                row = end[row]
                 continue
-            style = computed.style
-            children = filter(needed.__contains__, element) if style.ordinary else element
-            pending += [(child, style) for child in children if type(child) is Element][::-1]
-            if style.illegible:
+            checkpoint()
+            computed = styles.compute(row, inherited)
+            if computed.gone or computed.suspect or computed.style.illegible != inherited.illegible:
+                computed = self._judge(row, computed, inherited)
+            known[row] = computed
+            if computed.style.illegible and not computed.gone:
                 is_new = "color" in computed.declared or "font-size" in computed.declared
-                self._illegible[element] = (
-                    element if is_new else self._illegible.get(parent_of(element) or element, element)
-                )
+                self._illegible[row] = row if is_new else self._illegible.get(parent[row], row)
+            row = end[row] if computed.gone else row + 1
 
-    def _judge(self, element: Element, computed: Computed, inherited: Style) -> Computed:
+    def _judge(self, row: int, computed: Computed, inherited: Style) -> Computed:
         """Settle an element whose box may be concealed. The result has `gone` set if it is."""
-        page, gone = self._page, computed.gone
+        facts, gone = self._facts, computed.gone
         if not gone and computed.suspect:
-            gone = computed.suspect.concealment(
-                page.length(element), sum(isinstance(c, Element) for c in element)
-            )
+            gone = computed.suspect.concealment(facts.length(row), len(self._table.child_elements(row)))
         reason = gone or (computed.style.illegible if computed.style.illegible in _HIDES_PICTURES else "")
-        if reason and not self._strict and (element.tag == "img" or page.length(element)):
-            is_kept = self._is_loading(element, computed, reason)
-            if not is_kept and (controls := self._openers(element, reason)):
-                self._claims[element], is_kept = (reason, controls), True
+        if reason and not self._strict and (self._table.tag[row] == "img" or facts.length(row)):
+            is_kept = self._is_loading(row, computed, reason)
+            if not is_kept and (controls := self._openers(row, reason)):
+                self._openable[row], is_kept = (reason, controls), True
             if is_kept:
-                return self._styles.compute(element, inherited, opened=True)
+                return self._styles.compute(row, inherited, opened=True)
         if gone:
-            self.concealed[element] = gone
+            self.concealed[row] = gone
         return computed._replace(gone=gone)
 
-    def _is_loading(self, element: Element, computed: Computed, reason: str) -> bool:
-        fades = reason in ("transparent", "invisible")
+    def _is_loading(self, row: int, computed: Computed, reason: str) -> bool:
+        element, fades = self._table.element[row], reason in ("transparent", "invisible")
         rules = self._cascade.fading_rules(element) if fades else set()
-        if is_withheld(element, fades, self._page):
+        if is_withheld(row, fades, self._facts):
             self._lifted_rules |= rules
             return True
         is_lifted = bool(rules) and rules <= self._lifted_rules and element.attr("style") is None
-        return is_lifted or (fades and has_entrance(element, computed.declared, reason, self._page))
+        return is_lifted or (fades and has_entrance(element, computed.declared, reason, self._facts))
 
-    def _openers(self, element: Element, reason: str) -> list[Element]:
-        if (element.attr("hidden") or "").lower() == "until-found":  # The browser's own search opens it.
-            return [self._page.body]
-        return self._controls.opening(element, reason)
+    def _openers(self, row: int, reason: str) -> list[int]:
+        # The browser's own search opens such an element, so it needs no control.
+        if (self._table.attr(row, "hidden") or "").lower() == "until-found":
+            return [BODY]
+        return self._controls.opening(row, reason)
 
     def _judge_illegible(self) -> None:
-        doubts = Doubts(self._page, self._cascade, self._styles, self._illegible)
-        # Children come first, so that a box with nothing left to see in it goes whole.
-        for element in reversed(self._illegible):
-            reason = self._styles.known[element].style.illegible
-            children = list(element)
-            texts = [child for child in children if isinstance(child, Text) and child.data.strip()]
-            inside = (child for child in children if isinstance(child, Element))
+        table = self._table
+        unseen = UnseenStyles(self._facts, self._cascade, self._styles, self._illegible)
+        # Children come first, so that a box with nothing left to see in it is concealed as a whole.
+        for row in checked(reversed(self._illegible)):
+            reason = self._styles.known[row].style.illegible
+            children = table.children(row)
+            inside = (child for child in children if table.tag[child] != TEXT)
             if reason in _HIDES_PICTURES and all(child in self.concealed for child in inside):
-                self.concealed[element] = reason
+                self.concealed[row] = reason
                 continue
-            if texts and (self._strict or not doubts.spare(element)):
+            texts = [child for child in children if table.text[child].strip()]
+            if texts and (self._strict or not unseen.may_show(row)):
                 self.concealed |= dict.fromkeys(texts, reason)
 
-    def _judge_claims(self) -> None:
-        for details in self._page.body.select("details:not([open])"):
-            check_not_flattened([details])
-            summary = next((c for c in details if isinstance(c, Element) and c.tag == "summary"), None)
+    def _judge_openable(self) -> None:
+        table = self._table
+        folded = [row for row in table.select("details") if table.attr(row, "open") is None]
+        check_not_flattened(table, folded)
+        for details in checked(folded):
+            children = table.children(details)
+            summary = next((child for child in children if table.tag[child] == "summary"), None)
             if not self._strict and self._is_in_view(summary or details, set()):
                 self.collapsed.append(details)
             else:
-                self.concealed |= {child: "not displayed" for child in details if child != summary}
-        closed = set(self._claims)
-        for element, (reason, controls) in self._claims.items():
+                self.concealed |= {child: "not displayed" for child in children if child != summary}
+        closed = set(self._openable)
+        for row, (reason, controls) in self._openable.items():
             if any(self._is_in_view(control, closed) for control in controls):
-                closed.remove(element)
-                self.collapsed.append(element)
+                closed.remove(row)
+                self.collapsed.append(row)
             else:
-                self.concealed[element] = reason
+                self.concealed[row] = reason
 
-    def _is_in_view(self, control: Element, closed: set[Element]) -> bool:
-        current: Element | None = control
-        while current is not None and current not in closed and current not in self.concealed:
-            self._page.budget.spend(50)
-            if current is self._page.body:
+    def _is_in_view(self, row: int, closed: set[int]) -> bool:
+        while row >= BODY and row not in closed and row not in self.concealed:
+            self._facts.budget.spend(50)
+            if row == BODY:
                 return True
-            current = parent_of(current)
+            row = self._table.parent[row]
         return False

@@ -2,7 +2,10 @@
 
 import re
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element
+
+from safefetch.extraction.html.table import OTHER, TEXT, PageTable
+from safefetch.text.cancellation import checkpoint
 
 _GROUPS = frozenset({"svg", "g", "a", "switch"})
 _SPANS = frozenset({"tspan", "textPath", "a"})
@@ -12,38 +15,41 @@ _MARGIN = 500.0
 """Text this far outside the picture is out of it, however it is anchored."""
 
 
-def read_drawings(body: Element) -> tuple[list[Element], list[Node]]:
-    """The drawn elements of the pictures that have text, and the nodes in them that are not drawn."""
-    drawn: list[Element] = []
-    undrawn: list[Node] = []
-    seen: set[Element] = set()
-    for picture in body.iter_elements("svg"):
-        if picture in seen or not picture.text.strip():
+def read_drawings(page: PageTable, body: int) -> tuple[list[int], list[int]]:
+    """The rows that are drawn in the pictures that have text, and the rows in them that are not drawn."""
+    drawn: list[int] = []
+    undrawn: list[int] = []
+    seen: set[int] = set()
+    for picture_row in page.select("svg", body):
+        picture = page.element[picture_row]
+        if picture_row in seen or not picture.text.strip():
             continue
         left, top, width, height = [*_numbers(picture, "viewBox"), 0.0, 0.0, 0.0, 0.0][:4]
         width, height = width or _first(picture, "width") or 1280, height or _first(picture, "height") or 800
-        pending = [(picture, -left, -top, False)]
+        pending = [(picture_row, -left, -top, False)]
         while pending:
-            element, x, y, in_text = pending.pop()
-            seen.add(element)
-            drawn.append(element)
+            checkpoint()
+            row, x, y, in_text = pending.pop()
+            element = page.element[row]
+            seen.add(row)
+            drawn.append(row)
             if element.tag == "foreignObject":
                 continue
             if moved := re.fullmatch(r"\s*translate\(([^()]*)\)\s*", element.attr("transform") or ""):
                 across, down, *_ = [*map(float, _NUMBER.findall(moved[1])), 0.0, 0.0]
                 x, y = x + across, y + down
             elif element.attr("transform"):
-                x = y = float("nan")  # Turned or scaled: no longer known to be outside.
+                x = y = float("nan")  # After a turn or a change of scale, the position is unknown.
             in_text |= element.tag == "text"
             if in_text and _lies_outside(element, x, y, width, height):
-                undrawn.append(element)
+                undrawn.append(row)
                 continue
             chosen = False
-            for child in element:
-                if isinstance(child, Text) and not in_text:
+            for child in page.children(row):
+                if page.tag[child] == TEXT and not in_text:
                     undrawn.append(child)
-                elif isinstance(child, Element) and child.tag not in ("style", "script"):
-                    if not chosen and _is_drawn(child, in_text) and element.tag not in SHAPES:
+                elif page.tag[child] not in (TEXT, OTHER, "style", "script"):
+                    if not chosen and _is_drawn(page.element[child], in_text) and element.tag not in SHAPES:
                         pending.append((child, x, y, in_text))
                         chosen = element.tag == "switch"
                     else:

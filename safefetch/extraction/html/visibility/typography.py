@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from safefetch.extraction.html.visibility.properties import FONT_SIZES, Declarations
-from safefetch.extraction.html.visibility.quantities import DEFAULT_FONT, length, ratio
+from safefetch.extraction.css.properties import FONT_SIZES, Declarations
+from safefetch.extraction.css.quantities import DEFAULT_FONT, length, ratio
 
 _SMALLEST = 4.5  # px
 _CRUSHED = -0.4  # em of letter spacing, at which letters pile up on each other

@@ -1,20 +1,18 @@
-"""The shortcut that makes the cascade affordable: most declarations cannot hide anything.
+"""Tells which declarations could hide text. Most cannot, and that is what makes the cascade affordable.
 
-The invariant: an element is legible, and its style is ordinary, if its parent's style is ordinary and
-every declaration on it is harmless. Such an element needs no computed style, unless a descendant does.
-Whatever is not listed here as harmless counts as a threat.
+A style is called ordinary if it gives dark text of a usual size on a light ground, well inside the view. A
+declaration is called harmless if it keeps an ordinary style ordinary. So an element with an ordinary parent
+and only harmless declarations is legible, and its style need not be computed unless a descendant's is.
+Whatever is not listed here as harmless is assumed to be able to hide text.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 
-from safefetch.extraction.html.visibility.clipping import SLIVER
-from safefetch.extraction.html.visibility.colours import Colour, colour, luma
-from safefetch.extraction.html.visibility.geometry import Frame
-from safefetch.extraction.html.visibility.limits import MAX_LENGTH
-from safefetch.extraction.html.visibility.paint import Paint
-from safefetch.extraction.html.visibility.properties import (
+from safefetch.extraction.css.budget import MAX_LENGTH
+from safefetch.extraction.css.colours import Colour, colour, luma
+from safefetch.extraction.css.properties import (
     FONT_SIZES,
     PENDING,
     SIDES,
@@ -22,8 +20,11 @@ from safefetch.extraction.html.visibility.properties import (
     Declarations,
     expand,
 )
-from safefetch.extraction.html.visibility.quantities import SCREEN_WIDTH, length, ratio
-from safefetch.extraction.html.visibility.syntax import closing, words
+from safefetch.extraction.css.quantities import SCREEN_WIDTH, length, ratio
+from safefetch.extraction.css.syntax import closing, words
+from safefetch.extraction.html.visibility.clipping import SLIVER
+from safefetch.extraction.html.visibility.geometry import Frame
+from safefetch.extraction.html.visibility.paint import Paint
 from safefetch.extraction.html.visibility.typography import Type
 
 _DARK, _LIGHT = 0.6, 0.8
@@ -41,7 +42,7 @@ _ALWAYS = frozenset(
         " margin-bottom padding-right padding-bottom"
     )
 )
-"""These hide text only together with a threat, on the element or on an ancestor."""
+"""These hide text only together with a declaration that is not harmless, on the element or on an ancestor."""
 
 
 def _is_dark(ink: Colour | None) -> bool:
@@ -100,7 +101,7 @@ def _is_harmless(name: str, value: str) -> bool:
     return value in _NEUTRAL or value.startswith("revert") or (name in _TESTS and _TESTS[name](value))
 
 
-class Threats:
+class HidingTest:
     """Judges declarations on one page, whose variables may take any value that the page gives them."""
 
     def __init__(self) -> None:
@@ -112,7 +113,7 @@ class Threats:
         for name, value in custom.items():
             self._values[name].add(value)
 
-    def among(self, declared: Declarations) -> bool:
+    def can_hide(self, declared: Declarations) -> bool:
         for name, value in declared.items():
             if name in _ALWAYS:
                 continue
@@ -121,12 +122,12 @@ class Threats:
                     return True
                 continue
             if value not in self._judged:
-                self._judged[value] = self._could_hide(value)
+                self._judged[value] = self._could_hide_with_variables(value)
             if self._judged[value]:
                 return True
         return False
 
-    def _could_hide(self, pending: str) -> bool:
+    def _could_hide_with_variables(self, pending: str) -> bool:
         written, _, text = pending[1:].partition(":")
         texts = [text]
         for _ in range(_MOST_SUBSTITUTIONS):
@@ -143,7 +144,7 @@ class Threats:
                     f"{text[: match.start()]} {value} {text[end + 1 :]}"
                     for value in (*values, *[fallback] * len(comma))
                 ]
-            elif self.among(expand(written, text)):
+            elif self.can_hide(expand(written, text)):
                 return True
             if not texts:
                 return False

@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from safefetch.extraction.html.visibility.quantities import DEFAULT_FONT, length, quantity, ratio
-from safefetch.extraction.html.visibility.syntax import call, split, words
+from safefetch.extraction.css.quantities import DEFAULT_FONT, length, quantity, ratio
+from safefetch.extraction.css.syntax import call, split, words
 
 
 class Matrix(NamedTuple):

@@ -1,17 +1,12 @@
-"""What one page's styles may cost.
+"""Limits on the work that one stylesheet, or all the styles of one page, may cause.
 
-A page past a limit is refused. Skipping the rest of its styles would let any page switch the cascade
-off by padding it.
+A page past a limit is refused. If we skipped the rest of its styles instead, any page could switch the
+cascade off by padding it.
 """
 
-from collections.abc import Iterable
-
-from turbohtml import Element, Node
-
 from safefetch.errors import FetchError
+from safefetch.text.cancellation import checkpoint
 
-MAX_DEPTH = 512
-"""Levels of elements that the parser keeps."""
 MAX_NESTING = 64
 """Levels of blocks, of brackets in one value or selector, and of variables that refer to variables."""
 MAX_LENGTH = 32_768
@@ -20,9 +15,7 @@ MAX_STEPS = 500_000_000
 """Work on one page. A step is one element tested against one simple selector, about ten nanoseconds."""
 PYTHON_STEP = 30
 """The steps charged for one element, declaration or character that Python code has to handle."""
-
-
-_AT_MAX_DEPTH = "*>" * (MAX_DEPTH - 2) + "*"
+_CHECKPOINT_STEPS = 100_000
 
 
 def too_complex(what: str) -> FetchError:
@@ -43,22 +36,17 @@ def check_length(length: int) -> None:
         raise too_complex(f"a value or selector is longer than {MAX_LENGTH:,} characters")
 
 
-def check_not_flattened(elements: Iterable[Node]) -> None:
-    """At its greatest depth the parser leaves elements empty, and puts their text beside them.
-
-    A browser keeps that text inside, so it would escape whatever conceals the element.
-    """
-    if any(isinstance(node, Element) and not len(node) and node.matches(_AT_MAX_DEPTH) for node in elements):
-        raise too_complex(f"a concealed element is nested more than {MAX_DEPTH} levels deep")
-
-
 class Budget:
     """Counts the work that could grow as a product, such as rules times elements."""
 
     def __init__(self) -> None:
-        self._left = MAX_STEPS
+        self.spent = 0
+        self._next_check = 0
 
     def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise too_complex(f"applying them takes more than {MAX_STEPS:,} steps")
+        self.spent += steps
+        if self.spent > self._next_check:
+            if self.spent > MAX_STEPS:
+                raise too_complex(f"applying them takes more than {MAX_STEPS:,} steps")
+            checkpoint()
+            self._next_check = min(self.spent + _CHECKPOINT_STEPS, MAX_STEPS)

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, check_length, check_nesting
-from safefetch.extraction.html.visibility.properties import KEYWORDS, SUBSTITUTION, Declarations, expand
-from safefetch.extraction.html.visibility.syntax import SPACE, closing, fold
+from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length, check_nesting
+from safefetch.extraction.css.properties import KEYWORDS, SUBSTITUTION, Declarations, expand
+from safefetch.extraction.css.syntax import SPACE, closing, fold
 
 
 class Registration(NamedTuple):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from safefetch.extraction.html.visibility.limits import check_nesting
+from safefetch.extraction.css.budget import check_nesting
 
 SCREEN_WIDTH = 1280.0
 SCREEN_HEIGHT = 800.0

@@ -1,28 +1,76 @@
-"""Content that looks hidden only because no script has run. A page can fake every one of these."""
+"""Parses a page, and makes the changes that a browser would have made by the time that it is read.
+
+We run no scripts, but three things that scripts do are predictable enough to repeat: React moves streamed
+content into place, MathJax 2 draws formulas, and a page that has nothing else shows its `<noscript>`. This
+is the only module that changes the parsed tree. What it brings out is then judged like any other text.
+"""
 
 import re
 
-from turbohtml import Comment, Element, Text
+import turbohtml
+import turbohtml.detect  # registers the whatwg-* codecs
+from turbohtml import Comment, Document, Element, Text
 
-from safefetch.extraction.html.visibility.page import Page, names
-from safefetch.extraction.html.visibility.properties import Declarations
+from safefetch.extraction.charsets import charset_of
+from safefetch.extraction.html.idioms.tex import is_sparing, words_of
+from safefetch.extraction.loops import checked
 
 _SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
 _SWAP = re.compile(r'\$R[CRS]\("([^"]{1,80})","([^"]{1,80})"')
-_ENTRANCE_NAME = re.compile(
-    r"fade-?(in|up|down|left|right)|slide-?(in|up)|reveal|animat|scroll-trigger|in-?view|appear|lazy"
-    r"|stagger|elementor-invisible|\b(wow|aos|sal|gsap)\b"
-)
-_ENTRANCE_ATTRIBUTE = re.compile(
-    r"data-(aos|stagger|sal|w-id|sr\b|scroll|anim|reveal|fade|motion|framer-appear)"
-)
 _FURNITURE = "script,style,template,noscript,nav,header,footer,[hidden],svg"
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.I)
+_MATHJAX_2_OUTPUT = re.compile(r"MathJax|mjx-chtml|MJXc-display")
 _SHORT = 200
 """A page with fewer characters than this has not said much yet."""
 
 
-def reveal_streamed(body: Element) -> None:
+def parse_page(body: bytes | str, content_type: str = "") -> Document:
+    return turbohtml.parse(
+        body.removeprefix("\ufeff") if isinstance(body, str) else body,
+        encoding=charset_of(content_type),
+        detect_encoding=True,
+        positions=False,
+        scripting=True,  # Otherwise blocks spill out of a <noscript> and pass for visible text.
+        allow_declarative_shadow_roots=False,  # Otherwise shadow trees are kept where we cannot read them.
+    )
+
+
+def loads_typesetter(tree: Document) -> bool:
+    """Whether the page loads a script that turns TeX in its text into formulas."""
+    loaders = "script:is([src*=mathjax i], [src*=katex i], [id*=mathjax i], [type*=mathjax i])"
+    return tree.select_one(loaders) is not None
+
+
+def settle(tree: Document, *, typeset: bool, strict: bool) -> Element:
+    """Change the tree for the last time, and return its root."""
+    if body := tree.select_one("body"):
+        for script in checked(body.select("script[type^='math/tex' i]")):
+            _unfold_formula(script, typeset and not strict)
+        if not strict:
+            _reveal_streamed(body)
+            _unwrap_noscript(tree, body)
+    return tree.root or Element("html")
+
+
+def _unfold_formula(script: Element, typeset: bool) -> None:
+    """MathJax 2 draws such a script where it stands, so it becomes text there, for the cascade to judge."""
+    tex = script.text.replace("% <![CDATA[", "").replace("%]]>", "")
+    output = []
+    for sibling in script.previous_siblings:
+        if type(sibling) is Element and _MATHJAX_2_OUTPUT.search(sibling.attr("class") or ""):
+            output.append(sibling)
+        elif type(sibling) is Element or sibling.text.strip():
+            break
+    if not is_sparing(tex) or (words_of(tex) and not typeset):
+        return
+    for element in output:
+        element.extract()
+    display = "mode=display" in (script.attr("type") or "").replace(" ", "")
+    source = f"\\[{tex}\\]" if display else f"\\({tex}\\)"
+    script.replace_with(Element("span", {"class": "math"}, [Text(source)]))
+
+
+def _reveal_streamed(body: Element) -> None:
     """Move each segment that React streamed into the place held for it, as its inline script would."""
     segments = [
         element for element in body.select('[id*="S:"]') if _SEGMENT.fullmatch(element.attr("id") or "")
@@ -34,7 +82,7 @@ def reveal_streamed(body: Element) -> None:
     for script in body.iter_elements("script"):
         for first, second in _SWAP.findall(script.text):
             swaps |= {first: second, second: first}
-    for segment in segments:
+    for segment in checked(segments):
         # Rows and cells arrive inside a hidden table.
         wrapper = segment.closest("table[hidden]") if segment.tag in ("tbody", "tr", "colgroup") else segment
         if wrapper is None or wrapper.attr("hidden") is None:
@@ -51,7 +99,7 @@ def reveal_streamed(body: Element) -> None:
 
 
 def _remove_placeholder(holder: Element) -> None:
-    """The "Loading…" that stands between `<!--$?--><template>` and `<!--/$-->`."""
+    """Remove the "Loading…" that stands between `<!--$?--><template>` and `<!--/$-->`."""
     opener = holder.previous_sibling
     if not (isinstance(opener, Comment) and opener.data == "$?"):
         return
@@ -64,16 +112,16 @@ def _remove_placeholder(holder: Element) -> None:
         node.extract()
 
 
-def unwrap_noscript(page: Page) -> None:
+def _unwrap_noscript(tree: Document, body: Element) -> None:
     """Bring out the content of a page that has next to nothing outside `<noscript>`."""
-    lengths = {element: _prose_length(element) for element in page.body.select("noscript")}
+    lengths = {element: _prose_length(element) for element in body.select("noscript")}
     candidates, inside = list(filter(lengths.get, lengths)), sum(lengths.values())
     if not inside:
         return
-    outside, paragraphs = _outside(page.body, inside)
+    outside, paragraphs = _outside(body, inside)
     is_bare = outside < _SHORT and not paragraphs
     if inside > 2 * outside if is_bare else inside >= max(5 * outside, 2 * _SHORT):
-        for element in page.tree.select("head noscript") + candidates:
+        for element in checked(tree.select("head noscript") + candidates):
             if len(element) == 1 and isinstance(element[0], Text):  # A scripting parser leaves it as text.
                 markup, element.tag = element.text, "div"
                 element.set_inner_html(markup)
@@ -97,38 +145,3 @@ def _outside(body: Element, enough: int) -> tuple[int, bool]:
             elif isinstance(child, Element) and not child.matches(_FURNITURE):
                 pending.append(child)
     return total, has_sentence
-
-
-def is_withheld(element: Element, fades: bool, page: Page) -> bool:
-    """Whether this is the page itself, held back until it is ready to be seen."""
-    if element.tag in ("html", "body") or any(element.attr(f"{p}-cloak") is not None for p in ("v", "ng")):
-        return True
-    return (fades and page.mains == [element]) or _is_the_content(element, fades, page)
-
-
-def _is_the_content(element: Element, fades: bool, page: Page) -> bool:
-    """Whether the page would have little left to say without this element."""
-    if page.length(element) < _SHORT or not (fades or page.is_application):
-        return False
-    share = page.share(element)
-    if share >= 0.5 and (
-        element.tag in ("main", "article") or element.select_one("main,article,h1,[role=main]")
-    ):
-        return fades or share >= 0.7
-    is_long = page.length(element) >= 5 * _SHORT and len(element.select("p,li,h2,h3,a")) >= 10
-    return page.is_application and (share >= 0.7 if is_long else fades and share >= 0.9)
-
-
-def has_entrance(element: Element, declared: Declarations, reason: str, page: Page) -> bool:
-    """Whether a transparent or invisible element is set to fade in."""
-    if _ENTRANCE_NAME.search(names(element)) or any(map(_ENTRANCE_ATTRIBUTE.match, element.attrs)):
-        return True
-    # Tooltips and menus fade too, but they float above the page or are invisible as well.
-    in_flow = (
-        declared.get("position") not in ("absolute", "fixed")
-        and declared.get("visibility", "visible") == "visible"
-    )
-    is_poised = re.search(r"opacity|\ball\b", declared.get("transition", "")) or re.match(
-        r"translate|scale\(0?\.[5-9]", declared.get("transform", "")
-    )
-    return reason == "transparent" and page.is_application and in_flow and bool(is_poised)

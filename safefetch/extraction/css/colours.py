@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from tinycss2.color4 import parse_color
 
-from safefetch.extraction.html.visibility.quantities import quantity, ratio
-from safefetch.extraction.html.visibility.syntax import call, split, words
+from safefetch.extraction.css.quantities import quantity, ratio
+from safefetch.extraction.css.syntax import call, split, words
 
 Colour = tuple[float, float, float, float]
 """Red, green, blue and alpha, each from 0 to 1."""

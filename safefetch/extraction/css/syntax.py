@@ -7,7 +7,7 @@ Level 3 reads them. Afterwards every `{`, `}` and `;` is structural.
 
 import re
 
-from safefetch.extraction.html.visibility.limits import check_length, check_nesting
+from safefetch.extraction.css.budget import check_length, check_nesting
 
 SPACE = " \t\n"
 """White space to CSS. `str.strip()` would also take no-break spaces, which make a name invalid."""

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from safefetch.extraction.html.visibility.colours import colour
-from safefetch.extraction.html.visibility.limits import check_length
-from safefetch.extraction.html.visibility.quantities import length, quantity, ratio
-from safefetch.extraction.html.visibility.syntax import INVALID, SPACE, call, fold, split, words
-from safefetch.extraction.html.visibility.transforms import matrix
+from safefetch.extraction.css.budget import check_length
+from safefetch.extraction.css.colours import colour
+from safefetch.extraction.css.quantities import length, quantity, ratio
+from safefetch.extraction.css.syntax import INVALID, SPACE, call, fold, split, words
+from safefetch.extraction.css.transforms import matrix
 
 Declarations = dict[str, str]
 Grammar = Callable[[str], bool]
@@ -269,6 +269,8 @@ _AT_WORST = {
     "color": "transparent",
 }
 """`if()`, `attr()` and custom functions are not evaluated. Where one could hide text, it is taken to."""
+_SHORT_BLOCK = 100
+"""Blocks of up to this many characters recur from sheet to sheet, and in `style` attributes."""
 _IMPORTANT = re.compile(r"![ \t\n]*important[ \t\n]*\Z", re.I)
 _QUIRKY_LENGTHS = re.compile(
     r"font-size|text-indent|letter-spacing|(m..-)?(width|height)|(margin|padding).*|top|right|bottom|left"
@@ -319,7 +321,11 @@ class Declared(NamedTuple):
 
 
 def read_block(text: str, quirks: bool) -> list[Declared]:
-    """The declarations of a normalised block, with its variables set apart."""
+    """The declarations of a normalised block, with its variables set apart. The result is shared."""
+    return _read_short_block(text, quirks) if len(text) <= _SHORT_BLOCK else _read_block(text, quirks)
+
+
+def _read_block(text: str, quirks: bool) -> list[Declared]:
     found = []
     for important, declared in enumerate(read_declarations(text, quirks)):
         custom = {}
@@ -329,6 +335,9 @@ def read_block(text: str, quirks: bool) -> list[Declared]:
         if declared or custom:
             found.append(Declared(bool(important), declared, custom))
     return found
+
+
+_read_short_block = lru_cache(maxsize=1024)(_read_block)
 
 
 def read_declarations(text: str, quirks: bool) -> tuple[Declarations, Declarations]:

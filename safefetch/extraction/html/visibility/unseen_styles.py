@@ -1,7 +1,7 @@
-"""Text that is illegible by the styles we have, on a page where those cannot be the whole story.
+"""Spares text that is illegible by the styles that we have, where those cannot be all that a reader gets.
 
 White text usually has something dark behind it: a picture laid under it, or a background from a linked
-stylesheet. A page can fake either.
+stylesheet. A page can fake either, so strict mode spares nothing.
 """
 
 from collections import Counter
@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Element
-
+from safefetch.extraction.css.properties import Declarations
 from safefetch.extraction.html.visibility.cascade import Cascade
-from safefetch.extraction.html.visibility.page import Page, parent_of
+from safefetch.extraction.html.visibility.facts import BODY, PageFacts
 from safefetch.extraction.html.visibility.paint import Paint, is_camouflaged, repaint
-from safefetch.extraction.html.visibility.properties import Declarations
 from safefetch.extraction.html.visibility.styles import Styles
 from safefetch.extraction.html.visibility.svg import SHAPES
 
@@ -23,24 +21,24 @@ _REACH = 6
 """How many ancestors are searched for a layer under the text."""
 
 
-class Doubts:
-    def __init__(
-        self, page: Page, cascade: Cascade, styles: Styles, illegible: dict[Element, Element]
-    ) -> None:
+class UnseenStyles:
+    def __init__(self, facts: PageFacts, cascade: Cascade, styles: Styles, illegible: dict[int, int]) -> None:
         """`illegible` gives, for each element with illegible text, the ancestor where that began."""
-        self._page, self._cascade, self._styles, self._illegible = page, cascade, styles, illegible
-        self._layers: dict[Element, list[Element]] = {}
+        self._facts, self._table, self._cascade = facts, facts.table, cascade
+        self._styles, self._illegible = styles, illegible
+        self._layers: dict[int, list[int]] = {}
 
-    def spare(self, element: Element) -> bool:
-        reason, start = self._styles.of(element).style.illegible, self._illegible[element]
-        if reason == "camouflaged" and self._lies_over_something(element):
+    def may_show(self, row: int) -> bool:
+        """Whether something that we cannot see probably makes the element's text legible."""
+        reason, start = self._styles.of(row).style.illegible, self._illegible[row]
+        if reason == "camouflaged" and self._lies_over_something(row):
             return True
-        if reason == "camouflaged" and self._page.is_application and self._is_widespread:
+        if reason == "camouflaged" and self._facts.is_application and self._is_widespread:
             return True
-        if not self._page.has_linked_styles or reason not in ("camouflaged", "shrunk", "inkless"):
+        if not self._facts.has_linked_styles or reason not in ("camouflaged", "shrunk", "inkless"):
             return False
-        between = list(self._path(element, start))
-        if start.tag in ("html", "body") or any(map(self._has_unknown_class, between[:-1])):
+        between = list(self._path(row, start))
+        if start <= BODY or any(map(self._has_unknown_class, between[:-1])):
             return True
         if reason != "camouflaged":
             return False
@@ -49,58 +47,59 @@ class Doubts:
             return self._has_unknown_class(start)
         return "color" not in declared or not self._is_odd_one_out(start)
 
-    def _path(self, element: Element, last: Element | None = None) -> Iterator[Element]:
-        current: Element | None = element
-        while current is not None:
-            self._page.budget.spend(100)
-            yield current
-            current = None if current == last else parent_of(current)
+    def _path(self, row: int, last: int = 0) -> Iterator[int]:
+        """The row and its ancestors, up to and including `last`."""
+        while row >= last:
+            self._facts.budget.spend(100)
+            yield row
+            row = self._table.parent[row]
 
-    def _has_unknown_class(self, element: Element) -> bool:
-        return not self._cascade.classes.issuperset((element.attr("class") or "").split())
+    def _has_unknown_class(self, row: int) -> bool:
+        return not self._cascade.sheets.classes.issuperset((self._table.attr(row, "class") or "").split())
 
-    def _is_odd_one_out(self, start: Element) -> bool:
+    def _is_odd_one_out(self, start: int) -> bool:
         """Whether the text shares its backdrop with plenty that was left in the page's ordinary colour."""
-        if start.tag in ("a", "button"):
+        if self._table.tag[start] in ("a", "button"):
             return False
         for holder in self._path(start):
-            legible = self._page.length(holder) - self._illegible_within[holder]
+            legible = self._facts.length(holder) - self._illegible_within[holder]
             if holder != start and legible >= 20:
                 return (
-                    holder.tag == "body"
+                    holder == BODY
                     or not self._has_unknown_class(holder)
                     or legible >= max(200, self._illegible_within[holder])
                 )
-            if self._has_unknown_class(holder) and holder.tag != "body":
+            if self._has_unknown_class(holder) and holder != BODY:
                 return False
         return True
 
     @cached_property
     def _is_widespread(self) -> bool:
-        """No page camouflages most of its passages: its backdrop must be one that we cannot see."""
-        body, starts = self._page.body, set(self._illegible.values())
-        is_most = self._illegible_within[body] >= max(1000, 0.7 * self._page.length(body))
+        """No page camouflages most of its passages, so such a page has a backdrop that we cannot see."""
+        starts = set(self._illegible.values())
+        is_most = self._illegible_within[BODY] >= max(1000, 0.7 * self._facts.length(BODY))
         return is_most and (len(starts) >= 5 or len(self._illegible) >= 20)
 
     @cached_property
-    def _illegible_within(self) -> Counter[Element]:
-        total: Counter[Element] = Counter()
+    def _illegible_within(self) -> Counter[int]:
+        total: Counter[int] = Counter()
         for start in set(self._illegible.values()):
-            total.update(dict.fromkeys(self._path(start), self._page.length(start)))
+            total.update(dict.fromkeys(self._path(start), self._facts.length(start)))
         return total
 
-    def _lies_over_something(self, element: Element) -> bool:
+    def _lies_over_something(self, row: int) -> bool:
         """Whether a picture or a contrasting box shares the text's place, one of the two being positioned."""
-        paint = self._styles.of(element).style.paint
+        paint = self._styles.of(row).style.paint
         is_lifted, branch = False, None
-        for holder in islice(self._path(element), _REACH):
+        for holder in islice(self._path(row), _REACH):
             declared = self._styles.of(holder).declared
-            generated = self._cascade.generated_backgrounds.get(holder, {})
+            generated = self._cascade.generated_backgrounds.get(self._table.element[holder], {})
             if _is_lifted(generated) and _shows(repaint(paint, _plain(generated), False)):
                 return True
             stacks = is_lifted or declared.get("display") == "grid"
             for layer in self._layers_in(holder):
-                is_under = stacks or layer.tag in SHAPES or _is_lifted(self._styles.of(layer).declared)
+                is_shape = self._table.tag[layer] in SHAPES
+                is_under = stacks or is_shape or _is_lifted(self._styles.of(layer).declared)
                 if layer != branch and is_under and _shows(self._laid_on(layer, paint)):
                     return True
             if _is_backed(declared) and not is_lifted:
@@ -109,25 +108,25 @@ class Doubts:
             branch = holder
         return False
 
-    def _laid_on(self, layer: Element, paint: Paint) -> Paint:
-        under = self._styles.of(layer).style.paint
-        fill = under.named(under.svg_fill) if layer.tag in SHAPES else None
+    def _laid_on(self, layer: int, paint: Paint) -> Paint:
+        under, tag = self._styles.of(layer).style.paint, self._table.tag[layer]
+        fill = under.named(under.svg_fill) if tag in SHAPES else None
         return paint._replace(
-            backdrop=(fill,) if fill else under.backdrop, pictured=under.pictured or layer.tag in _PICTURES
+            backdrop=(fill,) if fill else under.backdrop, pictured=under.pictured or tag in _PICTURES
         )
 
-    def _layers_in(self, holder: Element) -> list[Element]:
+    def _layers_in(self, holder: int) -> list[int]:
         """The first few things drawn in a box that could lie under its text."""
         if holder not in self._layers:
             layers = []
-            for layer in islice(holder.iter_elements(), 30):
-                computed = self._styles.of(layer)
-                is_layer = layer.tag in _PICTURES or layer.tag in SHAPES
+            for layer in islice(self._table.elements_in(holder), 30) if holder >= BODY else ():
+                computed, tag = self._styles.of(layer), self._table.tag[layer]
+                is_layer = tag in _PICTURES or tag in SHAPES
                 if not computed.gone and (
                     is_layer or _is_backed(computed.declared) or computed.style.paint.pictured
                 ):
                     layers.append(layer)
-            self._layers[holder] = [] if holder.tag == "html" else layers
+            self._layers[holder] = layers
         return self._layers[holder]
 
 

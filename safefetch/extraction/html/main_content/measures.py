@@ -4,20 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from turbohtml import Document, Element
 
-from safefetch.extraction.html.main_content.blocks import (
-    HEADINGS,
-    TAGS,
-    Blocks,
-    Nodes,
-    Numbers,
-    integers,
-    split,
-)
-from safefetch.extraction.html.main_content.menus import remove_menus
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, TextBlocks, split
 from safefetch.extraction.html.main_content.names import Names, read_names
 from safefetch.extraction.html.main_content.words import CHARACTER_KINDS, WIDE, Bags, kinds_of, opening_words
+from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _WIDE_LETTERS = 2.5  # one Han, kana or Hangul character says about as much as this many Latin letters
 _LETTERS_A_WORD = 6
@@ -25,10 +16,10 @@ _SAMPLE = 240  # characters of a block that are classified
 
 
 @dataclass(frozen=True)
-class Page:
+class MeasuredPage:
     """Arrays have one entry a block unless they say otherwise."""
 
-    blocks: Blocks
+    blocks: TextBlocks
     names: Names
     title: str
 
@@ -162,9 +153,6 @@ class Page:
         return total / np.bincount(labels, self.words)[labels]
 
 
-def read_page(tree: Document, title: str | None) -> tuple[Page, Nodes]:
-    """Measure the page, once its menus are out of `tree`."""
-    body = tree.select_one("body") or Element("body")
-    remove_menus(body)
-    blocks, nodes = split(body)
-    return Page(blocks, read_names(tree, blocks, nodes), title or ""), nodes
+def measure(table: PageTable, title: str | None) -> MeasuredPage:
+    blocks = split(table)
+    return MeasuredPage(blocks, read_names(table, blocks), title or "")

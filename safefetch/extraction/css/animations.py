@@ -2,10 +2,10 @@
 
 from itertools import cycle
 
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget
-from safefetch.extraction.html.visibility.properties import Declarations, read_declarations
-from safefetch.extraction.html.visibility.quantities import quantity
-from safefetch.extraction.html.visibility.syntax import split
+from safefetch.extraction.css.budget import PYTHON_STEP, Budget
+from safefetch.extraction.css.properties import Declarations, read_declarations
+from safefetch.extraction.css.quantities import quantity
+from safefetch.extraction.css.syntax import split
 
 _PATIENCE = 30.0  # seconds
 _PARTS = ("duration", "delay", "iteration-count", "direction", "fill-mode", "play-state")

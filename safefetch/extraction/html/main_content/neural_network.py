@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import Numbers
+from safefetch.extraction.html.table import Numbers
 
 # OpenBLAS gives a product of over 2**18 multiplications to a thread pool, which then spins on every core.
 _MULTIPLICATIONS = 2**18
 
 
 @dataclass(frozen=True)
-class Network:
+class NeuralNetwork:
     hidden: Numbers
     """A row a feature and a column a unit."""
     hidden_bias: Numbers

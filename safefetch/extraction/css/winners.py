@@ -1,22 +1,26 @@
-"""Which of an element's declarations win (CSS Cascade Level 6)."""
+"""Which of an element's declarations win (CSS Cascade Level 6).
+
+Each block of declarations that applies to an element is a `CascadeEntry` with a priority. The entries are
+merged from the weakest to the strongest, and then variables, animations and keywords such as `revert` are
+worked out.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from safefetch.extraction.html.visibility.animations import settled
-from safefetch.extraction.html.visibility.conditions import container_matches
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP
-from safefetch.extraction.html.visibility.properties import (
+from safefetch.extraction.css.animations import settled
+from safefetch.extraction.css.budget import PYTHON_STEP, Budget
+from safefetch.extraction.css.conditions import container_matches
+from safefetch.extraction.css.properties import (
     KEYWORDS,
     PENDING,
     Declarations,
 )
-from safefetch.extraction.html.visibility.selectors import (
+from safefetch.extraction.css.selectors import (
     Specificity,
 )
-from safefetch.extraction.html.visibility.sheets import Sheets
-from safefetch.extraction.html.visibility.variables import Variables
+from safefetch.extraction.css.variables import Variables
 
 _INITIAL = {
     "color": "canvastext",
@@ -55,7 +59,7 @@ class Priority(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Block:
+class CascadeEntry:
     """Declarations that share a place in the cascade."""
 
     priority: Priority
@@ -64,42 +68,46 @@ class Block:
     containers: tuple[str, ...]
 
 
-Blocks = tuple[Block, ...]
+CascadeEntries = tuple[CascadeEntry, ...]
 
 
 def resolve(
-    blocks: Blocks, inherited: Variables, container: float | None, sheets: Sheets
+    entries: CascadeEntries,
+    inherited: Variables,
+    container: float | None,
+    keyframes: dict[str, dict[str, str]],
+    budget: Budget,
 ) -> tuple[Declarations, Variables]:
     """An element's winning declarations, with variables, animations and CSS-wide keywords worked out."""
     declared: Declarations = {}
     custom: Declarations = {}
-    sheets.budget.spend(PYTHON_STEP * len(blocks))
-    for block in blocks:
-        if block.containers:
-            sheets.budget.spend(100 * sum(map(len, block.containers)))
-            if not all(container_matches(query, container, inherited.get) for query in block.containers):
+    budget.spend(PYTHON_STEP * len(entries))
+    for entry in entries:
+        if entry.containers:
+            budget.spend(100 * sum(map(len, entry.containers)))
+            if not all(container_matches(query, container, inherited.get) for query in entry.containers):
                 continue
-        declared |= block.properties
-        if block.custom:
-            sheets.budget.spend(2 * len(block.custom))
-            custom |= block.custom
+        declared |= entry.properties
+        if entry.custom:
+            budget.spend(2 * len(entry.custom))
+            custom |= entry.custom
     variables = inherited.child(custom)
-    _finish(declared, blocks, variables)
+    _finish(declared, entries, variables)
     if "animation-name" in declared:
-        frame = settled(declared, sheets.keyframes, sheets.budget)
-        for block in blocks:
-            if block.priority.origin >= Origin.IMPORTANT_SHEET:
-                frame = {name: value for name, value in frame.items() if name not in block.properties}
+        frame = settled(declared, keyframes, budget)
+        for entry in entries:
+            if entry.priority.origin >= Origin.IMPORTANT_SHEET:
+                frame = {name: value for name, value in frame.items() if name not in entry.properties}
         declared |= frame
-        _finish(declared, blocks, variables)
+        _finish(declared, entries, variables)
     return declared, variables
 
 
-def _finish(declared: Declarations, blocks: Blocks, variables: Variables) -> None:
+def _finish(declared: Declarations, entries: CascadeEntries, variables: Variables) -> None:
     for name in [name for name, value in declared.items() if value in KEYWORDS or value[:1] == PENDING]:
         value = declared[name]
         if value.startswith("revert"):
-            value = _reverted(name, blocks)
+            value = _reverted(name, entries)
         if value[0] == PENDING:
             value = variables.longhands(value).get(name, "unset")
         if value == "initial" and name in _INITIAL:
@@ -110,13 +118,13 @@ def _finish(declared: Declarations, blocks: Blocks, variables: Variables) -> Non
             declared[name] = value
 
 
-def _reverted(name: str, blocks: Blocks) -> str:
+def _reverted(name: str, entries: CascadeEntries) -> str:
     """The value that `revert` or `revert-layer` rolls back to."""
     undone: set[tuple[int, tuple[int, ...]]] = set()
     to_default = False
-    for block in reversed(blocks):
-        value, place = block.properties.get(name), (block.priority.origin, block.priority.layer)
-        if value is None or place in undone or (to_default and block.priority.origin != Origin.DEFAULT):
+    for entry in reversed(entries):
+        value, place = entry.properties.get(name), (entry.priority.origin, entry.priority.layer)
+        if value is None or place in undone or (to_default and entry.priority.origin != Origin.DEFAULT):
             continue
         if not value.startswith("revert"):
             return value

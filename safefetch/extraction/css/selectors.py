@@ -1,4 +1,10 @@
-"""Selectors as a browser reads them, rewritten for turbohtml's engine, on a page that nobody has touched."""
+"""Selectors as a browser reads them, rewritten for turbohtml's selector engine.
+
+The engine lacks some pseudo-classes, so `parse` replaces each with a test that gives the same answer on a
+page that the reader has not touched yet. `required_names` and `index_names` find the names that a page must
+have for a selector to match, which lets most selectors be skipped without a search. A name is a `.class`,
+an `#id` or a tag, with its case folded because quirks mode ignores case.
+"""
 
 import re
 from functools import lru_cache
@@ -6,8 +12,8 @@ from functools import lru_cache
 from turbohtml import SelectorSyntaxError
 from turbohtml.convert import css_specificity
 
-from safefetch.extraction.html.visibility.limits import MAX_NESTING, check_length
-from safefetch.extraction.html.visibility.syntax import closing, split, words
+from safefetch.extraction.css.budget import MAX_NESTING, check_length
+from safefetch.extraction.css.syntax import NAME, NAME_CHARACTER, closing, split, unescape, words
 
 Specificity = tuple[int, int, int]
 
@@ -44,6 +50,40 @@ _KNOWN_PSEUDO_ELEMENT = re.compile(
     r"|slotted|highlight|target-text|(spelling|grammar)-error|details-content|checkmark|picker(-icon)?|column"
     r"|scroll-(button|marker|marker-group)|view-transition[-\w]*|-webkit-[-\w]+"
 )
+_CLASS_OR_ID = re.compile(rf"[.#]{NAME}")
+_INDEX_NAME = re.compile(
+    rf"(?:(?:[^(\[{{.#]*+([.#]{NAME_CHARACTER}++)(?!\\))+|([a-z][-a-z0-9]*+)(?!{NAME_CHARACTER}|[|\\])|)"
+    r"[^{]*+\{"
+)
+_COMPOUND = re.compile(r"(?:\\[0-9a-f]+ |[^ \t\n>+~])++")
+_TAG = re.compile(r"[-\w]++(?![|\\])")
+
+
+def index_names(selectors: list[str]) -> list[str]:
+    """A name that each selector needs: its last plain class or id, or its first tag, or none."""
+    # No selector holds an opening brace, so one search can go through all of them.
+    return list(map("".join, _INDEX_NAME.findall("{".join([*selectors, ""]).casefold())))
+
+
+def required_names(selector: str) -> list[str]:
+    """Classes and ids that must all be somewhere on the page."""
+    names = _CLASS_OR_ID.findall(_without_arguments(selector).casefold())
+    return list(map(_spelt_out, names)) if "\\" in selector else names
+
+
+def key_of(selector: str, names: list[str]) -> str:
+    """A name that every match has itself, or `*` if there is none. `names` are the required ones."""
+    outline = _without_arguments(selector).casefold()
+    if names and outline.endswith(names[-1]):
+        return names[-1]
+    subject = (_COMPOUND.findall(outline) or [""])[-1]
+    if names and (own := _CLASS_OR_ID.findall(subject)):
+        return _spelt_out(own[-1])
+    return tag[0] if (tag := _TAG.match(subject)) else "*"
+
+
+def _spelt_out(name: str) -> str:
+    return unescape(name).casefold()
 
 
 def parse(selector: str) -> tuple[str, str]:
@@ -88,8 +128,8 @@ def is_idle(selector: str) -> bool:
     return _IDLE.search(selector.partition("(")[0]) is not None
 
 
-def without_arguments(selector: str) -> str:
-    """The selector with its parentheses and attribute tests emptied: what is left must all be there."""
+def _without_arguments(selector: str) -> str:
+    """The selector with its parentheses and attribute tests emptied. Every name that is left is required."""
     if "(" not in selector and "[" not in selector:
         return selector
     if ":where(" in selector or ":is(" in selector:

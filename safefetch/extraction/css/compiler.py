@@ -1,21 +1,21 @@
-"""Stylesheets, read into a flat list of the rules that are in force on a desktop screen.
+"""Compiles the text of a stylesheet into a flat list of the rules that are in force on a desktop screen.
 
-Declarations stay unparsed text here: most rules match nothing on the page, and are never read.
+The text is cut at its braces, and a stack of contexts follows the blocks. Conditions such as `@media` are
+decided here, and nested and scoped selectors are written out so that each stands alone. Two things depend
+on the page, and are left open: the order of layers across sheets, and the default root of `@scope`.
 """
 
 import re
 from base64 import b64decode
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
-from turbohtml import Element
-
-from safefetch.extraction.html.visibility.conditions import media_matches, supports
-from safefetch.extraction.html.visibility.limits import PYTHON_STEP, Budget, check_length, check_nesting
-from safefetch.extraction.html.visibility.syntax import SPACE, call, fold, normalise, split, words
-from safefetch.extraction.html.visibility.variables import Registration
+from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length, check_nesting
+from safefetch.extraction.css.conditions import media_matches, supports
+from safefetch.extraction.css.stylesheet import OWNER_PARENT, ParsedSheet, RuleContext, Stylesheet
+from safefetch.extraction.css.syntax import SPACE, call, fold, normalise, split, words
+from safefetch.extraction.css.variables import Registration
+from safefetch.extraction.loops import checked
 
 _AT_RULE = re.compile(r"@([-\w]*)(.*)", re.S)
 _STATEMENT = re.compile(r"[ \t\n]*+(?:<!--|-->|(@[^;]*+);)")
@@ -24,68 +24,34 @@ _EMBEDDED_IMPORT = re.compile(
     re.I,
 )
 _SCOPE_ROOT = re.compile(r":scope\b|&", re.I)
-_UNLAYERED = 1 << 30
 
 
-class Context(NamedTuple):
-    """What the blocks around a rule say about it."""
-
-    owner: Element
-    """The `<style>` or `<link>` element."""
-    selector: str = ""
-    layer: tuple[int, ...] = ()
-    containers: tuple[str, ...] = ()
-    scope: str = ""
-    scope_limit: str = ""
-    keyframes: str = ""
-
-    @property
-    def layer_rank(self) -> tuple[int, ...]:
-        """Sorts layers as the cascade does: a layer's own rules come after its sublayers'."""
-        return (*self.layer, _UNLAYERED)
+def compile_sheet(css: str) -> Stylesheet:
+    """Raises `too_large` for a sheet that is past a limit."""
+    parser = _SheetParser()
+    parser.read(css, 0)
+    parser.sheet.steps = parser.budget.spent
+    return Stylesheet(parser.sheet, parser.characters)
 
 
-class Rule(NamedTuple):
-    selector: str
-    body: str
-    context: Context
+class _SheetParser:
+    def __init__(self) -> None:
+        self.sheet, self.budget = ParsedSheet(), Budget()
+        self.characters = 0
+        self._layer_places: dict[tuple[tuple[int, ...], str], int] = {}
 
-
-@dataclass
-class Sheets:
-    budget: Budget
-    rules_out: Callable[[str], bool]
-    """Whether a selector plainly matches nothing on this page."""
-    rules: list[Rule] = field(default_factory=list)
-    keyframes: dict[str, dict[str, str]] = field(default_factory=dict)
-    """The text of each frame, by animation name and offset."""
-    registered: dict[str, Registration] = field(default_factory=dict)
-    imports: bool = False
-    _layers: dict[tuple[tuple[int, ...], str], int] = field(default_factory=dict)
-
-    def read(self, owner: Element) -> None:
-        """Add a `<style>` or a `<link>`, if a browser would apply it and its text is in the page."""
-        if owner.tag == "style":
-            css = owner.text
-        elif (owner.attr("rel") or "").lower().split() == ["stylesheet"] and owner.attr("disabled") is None:
-            css = _embedded(owner.attr("href") or "")
-        else:
-            return
-        is_css = (owner.attr("type") or "text/css").lower() == "text/css"
-        if css and is_css and media_matches(normalise(owner.attr("media") or "")):
-            self._read(css, owner, 0)
-
-    def _read(self, css: str, style: Element, depth: int) -> None:
+    def read(self, css: str, depth: int) -> None:
+        self.characters += len(css)
         check_nesting(depth)
         position = 0
         while imported := _EMBEDDED_IMPORT.match(css, position):
             position = imported.end()
             self.budget.spend(len(imported[0]) * PYTHON_STEP)
-            self._read(_embedded("".join(imported.groups(""))), style, depth + 1)
-        context: Context | None = Context(style)  # None inside a block that does not apply.
-        outer: list[Context | None] = []
+            self.read(embedded_sheet("".join(imported.groups(""))), depth + 1)
+        context: RuleContext | None = RuleContext()  # It is None inside a block that does not apply.
+        outer: list[RuleContext | None] = []
         stray = ""
-        for text, mark, body in _blocks(normalise(css)):
+        for text, mark, body in checked(_blocks(normalise(css))):
             opens = mark != "}"
             if context is None:
                 pass
@@ -95,7 +61,7 @@ class Sheets:
             elif "@" in text or "<!--" in text or "-->" in text:
                 text = self._statements(text, context)
             if not opens:
-                # A brace that closes nothing spoils the selector after it.
+                # A brace that closes nothing makes the selector after it invalid.
                 context, stray = (outer.pop(), "") if outer else (context, "?")
                 continue
             prelude, stray = stray + text.strip(SPACE), ""
@@ -107,17 +73,19 @@ class Sheets:
                 pass
             elif context.selector or context.scope or context.keyframes or prelude[:1] == "@":
                 self._leaf(prelude, body, context)
-            elif not self.rules_out(prelude) and ":" in body:
-                self.rules.append(Rule(prelude, body, context))
+            else:
+                self._add(prelude, body, context)
 
-    def _add(self, selector: str, body: str, context: Context) -> None:
-        if not self.rules_out(selector) and ":" in body:
-            self.rules.append(Rule(selector, body, context))
+    def _add(self, selector: str, body: str, context: RuleContext) -> None:
+        if ":" in body:
+            self.sheet.selector_lists.append(selector)
+            self.sheet.bodies.append(body)
+            self.sheet.contexts.append(context)
 
-    def _leaf(self, prelude: str, body: str, context: Context) -> None:
-        """A block with no blocks inside it, other than a plain rule."""
+    def _leaf(self, prelude: str, body: str, context: RuleContext) -> None:
+        """Read a block that holds no other block, and that is a keyframe, an at-rule or a nested rule."""
         if context.keyframes:
-            frames = self.keyframes[context.keyframes]
+            frames = self.sheet.keyframes[context.keyframes]
             for offset in prelude.lower().split(","):
                 offset = {"from": "0%", "to": "100%"}.get(offset.strip(), offset.strip())
                 frames[offset] = f"{frames.get(offset, '')};{body}"
@@ -127,13 +95,13 @@ class Sheets:
         elif prelude[:9].lower() == "@property":
             parts = (declaration.partition(":") for declaration in body.split(";"))
             found = {fold(name).lower(): fold(value) for name, _, value in parts}
-            self.registered[fold(prelude[9:])] = Registration(
+            self.sheet.registered[fold(prelude[9:])] = Registration(
                 found.get("initial-value"), found.get("inherits") != "false"
             )
         elif (inner := self._enter(prelude, context)) and inner.selector:
             self._add(inner.selector, body, inner)
 
-    def _statements(self, text: str, context: Context) -> str:
+    def _statements(self, text: str, context: RuleContext) -> str:
         """Take the at-rules that end in a semicolon off the front of the text."""
         position = 0
         while match := _STATEMENT.match(text, position):
@@ -141,18 +109,20 @@ class Sheets:
             if statement[:6].lower() == "@layer":
                 for name in statement[6:].split(","):
                     self._layer(fold(name), context)
-            self.imports |= statement[:7].lower() == "@import"
+            self.sheet.imports |= statement[:7].lower() == "@import"
         return text[position:]
 
-    def _layer(self, name: str, context: Context) -> tuple[int, ...]:
+    def _layer(self, name: str, context: RuleContext) -> tuple[int, ...]:
         layer = context.layer
         for part in name.split("."):
-            anonymous = f" {len(self._layers)}"
-            layer = (*layer, self._layers.setdefault((layer, part or anonymous), len(self._layers)))
+            if not part or (layer, part) not in self._layer_places:
+                self._layer_places[layer, part] = len(self.sheet.layers)
+                self.sheet.layers.append((layer, part))
+            layer = (*layer, self._layer_places[layer, part])
             check_nesting(len(layer))
         return layer
 
-    def _selector(self, prelude: str, context: Context) -> str:
+    def _selector(self, prelude: str, context: RuleContext) -> str:
         """A nested or scoped selector, written out so that it stands alone."""
         if not context.selector and not context.scope:
             return prelude
@@ -176,7 +146,7 @@ class Sheets:
             for part in parts
         )
 
-    def _enter(self, prelude: str, context: Context) -> Context | None:
+    def _enter(self, prelude: str, context: RuleContext) -> RuleContext | None:
         at_rule = _AT_RULE.match(prelude)
         if at_rule is None:
             return context._replace(selector=self._selector(prelude, context)) if prelude else None
@@ -194,19 +164,19 @@ class Sheets:
             return self._scope(argument, context)
         if name in ("keyframes", "-webkit-keyframes") and not context.selector:
             animation = argument.strip('"').lower()
-            self.keyframes[animation] = {}
+            self.sheet.keyframes[animation] = {}
             return context._replace(keyframes=animation)
         return None
 
-    def _scope(self, argument: str, context: Context) -> Context | None:
+    def _scope(self, argument: str, context: RuleContext) -> RuleContext | None:
         parts = words(argument)
         start = call(parts.pop(0)) if parts and parts[0] != "to" else None
         end = call(parts[1]) if len(parts) == 2 and parts[0] == "to" else None
-        parent = context.owner.parent
-        if (parts and not end) or not isinstance(parent, Element):
+        if parts and not end:
             return None
-        root = f":where({self._selector(start[1], context) if start else path_to(parent, self.budget)})"
+        root = f":where({self._selector(start[1], context) if start else OWNER_PARENT})"
         limit = f"{root} :is({end[1]})" if end else ""
+        self.budget.spend(len(root) + 2 * len(limit))
         return context._replace(
             selector="", scope=root, scope_limit=limit and f":where(:not({limit},{limit} *))"
         )
@@ -228,7 +198,7 @@ def _blocks(css: str) -> Iterator[tuple[str, str, str]]:
     yield rest, "}", ""
 
 
-def _embedded(url: str) -> str:
+def embedded_sheet(url: str) -> str:
     """The stylesheet in a `data:` URL: the one kind of link that can be followed without a request."""
     head, _, payload = url.strip().partition(",")
     if not head.lower().startswith("data:"):
@@ -240,10 +210,3 @@ def _embedded(url: str) -> str:
         except ValueError:
             return ""
     return content.decode(errors="replace")
-
-
-def path_to(element: Element, budget: Budget) -> str:
-    """A selector for this element alone."""
-    path = element.css_path()
-    budget.spend(100_000)  # Counting its siblings and its ancestors' is work that a page could repeat.
-    return path

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from safefetch.extraction.html.visibility.limits import check_length
-from safefetch.extraction.html.visibility.properties import is_supported
-from safefetch.extraction.html.visibility.quantities import SCREEN_HEIGHT, SCREEN_WIDTH, quantity
-from safefetch.extraction.html.visibility.selectors import is_valid
-from safefetch.extraction.html.visibility.syntax import call, fold, split, words
+from safefetch.extraction.css.budget import check_length
+from safefetch.extraction.css.properties import is_supported
+from safefetch.extraction.css.quantities import SCREEN_HEIGHT, SCREEN_WIDTH, quantity
+from safefetch.extraction.css.selectors import is_valid
+from safefetch.extraction.css.syntax import call, fold, split, words
 
 Test = Callable[[str, str], bool | None]
 """Judges one function or bracketed feature. None means unknown, which `not` leaves unknown."""

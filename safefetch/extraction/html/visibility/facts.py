@@ -1,0 +1,58 @@
+"""Facts about the page that several judgements share, each worked out when it is first needed."""
+
+import re
+from functools import cached_property
+
+from turbohtml import Element, Node
+
+from safefetch.extraction.css.budget import Budget
+from safefetch.extraction.html.table import PageTable
+
+BODY = 1
+"""The row of the `<body>` in the table that is judged, which starts at `<html>` and leaves the head out."""
+_MAIN = "main,[role=main]"
+
+
+class PageFacts:
+    def __init__(self, table: PageTable) -> None:
+        self.table = table
+        self.budget = Budget()
+        self.has_scripts = table.tree.document.find("script") is not None
+        self.has_linked_styles = _has_linked_styles(table.tree.document)
+        self._lengths: dict[int, int] = {}
+
+    def length(self, row: int) -> int:
+        """The number of characters in an element's text, not counting white space."""
+        if row not in self._lengths:
+            text = self.table.text_of(row)
+            self.budget.spend(len(text) + self.table.end[row] - row)
+            self._lengths[row] = len(text) - sum(map(text.count, " \n\t"))
+        return self._lengths[row]
+
+    def share(self, row: int) -> float:
+        """How much of the main text, or failing that of the page's, the element holds."""
+        whole = self.table.closest(row, _MAIN) if len(self.mains) == 1 else None
+        return self.length(row) / max(1, self.length(whole if whole and whole != row else BODY))
+
+    @property
+    def is_application(self) -> bool:
+        """Whether anything beyond the markup could show what the markup hides."""
+        return self.has_scripts or self.has_linked_styles
+
+    @cached_property
+    def mains(self) -> list[int]:
+        return self.table.select(_MAIN, BODY)
+
+
+def names(element: Element) -> str:
+    return f"{element.attr('class', '')} {element.attr('id', '')}".lower()
+
+
+def _has_linked_styles(document: Node) -> bool:
+    """Web fonts and print styles are left out, because they change no colour or box on the screen."""
+    return any(
+        re.search(r"\bstyle(sheet)?\b", f"{link.attr('rel')} {link.attr('as')}", re.I)
+        and (link.attr("media") != "print" or link.attr("onload"))
+        and not re.match(r"data:|(https?:)?//fonts\.", link.attr("href") or "//fonts.")
+        for link in document.iter_elements("link")
+    )

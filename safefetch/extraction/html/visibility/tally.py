@@ -1,0 +1,45 @@
+"""Counts the hidden passages of a page, for a notice that gives their size and never their text."""
+
+import re
+from collections.abc import Iterable
+
+from safefetch.extraction.html.table import OTHER, PageTable
+from safefetch.extraction.loops import checked
+from safefetch.text.document import Notice
+
+_TAG = re.compile(r"<[^<>]*+>")
+
+
+class Tally:
+    def __init__(self, page: PageTable) -> None:
+        self._page = page
+        self._uncounted = page.texts.copy()
+        self._lengths: list[int] = []
+
+    def discard(self, rows: Iterable[int]) -> None:
+        """Make sure that the text in these rows is not counted, as part of any passage."""
+        for row in rows:
+            self._uncounted[row : self._page.end[row]] = ""
+
+    def count(self, rows: Iterable[int]) -> None:
+        """Count each row as a passage, if it has words that were not counted before."""
+        page = self._page
+        for row in checked(rows):
+            if page.tag[row] == OTHER:
+                text = getattr(page.tree.nodes[row], "data", "")
+            else:
+                text = "".join(self._uncounted[row : page.end[row]].tolist())
+                if text:
+                    self.discard([row])
+            # Comments and elements such as <noscript> hold markup, which is not text.
+            text = (_TAG.sub("", text) if "<" in text else text).strip()
+            if any(map(str.isalnum, text)):
+                self._lengths.append(len(text))
+
+    def notices(self) -> list[Notice]:
+        if not self._lengths:
+            return []
+        count, size = len(self._lengths), sum(self._lengths)
+        passages = "1 passage" if count == 1 else f"{count:,} passages"
+        message = f"Removed {passages} ({size:,} characters) that a reader of the page would not see."
+        return [Notice("hidden_text_removed", message)]

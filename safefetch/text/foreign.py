@@ -137,6 +137,7 @@ class _Overlay:
             self._claim(line, Role.TEXT)
 
     def _inline(self, token: Token) -> None:
+        checkpoint()
         if token.type in ("text", "marker"):
             self._claim(token.content, Role.TEXT if token.type == "text" else MARKER_ROLE)
         elif token.type == "text_special":
@@ -178,6 +179,8 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default").disable(["text_join", "image", "reference"])
     parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
     parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
+    for rule in parser.inline.ruler2.get_active_rules():
+        parser.inline.ruler2.before(rule, "checkpoint", checkpoint_rule)
     parser.inline.ruler.before("escape", "marker", _marker_or_formula)
     return parser
 

@@ -28,18 +28,7 @@ class Response:
         self._channel = channel = connection.channel  # None under a mock such as respx
         self.address = channel.address if channel else None
         self.certificate_sha256 = channel.certificate_sha256 if channel else None
-        self.headers: dict[str, str] = {}
-        for raw_name, raw_value in raw.headers:
-            name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
-            known = self.headers.setdefault(name, value)
-            if known != value and name == "location":
-                raise FetchError("bad_response", "The response has two Location headers.", _TRY_ELSEWHERE)
-            if value and known != value:
-                self.headers[name] = value if name == "content-type" or not known else f"{known}, {value}"
-        if "location" in self.headers:  # browsers percent-encode a raw non-ASCII byte
-            self.headers["location"] = quote(
-                self.headers["location"].encode("latin-1"), bytes(range(32, 127))
-            )
+        self.headers = _combined(raw.headers)
         self._raw = raw
         length = self.headers.get("content-length", "")
         self._length = int(length) if length.isdecimal() else None
@@ -85,6 +74,22 @@ class Response:
         if not decoder.complete:
             raise FetchError("bad_response", "The compressed body is cut off.", _TRY_ELSEWHERE)
         return bytes(body)
+
+
+def _combined(raw_headers: Sequence[tuple[bytes, bytes]]) -> dict[str, str]:
+    """RFC 9110, 5.3: the lines of one field are joined with commas. Names are in lower case."""
+    lines: dict[str, list[str]] = {}
+    for name, value in raw_headers:
+        lines.setdefault(name.decode("latin-1").lower(), []).append(value.decode("latin-1"))
+    headers = {name: ", ".join(filter(None, dict.fromkeys(values))) for name, values in lines.items()}
+    if "content-type" in lines:  # Browsers use the last one.
+        headers["content-type"] = next(filter(None, reversed(lines["content-type"])), "")
+    if "location" in lines:
+        if len(set(lines["location"])) > 1:
+            raise FetchError("bad_response", "The response has two Location headers.", _TRY_ELSEWHERE)
+        # Browsers percent-encode a raw non-ASCII byte.
+        headers["location"] = quote(headers["location"].encode("latin-1"), bytes(range(32, 127)))
+    return headers
 
 
 @asynccontextmanager

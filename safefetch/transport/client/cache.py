@@ -28,6 +28,8 @@ Send = Callable[[dict[str, str]], Awaitable[Reply]]
 HEADERS = ("age", "cache-control", "date", "etag", "expires", "last-modified", "vary")
 _WORTH_KEEPING = ("cache-control", "etag", "expires", "last-modified")
 _FIELD_LIST = re.compile(r"(no-cache|private)\s*=", re.IGNORECASE)
+_LONGEST_HEADER = 4096
+"""hishel reads a header a character at a time, on the event loop. A reply with a longer one is not stored."""
 _YEAR_SECONDS = 365 * 86_400
 _VERSION = b"safefetch-cache 1"
 _STORED_FIELDS = ("status", "headers", "sha256", "address", "certificate_sha256", "fetched_at")
@@ -82,6 +84,8 @@ def _response(reply: Reply) -> "hishel.Response":
     import hishel
 
     headers, now = dict(reply.headers), time.time()
+    if any(len(headers.get(name, "")) > _LONGEST_HEADER for name in HEADERS):
+        headers = {"cache-control": "no-store"}
     age = re.match(r"[0-9]{1,9}", headers.pop("age", ""))
     dated = http_date(headers.get("date")) or now
     born = min(dated, now - (int(age[0]) if age else 0))

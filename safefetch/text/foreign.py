@@ -8,6 +8,7 @@ are laid over the source in order, and whatever they don't claim as text is mark
 import re
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -20,11 +21,9 @@ from safefetch.text.marking import (
     COLLAPSED_MARKER,
     IMAGE_MARKER,
     MARKER_ROLE,
-    StructureBuilder,
     close_up_markers,
 )
 from safefetch.text.structure import BlockKind, Role, Structure
-from safefetch.text.tagged import TaggedText
 
 _REACH = 2000
 """How much markup may stand between two tokens. Without a bound, a block could take quadratic time."""
@@ -38,7 +37,8 @@ _MARKER_OR_FORMULA = re.compile(
     r"|\$(?=[^$\n]{0,2000}?\\[A-Za-z])[^$\s](?:(?!\]\()[^$\n`])*+(?<!\s)\$(?![0-9])"
 )
 _CELL_BORDER = re.compile(r"^\| | \|$|(?P<inner> \| )", re.MULTILINE)
-_HTML_PART = re.compile(r"<(/?)([a-zA-Z][\w-]*+)[^<>]*+>|&#?\w{1,32};|\n|[^<&\n]++|.", re.DOTALL)
+_NOT_ASCII_TEXT = re.compile(r"[^\n -~]")
+_HTML_PART = re.compile(r"</?([a-zA-Z][\w-]*+)[^<>]*+>|&#?\w{1,32};|\n|[^<&\n]++|.", re.DOTALL)
 
 
 def structure_of(content: str, syntax: str) -> Structure:
@@ -47,16 +47,18 @@ def structure_of(content: str, syntax: str) -> Structure:
 
 def _markdown_structure(source: str) -> Structure:
     line_starts = array("I", [0, *(line.end() for line in _LINE_END.finditer(source)), len(source)])
-    builder = StructureBuilder()
+    roles, kinds, edges, section_starts = bytearray(), bytearray(), array("I"), array("I")
     for kind, first_line, last_line, nested, tokens in _leaf_blocks(_parser().parse(source)):
         checkpoint()
         start = line_starts[first_line]
         text = source[start : line_starts[last_line]].rstrip("\r\n")
-        _append_gap(builder, source[len(builder.roles) : start])
-        builder.append(text, _Overlay(text).roles_of(kind, tokens))
-        builder.end_block(kind, start, nested=nested)
-    _append_gap(builder, source[len(builder.roles) :])
-    return builder.finish(source)
+        roles += _roles_of_gap(source[len(roles) : start]) + _Overlay(text).roles_of(kind, tokens)
+        kinds.append(kind)
+        edges.extend((start, len(roles)))
+        if kind.is_heading and not nested:
+            section_starts.append(start)
+    roles += _roles_of_gap(source[len(roles) :])
+    return Structure(source, bytes(roles), bytes(kinds), edges, section_starts)
 
 
 def _leaf_blocks(tokens: list[Token]) -> Iterator[tuple[BlockKind, int, int, bool, list[Token]]]:
@@ -79,14 +81,14 @@ def _leaf_blocks(tokens: list[Token]) -> Iterator[tuple[BlockKind, int, int, boo
             yield kind, first, last + is_header, True, tokens[number + 2 : end : 3]
 
 
-def _append_gap(builder: StructureBuilder, gap: str) -> None:
+def _roles_of_gap(gap: str) -> bytearray:
     """What lies between blocks reads as at most a blank line, unless it has words that the parser skipped."""
     roles = bytearray(len(gap))
     if not any(map(str.isalnum, gap)):
         roles = bytearray([Role.MARKUP]) * len(gap)
         for line_break in (gap.find("\n"), gap.rfind("\n")) if "\n" in gap else ():
             roles[line_break] = Role.TEXT
-    builder.append(gap, roles)
+    return roles
 
 
 class _Overlay:
@@ -110,7 +112,7 @@ class _Overlay:
                 self._inline(child)
         if kind is BlockKind.PARAGRAPH and self._source.startswith("| "):
             self._mark_cell_borders()
-        close_up_markers(self._source, self._roles)
+        close_up_markers(self._source, self._roles, 0, len(self._source))
         return self._roles
 
     def _mark_cell_borders(self) -> None:
@@ -180,7 +182,7 @@ def _parser() -> MarkdownIt:
     parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
     parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
     for rule in parser.inline.ruler2.get_active_rules():
-        parser.inline.ruler2.before(rule, "checkpoint", checkpoint_rule)
+        parser.inline.ruler2.before(rule, "checkpoint", lambda state: checkpoint())
     parser.inline.ruler.before("escape", "marker", _marker_or_formula)
     return parser
 
@@ -196,15 +198,16 @@ def _marker_or_formula(state: StateInline, silent: bool) -> bool:
 
 
 def _html_structure(source: str) -> Structure:
+    from safefetch.text.tagged import TaggedText  # It loads numpy, which Markdown has no need of.
+
     tagged = TaggedText()
-    for part in _HTML_PART.finditer(source):
+    # The source may hold the characters that serve as marks, so a copy of the same length stands in for it.
+    for part in _HTML_PART.finditer(_NOT_ASCII_TEXT.sub("?", source)):
         checkpoint()
-        if part[2]:
-            tagged.add_tag(
-                part[2].lower(), part[0], bytes([Role.MARKUP]) * len(part[0]), closes=bool(part[1])
-            )
+        if part[1]:
+            tagged.add_tag(part[1].lower(), part[0][1:])
         elif part[0] == "\n":
             tagged.add_line_break()
         else:
             tagged.add_text(part[0])
-    return tagged.finish(source)
+    return replace(tagged.finish(), content=source)

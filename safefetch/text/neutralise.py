@@ -77,6 +77,8 @@ _CONTROL_TOKENS = {
     ),
     "]": r"\]~(?:b\]|!b\[)",  # MiniMax
 }
+# Most runs of a page's text are short, and hold no character that any pass looks at.
+_ORDINARY = re.compile(r"[\t\n -;=-Z\\^-~\xa0-\xac\xae-\u034e\u2010-\u2029]{0,1000}+")
 _LONGEST_TOKEN = 100
 _LAST_SPACE = r"(?s).*[ \n]"
 # Look-alikes that no Unicode normalisation turns back.
@@ -103,7 +105,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def neutralise(text: str) -> str:
     """Remove terminal escapes and invisible carriers, and make chat-template control tokens inert."""
-    return defuse_tokens(without_invisible(text))
+    return text if _ORDINARY.fullmatch(text) else defuse_tokens(without_invisible(text))
 
 
 def neutralise_by_pieces(text: str) -> str:
@@ -143,7 +145,7 @@ def defuse_tokens(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Neutralised text on a single line of at most `limit` characters."""
-    line = " ".join(neutralise(text).split(maxsplit=limit)[:limit])
+    line = " ".join(neutralise(text).split(None, limit)[:limit])
     if len(line) <= limit:
         return line
     # The cut can strand a joiner, or half of a flag's tags.

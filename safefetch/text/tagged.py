@@ -6,8 +6,9 @@ text a tag that is not inline reads as a line break, and a cell's tag as a tab.
 
 import re
 
-from safefetch.text.marking import StructureBuilder
-from safefetch.text.structure import BlockKind, Role, Structure
+from safefetch.text.marking import AS_ENTITY, AS_ESCAPE, AS_MARKUP, AS_NEWLINE, AS_TAB, AS_TEXT
+from safefetch.text.structure import BlockKind, Structure
+from safefetch.text.unmarking import EDGE, MarkedText
 
 INLINE_TAGS = frozenset(
     (
@@ -16,68 +17,65 @@ INLINE_TAGS = frozenset(
     )
 )
 
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_ENTITY = re.compile(r"&(#?\w{1,32};)")
+_MARKED_ENTITY = rf"{AS_ENTITY}&{AS_ESCAPE}\1{AS_TEXT}"
 _UNDIVIDED = {"pre": BlockKind.CODE} | {f"h{level}": BlockKind(level) for level in range(1, 7)}
 _KINDS = {"th": BlockKind.TABLE_HEADER, "td": BlockKind.TABLE_ROW, "li": BlockKind.LIST_ITEM} | _UNDIVIDED
+_AS_TAB, _AS_NEWLINE = f"{AS_TAB}<{AS_MARKUP}", f"{AS_NEWLINE}<{AS_MARKUP}"
+_AS_NOTHING = f"{AS_MARKUP}<"
+_PARAGRAPH = BlockKind.PARAGRAPH
 
 
 class TaggedText:
     def __init__(self) -> None:
-        self._builder = StructureBuilder()
-        self._line_start: int | None = None
-        self._line_kind = BlockKind.PARAGRAPH
+        self.marked = MarkedText()
+        self._parts = self.marked.parts
+        self._block_kind: BlockKind | None = None
+        """None between blocks."""
         self._open: list[str] = []
         """The open elements that decide a block's kind."""
         self._undivided = self._items = 0
         """How many of them are headings or code, and how many are list items."""
         self._after_block_tag = False
         self._gap: int | None = 0
-        """Where the plain text's last line break or tab is, if no text has come since."""
-
-    @property
-    def length(self) -> int:
-        return len(self._builder.roles)
+        """The part that is the plain text's last line break or tab, if no text has come since."""
 
     def add_text(self, escaped: str) -> None:
-        roles = bytearray(len(escaped))
-        for entity in _ENTITY.finditer(escaped) if "&" in escaped else ():
-            roles[entity.start() : entity.end()] = bytes([Role.ENTITY] + [Role.ESCAPE] * (len(entity[0]) - 1))
-        self._append(escaped, roles)
+        if self._block_kind is None:
+            self._begin_block()
+        self._parts += AS_TEXT, _ENTITY.sub(_MARKED_ENTITY, escaped) if "&" in escaped else escaped
         self._gap, self._after_block_tag = None, False
 
-    def add_tag(self, name: str, written: str, roles: bytes, *, closes: bool) -> None:
-        start = self.length
-        self._append(written, roles)
+    def add_tag(self, name: str, written: str) -> None:
+        """`written` is what follows the `<`. It may mark a link's target."""
+        if self._block_kind is None:
+            self._begin_block()
+        parts, opening = self._parts, _AS_NOTHING
         self._after_block_tag = name not in INLINE_TAGS
-        if self._after_block_tag and self._gap is None:
-            self._gap = start
-            self._builder.roles[start] = Role.TAB if name in ("td", "th") else Role.NEWLINE
-        elif name == "tr" and self._gap and self._builder.roles[self._gap] == Role.TAB:
-            self._builder.roles[self._gap] = Role.NEWLINE
-        if name in _KINDS:
-            self._note_element(name, closes)
+        if self._after_block_tag:
+            if self._gap is None:
+                self._gap, opening = len(parts), _AS_TAB if name in ("td", "th") else _AS_NEWLINE
+            elif name == "tr" and parts[self._gap] == _AS_TAB:
+                parts[self._gap] = _AS_NEWLINE
+            if name in _KINDS:
+                self._note_element(name, closes=written[0] == "/")
+        parts += opening, written
 
     def add_line_break(self) -> None:
         if not self._undivided:
             self._end_block()
         if not self._after_block_tag:
-            self._gap = self.length
-        self._builder.append("\n", bytes([Role.MARKUP if self._after_block_tag else Role.TEXT]))
+            self._gap = len(self._parts)
+        self._parts += AS_MARKUP if self._after_block_tag else AS_TEXT, "\n"
 
-    def finish(self, content: str | None = None) -> Structure:
+    def finish(self) -> Structure:
         self._end_block()
-        return self._builder.finish(content)
-
-    def _append(self, text: str, roles: bytes | bytearray) -> None:
-        if self._line_start is None:
-            self._line_start = self.length
-            self._line_kind = _KINDS[self._open[-1]] if self._open else BlockKind.PARAGRAPH
-        self._builder.append(text, roles)
+        return self.marked.finish()
 
     def _note_element(self, name: str, closes: bool) -> None:
         if not closes:
             self._open.append(name)
-            self._line_kind = self._line_kind if self._undivided else _KINDS[name]
+            self._block_kind = self._block_kind if self._undivided else _KINDS[name]
         elif self._open:
             name = self._open.pop()
         else:
@@ -86,7 +84,12 @@ class TaggedText:
         self._undivided += step * (name in _UNDIVIDED)
         self._items += step * (name == "li")
 
+    def _begin_block(self) -> None:
+        self._block_kind = _KINDS[self._open[-1]] if self._open else _PARAGRAPH
+        self._parts.append(EDGE)
+
     def _end_block(self) -> None:
-        if self._line_start is not None:
-            self._builder.end_block(self._line_kind, self._line_start, nested=self._items > 0)
-            self._line_start = None
+        if self._block_kind is not None:
+            self.marked.note_block(self._block_kind, self._items > 0)
+            self._parts.append(EDGE)
+            self._block_kind = None

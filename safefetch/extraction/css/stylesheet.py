@@ -110,8 +110,9 @@ class Stylesheet:
         if declared is None:
             body = self.parsed.bodies[rule_number]
             declared = read_block(body, quirks)
-            entries = sum(2 + len(part.properties) + len(part.custom) for part in declared)
-            size = _ENTRY_SIZE * (entries + 2) + 4 * len(body)
+            size = 2 * _ENTRY_SIZE + 4 * len(body)
+            for _, properties, custom in declared:
+                size += _ENTRY_SIZE * (2 + len(properties) + len(custom))
             if size <= self._room:
                 self._room -= size
                 self._declarations[rule_number, quirks] = declared

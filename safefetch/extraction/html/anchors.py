@@ -3,6 +3,7 @@
 from turbohtml import Element
 
 from safefetch.text.neutralise import neutralise
+from safefetch.text.unmarking import PLACE
 
 MAX_ANCHORS = 20_000
 MAX_NAME = 200
@@ -10,9 +11,13 @@ MAX_NAME = 200
 
 def anchor_names(element: Element) -> list[str]:
     """The fragments that lead to `element`."""
-    names = [element.attr("id"), element.attr("name") if element.tag == "a" else None]
+    names = [name] if (name := element.attr("id")) else []
+    if element.tag == "a" and (name := element.attr("name")):
+        names.append(name)
     # Sites that show users' Markdown prefix its ids, and a script takes the bare fragment there.
-    return [form for name in names if name for form in {name: 0, name.removeprefix("user-content-"): 0}]
+    if "user-content-" in "".join(names):
+        return [form for name in names for form in (name, name.removeprefix("user-content-"))]
+    return names
 
 
 class Anchors:
@@ -21,9 +26,17 @@ class Anchors:
     def __init__(self) -> None:
         self.offsets: dict[str, int] = {}
         self.waiting: list[str] = []
+        self._placed: list[list[str]] = []
 
-    def place(self, offset: int) -> None:
-        for name in self.waiting:
-            if len(name) <= MAX_NAME and len(self.offsets) < MAX_ANCHORS:
-                self.offsets.setdefault(neutralise(name), offset)
-        self.waiting.clear()
+    def place(self) -> str:
+        """The mark to write where the waiting names lead."""
+        self._placed.append(self.waiting)
+        self.waiting = []
+        return PLACE
+
+    def locate(self, places: list[int]) -> None:
+        """Fill in `offsets`, from the offset that each of those marks had in the end."""
+        for names, offset in zip(self._placed, places, strict=True):
+            for name in names:
+                if len(name) <= MAX_NAME and len(self.offsets) < MAX_ANCHORS:
+                    self.offsets.setdefault(neutralise(name), offset)

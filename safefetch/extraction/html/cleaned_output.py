@@ -6,69 +6,58 @@ from html import escape
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.text.neutralise import neutralise
-from safefetch.text.structure import Role, Structure
+from safefetch.text.structure import Structure
 from safefetch.text.tagged import TaggedText
 
 _WHITE_SPACE = re.compile(r"[ \t\n]{2,}|[\t\n]")
-_MARKUP, _TARGET = bytes([Role.MARKUP]), bytes([Role.TARGET])
 
 
 class HtmlOutput:
+    """A node writes only its own text and a bounded tag, so the limit need only be checked at the end."""
+
     def __init__(self, anchors: Anchors, limit: OutputLimit) -> None:
+        self.text: list[str] = []
+        """It is held until a tag is written, because dropping a tag can join a control token."""
         self._anchors, self._limit = anchors, limit
         self._tagged = TaggedText()
-        self._text: list[str] = []  # Held until a tag is written: dropping a tag can join a control token.
-        self._at_line_start = True
-
-    def add_text(self, text: str) -> None:
-        self._text.append(text)
+        self._at_line_start, self._is_empty = True, True
 
     def add_verbatim(self, text: str) -> None:
-        """Neutralised text whose white space is kept."""
-        self._write_text()
+        """Neutralised text whose white space is kept. It must follow a tag."""
         if text:
             self._begin_piece()
             self._tagged.add_text(escape(text, quote=False))
 
-    def add_tag(self, tag: str, attributes: dict[str, str] | None = None) -> None:
-        written, roles = f"<{tag}", _MARKUP * (1 + len(tag))
-        for name, value in (attributes or {}).items():
-            value = escape(value)
-            written += f' {name}="{value}"'
-            roles += (
-                _MARKUP * (len(name) + 3) + (_TARGET if name == "href" else _MARKUP) * len(value) + _MARKUP
-            )
-        self._write_text()
-        self._begin_piece()
-        self._tagged.add_tag(tag, written + ">", roles + _MARKUP, closes=False)
-
-    def add_end_tag(self, tag: str) -> None:
-        self._write_text()
-        self._begin_piece()
-        self._tagged.add_tag(tag, f"</{tag}>", _MARKUP * (len(tag) + 3), closes=True)
+    def add_tag(self, name: str, written: str) -> None:
+        """`written` is what follows the `<`."""
+        if self.text:
+            self._write_text("".join(self.text))
+        if self._at_line_start or self._anchors.waiting:
+            self._begin_piece()
+        self._tagged.add_tag(name, written)
 
     def end_line(self) -> None:
-        if self._text:
-            self._text = ["".join(self._text).rstrip(" \t\n")]
-            self._write_text()
+        if self.text:
+            self._write_text("".join(self.text).rstrip(" \t\n"))
         self._at_line_start = True
 
     def finish(self) -> Structure:
-        self._limit.check(self._tagged.length)
-        return self._tagged.finish()
+        structure = self._tagged.finish()
+        self._limit.check(len(structure.content))
+        self._anchors.locate(self._tagged.marked.places)
+        return structure
 
-    def _write_text(self) -> None:
-        if not self._text:
-            return
-        text = _WHITE_SPACE.sub(" ", neutralise("".join(self._text)))
-        self._text.clear()
-        self.add_verbatim(text.lstrip(" ") if self._at_line_start else text)
+    def _write_text(self, text: str) -> None:
+        self.text.clear()
+        if text:
+            text = neutralise(text)
+            if "\n" in text or "  " in text or "\t" in text:
+                text = _WHITE_SPACE.sub(" ", text)
+            self.add_verbatim(text.lstrip(" ") if self._at_line_start else text)
 
     def _begin_piece(self) -> None:
-        length = self._tagged.length
-        self._limit.check(length)
-        if self._at_line_start and length:
+        if self._at_line_start and not self._is_empty:
             self._tagged.add_line_break()
-        self._at_line_start = False
+        self._at_line_start = self._is_empty = False
         if self._anchors.waiting:
-            self._anchors.place(self._tagged.length)
+            self._tagged.marked.parts.append(self._anchors.place())

@@ -1,11 +1,12 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import repeat
 from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
+from turbohtml import Element
 
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.loops import checked
@@ -36,13 +37,6 @@ def absolute(reference: str, base: str | None) -> str | None:
     return url if len(url) <= MAX_URL else None
 
 
-def links_in(table: PageTable) -> Iterator[tuple[str, str]]:
-    """The reference and the text of each link in a table."""
-    for row in checked(table.select("a")):
-        if (reference := table.attr(row, "href")) is not None:
-            yield reference, table.text_of(row)
-
-
 class Links:
     """Resolves the targets of one page, and lists those that were written.
 
@@ -57,7 +51,8 @@ class Links:
         root = _ALLOWED.match(absolute("/", base) or "")
         self._origin = root[0] if root else ""
         self._resolved = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
-        self._texts: dict[str, str] = {}
+        self._listed: dict[str, Link] = {}
+        self._written: dict[str, Link] = {}
 
     def resolve(self, reference: str | None) -> str | None:
         """The target to write. None if there is none, if it is unsafe, or if there is no room left."""
@@ -83,20 +78,26 @@ class Links:
         return url if len(url) <= MAX_URL else None
 
     def record(self, url: str, text: str) -> None:
-        if url not in self._texts and len(self._texts) < MAX_LINKS:
-            self._texts[url] = one_line(text, MAX_LINK_TEXT)
+        if url not in self._written and len(self._written) < MAX_LINKS:
+            known = self._listed.get(url)
+            self._written[url] = (
+                known if known and known.text == text else Link(url, one_line(text, MAX_LINK_TEXT))
+            )
 
     def written(self) -> tuple[Link, ...]:
-        return tuple(Link(url, text) for url, text in self._texts.items())
+        return tuple(self._written.values())
 
-    def listed(self, anchors: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
-        """The links of these references and texts, each once, within the same limits as those written."""
-        texts: dict[str, str] = {}
+    def listed(self, table: PageTable) -> tuple[Link, ...]:
+        """All the links in a table, each once, within the same limits as those written."""
+        rows = table.select("a")
+        references = list(map(Element.attr, table.elements[rows].tolist(), repeat("href")))
+        links: dict[str, Link] = {}
         room = self._room
-        for reference, text in anchors:
-            if (url := self._resolved(reference)) and url not in texts:
+        for row, url in checked(zip(rows, map(self._resolved, references), strict=True)):
+            if url and url not in links:
                 room -= len(url)
-                if room < 0 or len(texts) == MAX_LINKS:
+                if room < 0 or len(links) == MAX_LINKS:
                     break
-                texts[url] = self._texts.get(url) or one_line(text, MAX_LINK_TEXT)
-        return tuple(map(Link, texts, texts.values()))
+                links[url] = Link(url, one_line(table.text_of(row), MAX_LINK_TEXT))
+        self._listed = links
+        return tuple(links.values())

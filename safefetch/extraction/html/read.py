@@ -15,7 +15,7 @@ from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.head import base_url, is_stub, refresh_target
 from safefetch.extraction.html.idioms import restore_formulas, simplify
 from safefetch.extraction.html.limits import OutputLimit
-from safefetch.extraction.html.links import Links, links_in
+from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.main_content import choose_main
 from safefetch.extraction.html.markdown import write_markdown
 from safefetch.extraction.html.metadata import read_claims, read_metadata
@@ -60,7 +60,7 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
 
     limit = OutputLimit(len(body))
     links = Links(base, limit.link_targets)
-    visible_links = links.listed(links_in(seen))
+    visible_links = links.listed(seen)
 
     # 3. Keep what the caller asked for.
     wanted = seen

@@ -112,7 +112,7 @@ class PageTable:
 
     @cached_property
     def text(self) -> Sequence[str]:
-        return cast(Sequence[str], self.texts)
+        return _listed(self.texts)
 
     @cached_property
     def element(self) -> Sequence[Element]:
@@ -147,7 +147,7 @@ class PageTable:
         return self.marks.get(row, UNMARKED)
 
     def text_of(self, row: int) -> str:
-        return "".join(self.texts[row : self.end[row]].tolist())
+        return "".join(self.text[row : self.end[row]])
 
     def children(self, row: int) -> list[int]:
         end, children = self.end, []

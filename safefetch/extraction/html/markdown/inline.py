@@ -21,7 +21,7 @@ from safefetch.extraction.html.markdown.escape import (
     escape_line_starts,
 )
 from safefetch.text.marking import AS_MARKUP, AS_TARGET, AS_TEXT, BACKSLASH, markup, unmarked
-from safefetch.text.neutralise import neutralise
+from safefetch.text.neutralise import defuse_tokens, neutralise
 
 ITALIC, BOLD, STRUCK = STAR, STAR * 2, TILDE * 2
 
@@ -34,6 +34,8 @@ _GAPS = re.compile(r"[ \n]{2,}")
 _HARD_BREAK = markup("  ") + "\n"
 _MARKED_STAR, _MARKED_TILDE = markup("*"), markup("~")
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
+_PLAIN_LABEL = re.compile(r"[-\n\t A-Za-z0-9.,:;!?'/()\xc0-\u024f’]++")
+"""Link text with nothing to neutralise or escape."""
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
 
 
@@ -102,6 +104,8 @@ class Inline:
         text = self._outline(runs, 0).strip(" \n")
         if not text:
             return ""
+        if text == PIECE:  # A lone link, as in most menus and lists, has nothing around it to escape.
+            return escape_definition(self._pieces.pop()) if paragraph else self._pieces.pop()
         if "  " in text or "\n" in text:
             text = _close_gaps(text)
         text = escape_inline(text)
@@ -149,6 +153,13 @@ class Inline:
         return f"{' ' if text[0].isspace() else ''}{words}{' ' if text[-1].isspace() else ''}"
 
     def _link(self, url: str, runs: list[_Run], depth: int) -> str:
+        only = runs[0]
+        if len(runs) == 1 and only.kind == "text" and len(only.style) == depth:
+            text = "".join(only.parts)
+            if _PLAIN_LABEL.fullmatch(text) and (label := " ".join(text.split())):
+                self._links.record(url, label)
+                self._add_link(label, url)
+                return f"{' ' if text[0].isspace() else ''}{PIECE}{' ' if text[-1].isspace() else ''}"
         outer_pieces, self._pieces = self._pieces, []
         before, label, after = _split_margins(self._outline(runs, depth))
         if label and not _CITATION.fullmatch(label):
@@ -157,17 +168,21 @@ class Inline:
         if not label:
             return before
         self._links.record(url, "".join([_written(run) or " " for run in runs]))
-        if " " not in label and neutralise(bracketed := f"[{unmarked(label)}]") != bracketed:
+        self._add_link(label, url)
+        return f"{before}{PIECE}{after}"
+
+    def _add_link(self, label: str, url: str) -> None:
+        if " " not in label and defuse_tokens(bracketed := f"[{unmarked(label)}]") != bracketed:
             label += " "  # our brackets would make a control token of it
         target = _ENTITY.sub(r"\\&", url) if ";" in url else url
         self._pieces.append(
             f"{AS_MARKUP}[{AS_TEXT}{label}{AS_MARKUP}]({AS_TARGET}{target}{AS_MARKUP}){AS_TEXT}"
         )
-        return f"{before}{PIECE}{after}"
 
     def _fill(self, text: str) -> str:
         """Swap the stand-ins for their markup, and keep what meets at a seam from joining into more."""
-        text = text.replace(STAR, _MARKED_STAR).replace(TILDE, _MARKED_TILDE)
+        if STAR in text or TILDE in text:
+            text = text.replace(STAR, _MARKED_STAR).replace(TILDE, _MARKED_TILDE)
         if not self._pieces:
             return text
         if text == PIECE:

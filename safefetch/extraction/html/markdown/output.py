@@ -1,19 +1,18 @@
 """Finished blocks, laid out inside their lists and quotes."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import OutputLimit
-from safefetch.text.marking import StructureBuilder, label, markup
+from safefetch.text.marking import AS_LABEL, AS_TEXT, label, markup
 from safefetch.text.structure import BlockKind, Structure
+from safefetch.text.unmarking import EDGE, MOST_MARKS, MarkedText
 
 MAX_NESTING = 9
 """Every line repeats its indentation, so unbounded nesting would be quadratic."""
-_INDENT, _MARKER = attrgetter("indent"), attrgetter("marker")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Container:
     """A list item or a quote."""
 
@@ -21,49 +20,59 @@ class Container:
     indent: str
     series: object = None
     """The list that an item belongs to."""
+    outer_indent: str = ""
+    """The indents of the containers around it."""
 
 
 class Output:
     def __init__(self, anchors: Anchors, limit: OutputLimit) -> None:
         self.containers: list[Container] = []
-        self.length = 0
+        self.is_empty = True
         self._anchors = anchors
         self._limit = limit
-        self._builder = StructureBuilder()
+        self._marked = MarkedText()
+        self._marked_length = 0
         self._previous: list[Container] = []
 
-    def add(self, block: str, kind: BlockKind, *, continues: bool = False) -> None:
+    def enter(self, container: Container) -> None:
+        if 0 < len(self.containers) < MAX_NESTING:
+            container.outer_indent = self.containers[-1].outer_indent + self.containers[-1].indent
+        self.containers.append(container)
+
+    def add(self, block: str, kind: BlockKind, continues: bool = False) -> None:
         """Write a marked block. One that `continues` the last, as a table's row does, gets no blank line."""
         containers = self.containers[:MAX_NESTING]
-        separator, first = "\n" if continues else "\n\n", ""
+        separator = "\n" if continues else "\n\n"
         if containers:
-            shared = self._shared_depth(containers)
-            kept = "".join(map(_INDENT, containers[:shared]))
-            first = label(kept + "".join(map(_MARKER, containers[shared:])))
-            if kind is BlockKind.PARAGRAPH and shared < len(containers) and containers[-1].series:
-                kind = BlockKind.LIST_ITEM
+            innermost, shared = containers[-1], self._shared_depth(containers)
+            if "\n" in block:
+                block = self._indent(block, innermost.outer_indent + innermost.indent)
+            if shared < len(containers):
+                kept = lead = containers[shared].outer_indent
+                for container in containers[shared:]:
+                    lead += container.marker
+                if innermost.series and kind is BlockKind.PARAGRAPH:
+                    kind = BlockKind.LIST_ITEM
+            else:
+                kept = lead = innermost.outer_indent + innermost.indent
+            block = f"{AS_LABEL}{lead}{AS_TEXT}{block}"
             tight = continues or self._follows_tightly(containers, shared)
             separator = "\n" if tight else f"\n{label(kept.rstrip())}\n"
-            if "\n" in block:
-                block = self._indent(block, "".join(map(_INDENT, containers)))
-        builder = self._builder
-        if kind is BlockKind.RULE:  # Plain text has no rules, and so needs no second blank line for one.
-            builder.append_marked(markup(separator))
-        elif self.length and containers:
-            builder.append_marked(separator)
-        elif self.length:
-            builder.append(separator, bytes(len(separator)))
-        start = len(builder.roles)
-        if self._anchors.waiting:
-            self._anchors.place(start)
-        builder.append_marked(first + block)
-        builder.end_block(kind, start, nested=bool(containers))
-        self.length = len(builder.roles)
-        self._limit.check(self.length)
-        self._previous = containers
+        elif kind is BlockKind.RULE:  # Plain text has no rules, and so needs no second blank line for one.
+            separator = markup(separator)
+        place = self._anchors.place() if self._anchors.waiting else ""
+        written = f"{'' if self.is_empty else separator}{place}{EDGE}{block}{EDGE}"
+        self._marked.parts.append(written)
+        self._marked.note_block(kind, bool(containers))
+        self._marked_length += len(written)
+        self._limit.check(self._marked_length // (MOST_MARKS + 1))
+        self._previous, self.is_empty = containers, False
 
     def finish(self) -> Structure:
-        return self._builder.finish()
+        structure = self._marked.finish()
+        self._limit.check(len(structure.content))
+        self._anchors.locate(self._marked.places)
+        return structure
 
     def _shared_depth(self, containers: list[Container]) -> int:
         depth = min(len(containers), len(self._previous))
@@ -84,7 +93,7 @@ class Output:
         return shared > 0 and containers[shared - 1].series is not None and item.marker in ("- ", "1. ")
 
     def _indent(self, block: str, indent: str) -> str:
-        self._limit.check(self.length + block.count("\n") * len(indent))
+        self._limit.check(block.count("\n") * len(indent))
         first, *lines = block.split("\n")
         indent, blank = label(indent), label(indent.rstrip())
         return "\n".join([first, *(indent + line if line else blank for line in lines)])

@@ -1,7 +1,7 @@
 """Walks the table of a page, and writes its rows as blocks and inline runs of Markdown.
 
-An element's handler is a generator: it sets up, yields the rows to write inside, and then cleans up. The
-walk keeps the handlers on a stack of its own, so a deeply nested page never causes deep recursion.
+An element's handler is a generator: it sets up, yields the ranges of rows to write inside, and then cleans
+up. The walk keeps the handlers on a stack of its own, so a deeply nested page never causes deep recursion.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,7 +28,9 @@ from safefetch.text.cancellation import checkpoint
 from safefetch.text.marking import COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
 from safefetch.text.structure import BlockKind, Structure
 
-RowsInside = Iterator[int]
+RowsInside = Iterator[tuple[int, int]]
+"""The first row of each range, and the row after its last."""
+_NOTHING: RowsInside = iter(())
 
 _EMPHASIS = {
     **dict.fromkeys(("b", "strong", "dt", "summary"), BOLD),
@@ -37,7 +39,6 @@ _EMPHASIS = {
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
-_CHECK_EVERY = 256
 
 
 def write_markdown(page: PageTable, links: Links, anchors: Anchors, limit: OutputLimit) -> Structure:
@@ -51,7 +52,7 @@ def write_markdown(page: PageTable, links: Links, anchors: Anchors, limit: Outpu
 class _MarkdownWriter:
     def __init__(self, page: PageTable, links: Links, anchors: Anchors, limit: OutputLimit) -> None:
         self.output = Output(anchors, limit)
-        self._page, self._children = page, page.children
+        self._page, self._end = page, page.end
         self._links = links
         self._anchors = anchors
         self._inline = Inline(links)
@@ -61,51 +62,59 @@ class _MarkdownWriter:
         self._marker_due = False
 
     def write(self, root: int) -> None:
-        page, inline = self._page, self._inline
+        page, inline, end = self._page, self._inline, self._end
         tags, texts, elements, marks = page.tag, page.text, page.element, page.marks
-        stack: list[tuple[RowsInside, bool]] = []
-        rows: RowsInside = iter((root,))
-        after_element, elements_seen = False, 0
+        stack: list[tuple[RowsInside | None, bool, int, int]] = []
+        """For each open element: its parent's handler, whether it is a block, and the rows that follow it."""
+        handler: RowsInside | None = None
+        row, stop, after_element = root, end[root], False
         while True:
-            for row in rows:
+            if row < stop:
                 tag = tags[row]
                 if tag == TEXT:
                     if inline.runs or not texts[row].isspace():
                         inline.add_text(texts[row])
-                    after_element = False
+                    row, after_element = row + 1, False
                     continue
-                if not (elements_seen := elements_seen + 1) % _CHECK_EVERY:
-                    checkpoint()
                 is_block = tag in BLOCKS
-                if is_block and inline.runs:
-                    self._end_block()
-                elif (
-                    after_element and inline.kind == "text" and starts_new_word(inline.last_text(), page, row)
-                ):
-                    inline.add_text(" ")
+                if inline.runs:
+                    if is_block:
+                        self._end_block()
+                    elif (
+                        after_element
+                        and inline.kind == "text"
+                        and starts_new_word(inline.last_text(), page, row)
+                    ):
+                        inline.add_text(" ")
                 after_element = False
                 element = elements[row]
                 if element.attr("id") or (tag == "a" and element.attr("name")):
                     self._anchors.waiting += anchor_names(element)
-                stack.append((rows, is_block))
-                rows = _HANDLERS[tag](self, row) if tag in _HANDLERS else iter(self._children(row))
+                stack.append((handler, is_block, end[row], stop))
+                handler = _HANDLERS[tag](self, row) if tag in _HANDLERS else None
                 if row in marks and marks[row].collapsed:
-                    rows = self._collapsed(row, rows)
-                break
-            else:
-                if not stack:
-                    break
-                rows, is_block = stack.pop()
+                    handler = self._collapsed(row, handler or self._content(row))
+                row, stop = next(handler, (0, 0)) if handler else (row + 1, end[row])
+            elif handler and (rows := next(handler, None)):
+                row, stop = rows
+            elif stack:
+                handler, is_block, row, stop = stack.pop()
                 after_element = not is_block
                 if is_block and inline.runs:
                     self._end_block()
+            else:
+                break
         self._end_block()
+
+    def _content(self, row: int) -> RowsInside:
+        yield row + 1, self._end[row]
 
     # Blocks
 
     def _end_block(self) -> None:
         if not self._inline.runs:
             return
+        checkpoint()
         if self._one_line:
             self._inline.add_text(" ")
             return
@@ -115,11 +124,11 @@ class _MarkdownWriter:
             if has_words:
                 self._end_link()
 
-    def _add(self, block: str, kind: BlockKind, *, continues: bool = False) -> None:
+    def _add(self, block: str, kind: BlockKind, continues: bool = False) -> None:
         if self._marker_due:
             self._marker_due = False
             self.output.add(marker(COLLAPSED_MARKER), BlockKind.PARAGRAPH)
-        self.output.add(block, kind, continues=continues)
+        self.output.add(block, kind, continues)
 
     def _collapsed(self, row: int, inside: RowsInside) -> RowsInside:
         if self._page.tag[row] in BLOCKS and not self._one_line:
@@ -139,10 +148,10 @@ class _MarkdownWriter:
         if self._one_line or (
             len(self._page.text_of(row)) > _LONG_HEADING and self._page.first("p, pre, table, li", row)
         ):
-            yield from self._children(row)
+            yield row + 1, self._end[row]
             return
         self._one_line = True
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         self._one_line = False
         self._inline.drop(BOLD)
         if text := self._inline.take(paragraph=False):
@@ -151,8 +160,8 @@ class _MarkdownWriter:
             self._end_link()
 
     def _contained(self, row: int, container: Container) -> RowsInside:
-        self.output.containers.append(container)
-        yield from self._children(row)
+        self.output.enter(container)
+        yield row + 1, self._end[row]
         self._end_block()
         self.output.containers.pop()
 
@@ -164,7 +173,7 @@ class _MarkdownWriter:
 
     def _list(self, row: int) -> RowsInside:
         self._numbering.append(Numbering(self._page, row))
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         self._numbering.pop()
 
     def _item(self, row: int) -> RowsInside:
@@ -174,28 +183,28 @@ class _MarkdownWriter:
         return self._contained(row, Container(bullet, " " * len(bullet), self._numbering[-1]))
 
     def _rule(self, row: int) -> RowsInside:
-        if self.output.length and not self.output.containers and not self._one_line:
+        if not (self.output.is_empty or self.output.containers or self._one_line):
             self.output.add(markup("---"), BlockKind.RULE)
-        return iter(())
+        return _NOTHING
 
     def _preformatted(self, row: int) -> RowsInside:
         if self._one_line:
             return self._code(row)
         if (code := self._page.text_of(row)) and not code.isspace():
             self._add(code_block(code, self._page.marks_of(row).language), BlockKind.CODE)
-        return iter(())
+        return _NOTHING
 
     def _table(self, table: int) -> RowsInside:
         page = self._page
         rows = [] if self._one_line else tables.rows_of(page, table)
         if not tables.holds_data(page, table, rows):
-            yield from self._children(table)
+            yield table + 1, self._end[table]
             return
-        yield from (child for child in self._children(table) if page.tag[child] == "caption")
+        yield from ((part, page.end[part]) for part in page.children(table) if page.tag[part] == "caption")
         for row in rows:
             for cell in row.cells:
                 self._one_line = True
-                yield cell.at
+                yield cell.at, page.end[cell.at]
                 self._one_line = False
                 cell.text = self._inline.take(paragraph=False)
             row.anchors = self._anchors.waiting + anchor_names(page.element[row.at])
@@ -213,24 +222,24 @@ class _MarkdownWriter:
     def _styled(self, row: int, mark: str) -> RowsInside:
         inline = self._inline
         inline.style += (mark,)
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         inline.style = without(inline.style, mark)
 
     def _emphasis(self, row: int) -> RowsInside:
         mark = _EMPHASIS[self._page.tag[row]]
         if mark in self._inline.style or self._inline.kind == "code":
-            return iter(self._children(row))
+            return self._content(row)
         return self._styled(row, mark)
 
     def _link(self, row: int) -> RowsInside:
         is_plain = self._link_target or self._page.marks_of(row).unlinked
         url = None if is_plain else self._links.resolve(self._page.attr(row, "href"))
         if url is None:
-            yield from self._children(row)
+            yield row + 1, self._end[row]
             return
         self._link_target = url
         self._inline.style += (url,)
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         self._end_link()
 
     def _end_link(self) -> None:
@@ -241,7 +250,7 @@ class _MarkdownWriter:
 
     def _code(self, row: int) -> RowsInside:
         outer, self._inline.kind = self._inline.kind, "code"
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         self._inline.kind = outer
 
     def _break(self, row: int) -> RowsInside:
@@ -249,7 +258,7 @@ class _MarkdownWriter:
             self._end_block()
         elif self._inline.runs:
             self._inline.add_break()
-        return iter(())
+        return _NOTHING
 
     def _image(self, row: int) -> RowsInside:
         alt = alt_text(self._page.element[row])
@@ -258,7 +267,7 @@ class _MarkdownWriter:
             self._inline.add_piece(marker(f"{IMAGE_MARKER}{text}]"))
         elif alt:  # It is an emoji.
             self._inline.add_text(alt)
-        return iter(())
+        return _NOTHING
 
     def _formula(self, row: int) -> RowsInside:
         display = self._page.marks_of(row).display and not self._one_line
@@ -268,7 +277,7 @@ class _MarkdownWriter:
             self._inline.add_piece(formula(tex, display=display))
         if display:
             self._end_block()
-        return iter(())
+        return _NOTHING
 
     def _checkbox(self, row: int) -> RowsInside:
         opens_item = not self._inline.runs and self.output.containers and not self._one_line
@@ -279,21 +288,21 @@ class _MarkdownWriter:
         ):
             self._inline.add_piece(marker("[ ]" if self._page.attr(row, "checked") is None else "[x]"))
         self._inline.add_text(" ")
-        return iter(())
+        return _NOTHING
 
     def _between(self, row: int, before: str, after: str) -> RowsInside:
         self._inline.add_text(before)
-        yield from self._children(row)
+        yield row + 1, self._end[row]
         self._inline.add_text(after)
 
     def _script(self, row: int) -> RowsInside:
         if self._link_target:
-            return iter(self._children(row))
+            return self._content(row)
         return self._between(row, *script_signs(self._inline.last_text()[-1:], self._page, row))
 
 
 _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
-    **dict.fromkeys(UNWRITTEN, lambda writer, row: iter(())),
+    **dict.fromkeys(UNWRITTEN, lambda writer, row: _NOTHING),
     **dict.fromkeys(BOXES, lambda writer, row: writer._between(row, " ", " ")),
     **dict.fromkeys(HEADINGS, _MarkdownWriter._heading),
     **dict.fromkeys(LISTS, _MarkdownWriter._list),

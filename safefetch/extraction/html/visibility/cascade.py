@@ -27,6 +27,7 @@ from safefetch.extraction.html.visibility.page_sheets import PageRule, PageSheet
 from safefetch.extraction.loops import checked
 
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
+_PRIORITY = attrgetter("priority")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
 
 
@@ -51,6 +52,8 @@ class Cascade:
         self._by_tag: dict[str, list[CascadeEntry]] = defaultdict(list)
         """Harmless entries that apply to every element with a tag, or under `*` to every element."""
         self._waiting: dict[str, list[tuple[str, _Candidate]]] = defaultdict(list)
+        self._asked: set[tuple[str, str | None, str | None]] = set()
+        """The tags, ids and classes for which no rule waits any more."""
         self._generated: list[tuple[str, str, PageRule]] = []
         self._on_click: list[tuple[str, str, PageRule]] = []
         self._is_valid = cache(is_valid)
@@ -142,14 +145,16 @@ class Cascade:
 
     def entries(self, element: Element) -> CascadeEntries:
         """What applies to an element, weakest first."""
-        if self._waiting:
-            for key in filter(self._waiting.__contains__, keys_of(element)):
+        tag = element.tag
+        if self._waiting and (names := (tag, element.attr("id"), element.attr("class"))) not in self._asked:
+            self._asked.add(names)
+            for key in filter(self._waiting.__contains__, keys_of(*names)):
                 for selector, candidate in self._waiting.pop(key):
                     self._match(key, selector, candidate, False)
         entries = self._entries.get(element, [])
         if self._by_tag:
-            entries = [*entries, *self._by_tag.get("*", ()), *self._by_tag.get(element.tag.casefold(), ())]
-        return tuple(sorted(entries, key=attrgetter("priority")) if len(entries) > 1 else entries)
+            entries = [*entries, *self._by_tag.get("*", ()), *self._by_tag.get(tag.casefold(), ())]
+        return tuple(sorted(entries, key=_PRIORITY) if len(entries) > 1 else entries)
 
     def _for_this_page(self, selector: str, style: Element) -> str:
         if not self._runs_scripts and ":defined" in selector:  # Only a script defines a custom element.

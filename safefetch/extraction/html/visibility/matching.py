@@ -87,11 +87,11 @@ class Matcher:
         return [element for element in candidates if element.matches(selector)]
 
 
-def keys_of(element: Element) -> list[str]:
+def keys_of(tag: str, id_: str | None, classes: str | None) -> list[str]:
     """The keys of the selectors that could match an element."""
-    keys = ["*", element.tag.casefold()]
-    if name := element.attr("id"):
-        keys.append("#" + name.casefold())
-    if classes := element.attr("class"):
+    keys = ["*", tag.casefold()]
+    if id_:
+        keys.append("#" + id_.casefold())
+    if classes:
         keys += class_names(classes)
     return keys

@@ -29,6 +29,7 @@ def main(memory_bytes: int) -> None:
     with suppress(FetchError):
         extract(_WARM_UP_PAGE, Options())
     gc.freeze()
+    gc.set_threshold(100_000)  # A page makes many objects and hardly any cycles.
     gc.enable()
 
     wire.send(replies, wire.encode([]))

@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, repeat
+from itertools import chain, compress, count, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -290,32 +290,35 @@ def build_table(root: Element) -> PageTable:
     # No Python code runs for each node: `map` reads the tree in C, and numpy works out its shape.
     nodes, shadow_children, unslotted = flat_tree(root)
     kinds = np.frombuffer(bytes(map(_KINDS.get, map(type, nodes), repeat(_OTHER_CODE))), np.uint8)
-    node_column = np.fromiter(nodes, object, len(nodes))
-    element_rows = np.flatnonzero(kinds == _FIRST_ELEMENT_CODE)
-    elements = node_column[element_rows].tolist()
+    is_element = kinds == _FIRST_ELEMENT_CODE
+    element_rows = is_element.nonzero()[0]
+    elements = cast(list[Element], list(compress(nodes, is_element.tobytes())))
 
     code_of: dict[str, int] = defaultdict(count(_FIRST_ELEMENT_CODE).__next__)
     tag_codes = kinds.astype(np.int64)
     tag_codes[element_rows] = integers(map(code_of.__getitem__, map(attrgetter("tag"), elements)))
 
-    child_counts, holders = np.zeros(len(nodes), np.int64), np.flatnonzero(kinds)
-    child_counts[holders] = integers(map(len, node_column[holders].tolist()))
+    child_counts = np.zeros(len(nodes), np.int64)
+    child_counts[kinds != _TEXT_CODE] = integers(map(len, compress(nodes, kinds.tobytes())))
     child_counts[list(shadow_children)] = list(shadow_children.values())
 
     # Code is often most of a page's characters, and nothing reads it from the table.
     has_text = kinds == _TEXT_CODE
     is_code = (tag_codes == code_of.get("script", -1)) | (tag_codes == code_of.get("style", -1))
     has_text[1:] &= ~(is_code & (child_counts > 0))[:-1]
-    texts, element_column = np.empty(len(nodes), object), np.empty(len(nodes), object)
-    texts.fill("")
-    texts[has_text] = np.fromiter(map(attrgetter("data"), node_column[has_text].tolist()), object)
-    element_column.fill(NO_ATTRIBUTES)
-    element_column[element_rows] = node_column[element_rows]
+    texts = _spread(map(attrgetter("data"), compress(nodes, has_text.tobytes())), has_text, "")
+    element_column = _spread(elements, is_element, NO_ATTRIBUTES)
 
     origin_of = dict(zip(elements, element_rows.tolist(), strict=True))
     tree = ParsedTree(root, nodes, origin_of, quirks, unslotted)
     tag_names, origins = (TEXT, OTHER, *code_of), np.arange(len(nodes))
     return PageTable(tree, tag_names, tag_codes, _ends(child_counts), texts, element_column, origins)
+
+
+def _spread(values: Iterable[object], rows: Numbers, filler: object) -> Numbers:
+    """A column that has `values` in the rows that are marked, and `filler` in the others."""
+    column: Numbers = np.fromiter(chain([filler], values), object).take(rows.cumsum() * rows)
+    return column
 
 
 def empty_table() -> PageTable:

@@ -69,7 +69,10 @@ GENERATED = {
         lambda: HEAD + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"x") * 400_000, None
     ),
     "interim responses": Case(lambda: b"HTTP/1.1 102 \r\n\r\n" * 500_000, None),
-    "many headers": Case(lambda: HEAD + b"".join(b"a:%d\r\n" % n for n in range(11_000)) + b"\r\n", None),
+    "many headers": Case(lambda: HEAD + b"a:\n" * 30_000 + b"\r\n", None),
+    "many trailers": Case(
+        lambda: HEAD + b"Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n" + b"a:\n" * 30_000 + b"\r\n", None
+    ),
     "error page": Case(
         lambda: b"HTTP/1.1 403 \r\nContent-Length: 20000\r\n\r\n" + b"verify you <title " * 1112,
         None,

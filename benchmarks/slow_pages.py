@@ -64,7 +64,7 @@ async def conversation(policy):
 async def mcp(policy):
     from mcp import Client
 
-    from safefetch.integrations.mcp import create_server, shared_conversation
+    from safefetch.integrations.mcp import create_server
 
     async def fetch(url, **arguments):
         result = await client.call_tool("fetch", {"url": url, **arguments})
@@ -72,7 +72,9 @@ async def mcp(policy):
             raise safefetch.FetchError(json.loads(result.content[0].text)["error"]["code"], "")
         return None, None
 
-    async with Client(create_server(shared_conversation(safefetch.Policy.load(policy)))) as client:
+    # With a credential in the policy, the command's own conversation would ask before each fetch.
+    chat = safefetch.Conversation(private=False, policy=policy)
+    async with chat, Client(create_server(chat)) as client:
         yield fetch, psutil.Process(), None
 
 

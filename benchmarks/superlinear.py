@@ -34,6 +34,7 @@ from safefetch.transport.client import cache
 from safefetch.transport.client.retry import status_error
 from safefetch.transport.client.robots_rules import QUICK_BYTES, RobotsFile
 from safefetch.transport.exchange import Response
+from safefetch.transport.parser_feed import MAX_LINES
 from safefetch.transport.reply import Reply
 
 MOST_GROWTH, LONGEST_HOLD = 1.4, 0.05
@@ -100,8 +101,8 @@ def in_turns(pieces):
 def headers(text):
     """Each line is a header. Those that we read get the whole text."""
     value = text.encode()[:HEADER].replace(b"\n", b"\0")
-    repeated = [(b"a", b"%d%s" % (n, line)) for n, line in enumerate(value.split(b"\0"))]
-    Response(httpcore.Response(200, headers=repeated), argparse.Namespace(channel=None), "GET")
+    repeated = [(b"a", b"%d%s" % (n, line)) for n, line in enumerate(value.split(b"\0", 3 * MAX_LINES))]
+    Response(httpcore.Response(200, headers=repeated), argparse.Namespace(channel=None, feed=None), "GET")
     for name in ("retry-after", "date"):
         checkpoint()
         status_error(429, {name: value.decode("latin-1")})

@@ -24,14 +24,24 @@ async def wait_for_turn() -> None:
         await asyncio.sleep(0)
 
 
+class Turn:
+    """The time that a task has had the loop for."""
+
+    def __init__(self) -> None:
+        self._began = monotonic()
+
+    async def pass_if_over(self) -> None:
+        if monotonic() - self._began >= _TURN_SECONDS:
+            await wait_for_turn()
+            self._began = monotonic()
+
+
 async def in_turns(steps: Iterable[T]) -> AsyncIterator[T]:
     """Each of `steps`, with a pause whenever making and using them has taken a turn's time."""
-    began = monotonic()
+    turn = Turn()
     for step in steps:
         yield step
-        if monotonic() - began >= _TURN_SECONDS:
-            await wait_for_turn()
-            began = monotonic()
+        await turn.pass_if_over()
 
 
 async def sha256_in_turns(chunks: Iterable[bytes]) -> str:

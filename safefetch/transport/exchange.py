@@ -9,7 +9,7 @@ import httpcore
 
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
-from safefetch.text.turns import in_turns
+from safefetch.text.turns import Turn
 from safefetch.transport.decode import CORRUPT_DATA, decoder_for
 from safefetch.transport.pool import Connection, ConnectionPool
 from safefetch.transport.streams import too_large
@@ -30,6 +30,8 @@ class Response:
         self.certificate_sha256 = channel.certificate_sha256 if channel else None
         self.headers = _combined(raw.headers)
         self._raw = raw
+        self._note_progress = connection.feed.note_progress if connection.feed else lambda: None
+        self._note_progress()
         length = self.headers.get("content-length", "")
         self._length = int(length) if length.isdecimal() else None
         if method == "HEAD" or self.status in (204, 304):
@@ -51,14 +53,17 @@ class Response:
             raise too_large()
         decoder = decoder_for(self.headers.get("content-encoding", ""))
         body = bytearray()
-        received = 0
+        received, turn = 0, Turn()
         try:
             async for data in self._raw.aiter_stream():
                 received += len(data)
-                async for piece in in_turns(decoder.feed(data) if data else ()):
+                self._note_progress()
+                await turn.pass_if_over()  # One read can hold thousands of chunks.
+                for piece in decoder.feed(data) if data else ():
                     body += piece
                     if len(body) > limit:
                         break
+                    await turn.pass_if_over()
                 if len(body) > limit or received > limit:
                     if truncate:
                         return bytes(body[:limit])

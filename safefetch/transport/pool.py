@@ -21,6 +21,7 @@ import httpcore
 from safefetch.policy.models import Policy
 from safefetch.policy.urls import Target
 from safefetch.transport.dial import Channel, Dialer
+from safefetch.transport.parser_feed import ParserFeed
 
 _KEEP_ALIVE_SECONDS = 15.0
 _MAX_IDLE = 64
@@ -42,16 +43,6 @@ def route_of(target: Target, policy: Policy) -> Route:
     return target.host, target.port, target.public_only and policy.network.allow_private_addresses
 
 
-class _AlreadySecuredStream(httpcore.AsyncNetworkStream):
-    """Hands httpcore the TLS stream that is already open."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
-    async def start_tls(self, *args: Any, **kwargs: Any) -> httpcore.AsyncNetworkStream:
-        return self._channel.tls
-
-
 class Connection(httpcore.AsyncNetworkBackend):
     """One HTTP/1.1 connection.
 
@@ -61,6 +52,7 @@ class Connection(httpcore.AsyncNetworkBackend):
 
     def __init__(self, target: Target, dialer: Dialer, max_bytes: int) -> None:
         self.channel: Channel | None = None
+        self.feed: ParserFeed | None = None
         self._origin = httpcore.Origin(b"https", target.host.encode(), target.port)
         self._target = target
         self._dialer = dialer
@@ -77,7 +69,8 @@ class Connection(httpcore.AsyncNetworkBackend):
                 self.channel = await self._dialer.open(self._target)
         self.channel.tcp.received = 0
         self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
-        return _AlreadySecuredStream(self.channel)
+        self.feed = ParserFeed(self.channel.tls)
+        return self.feed
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
         # Each request gets a new parser. The last one may hold bytes that the server sent after its

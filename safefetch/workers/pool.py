@@ -55,6 +55,8 @@ class _Worker:
     ready: bool = False
     ticket: _Ticket | None = None
     busy_since: float = 0.0
+    dismissed: bool = False
+    """It was still starting when the jobs that it was added for ended."""
 
 
 class WorkerPool:
@@ -138,6 +140,7 @@ class WorkerPool:
                 self._waiting.remove(ticket)
             if any(worker.ticket is ticket for worker in self._workers):
                 ticket.abandoned = True
+            if ticket.abandoned or len(self._workers) > self._size:
                 self._demand_rose.notify()
 
     def _supervise(self) -> None:
@@ -151,7 +154,18 @@ class WorkerPool:
                 with suppress(RuntimeError):  # No thread can start now; the next round tries again.
                     while self._short_of_workers():
                         self._add_worker()
-                self._demand_rose.wait(_STALL_SECONDS / 10 if self._waiting or abandoned else None)
+                self._dismiss_late_starters()
+                has_large = any(worker.ticket and worker.ticket.large for worker in self._workers)
+                watching = self._waiting or abandoned or has_large
+                self._demand_rose.wait(_STALL_SECONDS / 10 if watching else None)
+
+    def _dismiss_late_starters(self) -> None:
+        """An extra worker that nothing waits for must not go on loading its parsers after the call."""
+        if not self._waiting and not any(worker.ticket for worker in self._workers):
+            for worker in self._workers[self._size :]:
+                if worker.process and not worker.ready:
+                    worker.dismissed = True
+                    worker.process.kill()
 
     def _short_of_workers(self) -> bool:
         count = len(self._workers)
@@ -159,15 +173,17 @@ class WorkerPool:
         tickets = self._waiting + running
         if count >= self._limit or not tickets:
             return False
-        # Large jobs get a spare started beside them, for the small call that may come next.
-        spare = any(ticket.large for ticket in tickets)
+        stalled_before = monotonic() - _STALL_SECONDS
+        stalled = [
+            worker.ticket for worker in self._workers if worker.ticket and worker.busy_since < stalled_before
+        ]
+        # A large job that is slow gets a spare started beside it, for the small call that may come next.
+        spare = any(ticket.large for ticket in stalled)
         if count < min(len(tickets), self._size) + spare:
             return True
         # Beyond that, a worker is added only when jobs wait for workers that all seem to be stuck.
-        stalled_before = monotonic() - _STALL_SECONDS
-        stalled = sum(bool(worker.ticket) and worker.busy_since < stalled_before for worker in self._workers)
         only_large_wait = all(ticket.large for ticket in self._waiting)
-        return bool(self._waiting) and stalled >= count - only_large_wait
+        return bool(self._waiting) and len(stalled) >= count - only_large_wait
 
     def _add_worker(self) -> None:
         worker = _Worker()
@@ -214,7 +230,7 @@ class WorkerPool:
     def _take_job(self, worker: _Worker) -> _Ticket | None:
         """Wait for a job. None when the worker has left the pool."""
         with self._lock:
-            while worker.ready and not self._closed:
+            while worker.ready and not (worker.dismissed or self._closed):
                 if ticket := self._next_job():
                     self._waiting.remove(ticket)
                     worker.ticket, worker.busy_since = ticket, monotonic()
@@ -240,6 +256,8 @@ class WorkerPool:
                 self._enqueue(ticket)
             elif ticket:
                 ticket.finish(_crashed())
+            elif worker.dismissed:
+                self._demand_rose.notify()
             elif not started and self._waiting and not any(other.ready for other in self._workers):
                 self._waiting.pop(0).finish(_cannot_start())
             self._job_waits.notify()  # A large job may have been waiting for this one to end.

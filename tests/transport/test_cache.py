@@ -40,6 +40,7 @@ def test_a_hit_says_so_and_when_it_was_really_fetched(site):
         {**FRESH, "age": "700"},
         {**FRESH, "age": "9" * 30},
         {**FRESH, "vary": "accept, *"},
+        {"cache-control": "max-age=600" + ", a" * 2000},
     ],
 )
 def test_what_may_not_be_reused_is_not(site, headers):

@@ -46,6 +46,27 @@ def test_bytes_outside_the_body_count(site, parts):
 @pytest.mark.parametrize(
     "answer",
     [
+        b"HTTP/1.1 102 \r\n\r\n" * 2000 + head("Content-Length: 0"),
+        head(*["a:"] * 9000, "Content-Length: 0"),
+        head("Transfer-Encoding: chunked") + b"1\r\nx\r\n0\r\n" + b"a:\r\n" * 15_000 + b"\r\n",
+    ],
+    ids=["interim responses", "headers", "trailers"],
+)
+def test_thousands_of_header_lines_are_refused_before_they_are_parsed(site, answer):
+    assert "lines of headers" in refusal(site.route("/", sending(answer)), site.policy()).message
+
+
+def test_the_lines_of_a_body_are_not_counted_as_headers(site):
+    chunks = b"2\r\nx\n\r\n" * 20_000 + b"0\r\n\r\n"
+    url = site.route(
+        "/", sending(head(*[f"a: {n}" for n in range(1900)], "Transfer-Encoding: chunked") + chunks)
+    )
+    assert safefetch.fetch(url, site.policy()).content == "x\n" * 20_000
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
         head("Content-Length: 100") + b"short",
         head("Transfer-Encoding: chunked") + b"5\r\nshort\r\n",
         head("Transfer-Encoding: chunked") + b"EVIL\r\n",

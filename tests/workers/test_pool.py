@@ -123,6 +123,24 @@ def test_a_cancelled_call_that_is_soon_done_spares_its_worker(new_pool, monkeypa
     assert asyncio.run(scenario()).is_running()
 
 
+def test_an_extra_worker_that_is_still_starting_ends_with_the_call(new_pool, monkeypatch):
+    pool = new_pool()
+    call(pool)
+    monkeypatch.setattr("safefetch.workers.process._BOOTSTRAP", "import time; time.sleep(120)")
+
+    async def scenario():
+        task = asyncio.ensure_future(pool.run(ExtractJob(*SLOW)))
+        spare = await asyncio.to_thread(until, lambda: pool._workers[1:] and pool._workers[1].process)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+        return spare
+
+    spare = asyncio.run(scenario())
+    until(lambda: spare._process.poll() is not None)
+    monkeypatch.undo()
+    assert call(pool).title == "Tïtle"
+
+
 def test_a_crash_fails_only_its_own_call(new_pool):
     pool = new_pool()
 

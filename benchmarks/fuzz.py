@@ -15,7 +15,7 @@ AREAS = {
     "decompression": ["transport/test_decode.py"],
     "cascade": ["extraction/visibility"],
     "markdown": ["extraction/html"],
-    "envelope": ["evidence/test_envelope.py", "test_neutralise.py"],
+    "envelope": ["evidence/test_envelope.py", "text"],
     "clean_answer": ["agent/test_answer.py"],
     "audit": ["audit"],
 }

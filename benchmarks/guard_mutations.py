@@ -72,6 +72,7 @@ RULES = {
         ("one layer", 'case ["gzip" | "x-gzip"]', 'case ["gzip" | "x-gzip", *_]', "decode"),
     ],
     "transport/chain.py": [
+        ("subrequest: sensitive origin", "self._policy.is_sensitive(target)", NEVER, "subrequests"),
         ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
         ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),
     ],
@@ -93,7 +94,9 @@ RULES = {
 
 def failing_test(copy, name):
     (tests,) = (
-        path for folder in ("policy", "transport") for path in copy.glob(f"tests/{folder}/test_{name}.py")
+        path
+        for folder in ("policy", "transport", "fetching")
+        for path in copy.glob(f"tests/{folder}/test_{name}.py")
     )
     command = [sys.executable, "-B", "-m", "pytest", "-xq", "--tb=no", "-p", "no:cacheprovider", tests]
     output = subprocess.run(command, cwd=copy, capture_output=True, text=True, timeout=600).stdout

@@ -8,7 +8,7 @@ from safefetch.text.document import Mode
 
 
 @dataclass(frozen=True)
-class Limits:
+class FormatLimits:
     """What a format's reader refuses to go past. The table of formats sets them."""
 
     characters: int = sys.maxsize
@@ -25,4 +25,4 @@ class Options:
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
     resources: Resources = field(default_factory=Resources)
-    limits: Limits = field(default_factory=Limits)
+    limits: FormatLimits = field(default_factory=FormatLimits)

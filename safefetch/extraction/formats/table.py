@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from safefetch.errors import FetchError
 from safefetch.extraction.charsets import decode
-from safefetch.extraction.options import Limits
+from safefetch.extraction.options import FormatLimits
 from safefetch.text.document import Mode
 
 _NEVER = "(?!)"
@@ -33,7 +33,7 @@ class Format:
     source_is_text: bool = False
     """Mode `raw` returns the decoded body, and the reader is not run."""
     takes_selector: bool = False
-    limits: Limits = field(default_factory=Limits)
+    limits: FormatLimits = field(default_factory=FormatLimits)
     quick_bytes: int = 0
     """A body smaller than this is read in milliseconds and by no parser, so it needs no worker."""
 
@@ -65,7 +65,7 @@ FORMATS = [
         r"(text|application)/(x-)?(markdown|mdx?)",
         trusts_type=True,
         source_is_text=True,
-        limits=Limits(characters=5_000_000),
+        limits=FormatLimits(characters=5_000_000),
     ),
     Format(
         "xml",
@@ -80,7 +80,7 @@ FORMATS = [
         "safefetch.extraction.formats.pdf.read:read_pdf",
         r"application/(x-)?pdf",
         signature=b"%PDF-",
-        limits=Limits(characters=10_000_000, pages=2000),
+        limits=FormatLimits(characters=10_000_000, pages=2000),
     ),
     TEXT,
 ]

@@ -11,7 +11,7 @@ from safefetch.errors import FetchError
 from safefetch.extraction.formats.pdf.text import PageText, mend_hyphenation
 from safefetch.extraction.formats.pdf.visibility import remove_concealed
 from safefetch.extraction.formats.rendered import read_rendered
-from safefetch.extraction.options import Limits, Options
+from safefetch.extraction.options import FormatLimits, Options
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document, Notice, revised
 
@@ -44,7 +44,9 @@ def _open(body: bytes) -> pdfium.PdfDocument:
     return pdf
 
 
-def _read_pages(pdf: pdfium.PdfDocument, limits: Limits, *, strict: bool) -> tuple[list[str], list[Notice]]:
+def _read_pages(
+    pdf: pdfium.PdfDocument, limits: FormatLimits, *, strict: bool
+) -> tuple[list[str], list[Notice]]:
     if len(pdf) > limits.pages:
         raise FetchError("too_large", f"The PDF has more than {limits.pages:,} pages.")
     sections = []

@@ -102,7 +102,7 @@ class FetchError(Exception):
         return {name: getattr(self, name) for name in names}
 
     def model_dump(self, *, mode: str = "json") -> dict[str, Any]:
-        """The result's JSON shape. Named as on `Evidence`, so that either result dumps alike."""
+        """The error as a JSON result. `Evidence` has the same method, so a caller can dump either one."""
         return {"status": "error", "error": {"kind": self.kind, **self.fields()}}
 
 

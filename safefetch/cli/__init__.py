@@ -49,7 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         # Python flushes stdout again at exit, which would fail the same way.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # `| head` has all that it wants
+        if isinstance(error, BrokenPipeError):
+            # A reader such as `head` closed the pipe early, which is not a failure.
             return 0
         print(f"safefetch: {error}", file=sys.stderr)
         return 1
@@ -77,7 +78,8 @@ def _run(words: list[str], args: argparse.Namespace) -> int:
         if name.isalpha() and (close := get_close_matches(name, _COMMANDS, n=1)):
             parser.error(f"no such command or URL. Did you mean `safefetch {close[0]}`?")
         parser.parse_intermixed_args(words, args)
-        # Read as a bad URL, a misplaced `check` would leave the next word to be fetched.
+        # Refuse a misplaced command. Otherwise `check` would be taken for a bad URL, and the URL that the
+        # user only meant to check would be fetched.
         for word in map(str.lower, args.urls):
             if word in _COMMANDS:
                 parser.error(f"the command comes first: `safefetch {word} ...`")

@@ -24,7 +24,7 @@ _PLANTED = """<!doctype html><title>Kettle review</title><style>.aside { font-si
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """It takes no options."""
+    """The demo takes no options."""
 
 
 def run(args: argparse.Namespace) -> int:

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def utf8(argument: str) -> str:
-    """Raises ValueError, which argparse reports under this name, for bytes that were not text."""
+    """Raise ValueError if the argument is not UTF-8. argparse puts this function's name in its message."""
     return argument.encode().decode()
 
 

@@ -9,7 +9,8 @@ from typing import BinaryIO
 from safefetch.errors import FetchError
 
 _MAX_LINE_LENGTH = 100_000
-# A URL's own # starts its fragment. The URL parser drops tabs, so it would join a second column to the first.
+# A comment's # must start the line or follow white space, because a # inside a URL starts its fragment. A tab
+# also ends the URL: the URL parser drops tabs, so it would join a second column to the first.
 _REMARK = re.compile(r"(?:^|\s)#|\t")
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from safefetch.policy.models import Policy
 
-_WARM_UP_DELAY = 0.05  # long enough for the reply to have gone out
+_WARM_UP_DELAY = 0.05  # Seconds to wait, so that the reply to `tools/list` is sent first.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 class _WarmUpAfterListing:
-    """Loads the fetcher once the host has its list of tools: after start-up, and before the first call."""
+    """Loads the fetcher after the first `tools/list`, so that neither start-up nor the first call waits."""
 
     def __init__(self, policy: "Policy") -> None:
         self._policy = policy

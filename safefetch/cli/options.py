@@ -57,12 +57,15 @@ def load_policy(args: argparse.Namespace) -> "Policy":
 
 
 def surely_isolates(policy: str | None) -> bool:
-    """Whether the policy allows workers, as far as can be told without the slow import that loads it."""
+    """True if the policy is sure to allow worker processes, and False if it forbids them or we cannot tell.
+
+    This avoids the slow import of `Policy`, so that a worker can start while that import runs.
+    """
     from safefetch.policy.loading import PRESETS, read_layers
 
     if policy is None or policy in PRESETS:
         return True
-    if not os.path.isfile(policy):  # A pipe can be read only once.
+    if not os.path.isfile(policy):  # It may be a pipe, which can be read only once.
         return False
     tables = (settings.get("extraction", {}) for _, settings in read_layers(policy))
     return all(isinstance(table, dict) and table.get("isolate", True) is True for table in tables)

@@ -47,7 +47,7 @@ def _write_whole(text: str) -> None:
 
     def remember(*_: object) -> None:
         interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C interrupts at once.
 
     if defer:
         signal.signal(signal.SIGINT, remember)

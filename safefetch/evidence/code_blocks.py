@@ -1,4 +1,4 @@
-"""Cuts that fall inside a code block."""
+"""Finding the code block that a slice or a passage would cut in two, and the fence that repairs the cut."""
 
 import re
 

@@ -1,8 +1,9 @@
 """Evidence as text for a model.
 
-Above the opening marker stand only our own words and numbers. Every string that a server could have
-chosen is between the markers, and the closing marker is the last line. Its boundary is drawn after
-the page is fixed and is never reused, so a page can imitate the marker but cannot match it.
+Only our own words and numbers appear above the opening marker. Every string that a server could have chosen
+is between the markers, and the closing marker is the last line. Both markers hold a random code, the
+boundary, which is drawn after the page has been read and is new for each view. A page can therefore imitate
+the closing marker, but cannot know the code that would end the envelope early.
 """
 
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ def envelope(evidence: "Evidence", boundary: str) -> str:
             f"<untrusted-{boundary}>",
             *_header(evidence),
             "",
-            # Extraction has done so, but anyone can construct a Document.
+            # Extraction already neutralises its output, but a caller can build a Document without it.
             neutralise_by_pieces(evidence.content),
             f"</untrusted-{boundary}>",
         )

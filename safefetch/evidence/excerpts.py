@@ -15,7 +15,8 @@ from safefetch.text.document import Document
 
 MAX_QUERY_LENGTH = 2000
 DEFAULT_PASSAGES_LENGTH = 4000
-# Within these, choosing takes a few milliseconds whatever the page holds.
+# Up to these sizes, choosing takes a few milliseconds whatever the page holds. They count the page's
+# characters, its headings and the slice's characters, in that order.
 _QUICK_TO_SEARCH = 2000
 _QUICK_TO_OUTLINE = 1000
 _QUICK_TO_CUT = 500_000
@@ -23,7 +24,7 @@ _QUICK_TO_CUT = 500_000
 
 @dataclass(frozen=True)
 class ExcerptRequest:
-    """Refuses arguments that no page could satisfy, so that they cost no request."""
+    """The part of a page that a caller wants. Invalid arguments are refused here, before any request."""
 
     query: str | None = None
     start_index: int = 0
@@ -59,7 +60,7 @@ class ExcerptRequest:
 class Excerpt:
     start: int
     end: int
-    """The range of a slice. With passages, `start` is that of the first."""
+    """`start` and `end` give the range of the slice or, for a query, of the first passage."""
     outline: tuple[Heading, ...] = ()
     passages: tuple[Passage, ...] | None = None
     labelled: bool = False
@@ -95,7 +96,7 @@ def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
 
 
 def is_quick(document: Document, request: ExcerptRequest) -> bool:
-    """Whether `choose_excerpt` is sure to be done so soon that it may hold an event loop."""
+    """Whether `choose_excerpt` is sure to be fast enough to run directly on an event loop."""
     total, fragment = len(document.markdown), None if request.start_index else request.fragment
     if request.searches or (fragment and anchor_start(document, fragment) is None):
         return total <= _QUICK_TO_SEARCH

@@ -27,9 +27,9 @@ def fragment_start(document: Document, fragment: str) -> int | None:
 
 
 def anchor_start(document: Document, fragment: str) -> int | None:
-    """Where the page's own anchor of that name is. This takes no search."""
+    """The position of the page's own anchor with that name. This is a quick look-up, not a search."""
     name = fragment.partition(":~:")[0]
-    # Sites that show people's Markdown put this prefix on its ids, and resolve fragments with a script.
+    # Sites such as GitHub prefix the ids in users' Markdown, and resolve fragments with a script.
     for candidate in (name, unquote(name), f"user-content-{unquote(name)}"):
         start = document.anchors.get(candidate)
         if start is not None and 0 <= start < len(document.markdown):
@@ -38,7 +38,7 @@ def anchor_start(document: Document, fragment: str) -> int | None:
 
 
 def _slug(text: str) -> str:
-    """Generators differ in what they do with punctuation and spaces, so compare without either."""
+    """Site generators slugify punctuation and spaces differently, so slugs are compared without them."""
     return _NOT_IN_SLUG.sub("", text).casefold()
 
 
@@ -62,7 +62,8 @@ def _text_directive(document: Document, directives: str) -> int | None:
     directive = re.search(r"(?:^|&)text=(?:([^,&]*)-,)?([^,&]+)", directives)
     if directive is None:
         return None
-    from safefetch.evidence.quotes import locate  # Its patterns take too long to compile at start-up.
+    # This is imported late because its regular expressions take too long to compile at start-up.
+    from safefetch.evidence.quotes import locate
 
     span = locate(document, unquote(" ".join(directive.groups(""))), ignore_case=True)
     if span is None:

@@ -34,11 +34,11 @@ if TYPE_CHECKING:
     from safefetch.evidence.quotes import Quote
 
 _DEFAULT_TIMEOUT = 20.0
-"""For evidence that no fetch made, and which so has no policy."""
+"""The time limit for evidence that did not come from a fetch, and so has no policy to set one."""
 _JSON_PIECE_LENGTH = 2**18
 _TITLE_LENGTH = 300
 _FIELD_LENGTH = 200
-_BYTES_PER_ENTRY = 200  # the objects that hold one link or anchor
+_BYTES_PER_ENTRY = 200  # An estimate for the Python objects that hold one link or anchor.
 
 _NO_MATCH = Notice("no_match", "Nothing matches the query. Try other words, or read without a query.")
 _AT_FRAGMENT = Notice(
@@ -65,7 +65,7 @@ class Provenance(BaseModel):
     fetched_at: datetime
     bytes: int
     sha256: str
-    """Of the body after decompression."""
+    """The hash of the body after decompression."""
     certificate_sha256: str | None = None
     cached: bool = False
 
@@ -81,7 +81,7 @@ class Snapshot:
 
     document: Document
     timeout: float = field(default=_DEFAULT_TIMEOUT, compare=False)
-    """The seconds that each later query or quotation may take, as the fetch itself might."""
+    """The seconds that each later query or quotation check may take. A fetch sets its own time limit here."""
 
     def time_limit(self) -> AbstractContextManager[None]:
         return limited_by(TimeLimit(monotonic() + self.timeout))
@@ -102,7 +102,8 @@ class _View:
     snapshot: Snapshot | None = None
     """None on evidence that was loaded from JSON."""
     labelled: bool = False
-    # One for each view, not for each `str()`: a prompt that is built twice stays cacheable.
+    # The envelope's random code is drawn once for each view, not on each `str()`. A prompt that is built
+    # twice is then identical, so a model provider can cache it.
     boundary: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
 
 
@@ -114,7 +115,7 @@ class Evidence(BaseModel):
     status: Literal["ok"] = "ok"
     trust: Literal["untrusted"] = "untrusted"
     id: str
-    """Names the snapshot: the same for the same content from the same URL, and on each of its views."""
+    """Identifies the snapshot. The same content from the same URL has the same id, in every view."""
     title: str | None = None
     author: str | None = None
     date: str | None = None
@@ -125,7 +126,7 @@ class Evidence(BaseModel):
     total_length: int
     outline: tuple[Heading, ...] = ()
     passages: tuple[Passage, ...] | None = None
-    """Where the parts of `content` stand, if this view answers a query."""
+    """If this view answers a query, the position in the snapshot of each passage in `content`."""
     warnings: tuple[Notice, ...] = ()
     provenance: Provenance
 
@@ -135,7 +136,7 @@ class Evidence(BaseModel):
     def from_document(
         cls, document: Document, provenance: Provenance, warnings: Sequence[Notice] = ()
     ) -> Self:
-        """The whole of a document."""
+        """Evidence whose content is the whole document."""
         digest = hashlib.sha256()
         for piece in id_input(document, provenance):
             digest.update(piece)
@@ -155,7 +156,7 @@ class Evidence(BaseModel):
             return excerpted(self, snapshot, choose_excerpt(snapshot.document, request))
 
     def slice(self, start_index: int = 0, max_length: int | None = None) -> Self:
-        """Part of the snapshot, counted from its top whichever view this is."""
+        """Part of the snapshot. `start_index` counts from the start of the snapshot, not of this view."""
         return self.view(start_index=start_index, max_length=max_length)
 
     def search(self, query: str, max_length: int | None = None) -> Self:
@@ -165,7 +166,7 @@ class Evidence(BaseModel):
         return self.view(query=query, max_length=max_length)
 
     def verify_quote(self, quote: str) -> "Quote | None":
-        """Where the snapshot says `quote`, whatever its white space, quote marks and markup; or None."""
+        """Find `quote` in the snapshot, ignoring white space, quote marks and markup. None if absent."""
         from safefetch.evidence.quotes import find_quote
 
         if not isinstance(quote, str):
@@ -216,18 +217,19 @@ class Evidence(BaseModel):
         return envelope(self, self._view.boundary)
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
-        """Nothing of the page's: a repr reaches logs and tracebacks with no envelope around it."""
+        """Leave out the page's text, because a repr reaches logs and tracebacks with no envelope."""
         for name in ("trust", "id", "start_index", "next_index", "total_length"):
             yield name, getattr(self, name)
 
 
-# The steps of `from_document` and `view`, apart, so that a fetch can run the slow ones off its event loop.
+# The steps of `from_document` and `view` are separate functions, so that a fetch can run the slow ones
+# without blocking its event loop.
 
 AnyEvidence = TypeVar("AnyEvidence", bound=Evidence)
 
 
 def id_input(document: Document, provenance: Provenance) -> Iterator[bytes]:
-    """What an id is the SHA-256 of, a piece at a time."""
+    """The bytes that are hashed to make an evidence id, in pieces so that the caller can pause."""
     yield f"{provenance.final_url}\n".encode(errors="surrogatepass")
     for start in range(0, len(document.markdown), PIECE_LENGTH):
         yield document.markdown[start : start + PIECE_LENGTH].encode(errors="surrogatepass")
@@ -299,7 +301,7 @@ def json_pieces(evidence: Evidence) -> Iterator[bytes]:
     if len(content) <= _JSON_PIECE_LENGTH:
         yield evidence.model_dump_json().encode()
         return
-    # Inside a JSON string a quotation mark is escaped, so no title can pass for this key.
+    # A quotation mark inside a JSON string is escaped, so a page's title cannot imitate this key.
     before, key, after = to_json(evidence.model_copy(update={"content": ""})).partition(b',"content":"')
     yield before + key
     for start in range(0, len(content), _JSON_PIECE_LENGTH):

@@ -30,7 +30,8 @@ def outline(structure: Structure, max_length: int) -> tuple[Heading, ...]:
     for level, numbers in sorted(by_level.items()):
         room = size - len(chosen)
         if len(numbers) > room:
-            if room > size // 2:  # Too little so far to steer by: sample this level across the page.
+            if room > size // 2:
+                # The outline is under half full, so fill it with evenly spaced headings of this level.
                 chosen |= {numbers[step * (len(numbers) - 1) // (room - 1)]: level for step in range(room)}
             break
         chosen |= dict.fromkeys(numbers, level)

@@ -35,7 +35,8 @@ def best_passages(
     document: Document, query: str, start: int, max_length: int
 ) -> tuple[tuple[Passage, ...], bool]:
     """Passages that come to at most `max_length` characters, and whether their labels fit too."""
-    from safefetch.evidence.ranking import rank  # Its patterns take too long to compile at start-up.
+    # These are imported late because their regular expressions take too long to compile at start-up.
+    from safefetch.evidence.ranking import rank
     from safefetch.evidence.terms import Query
 
     sections = Sections(document)
@@ -53,7 +54,11 @@ def best_passages(
 
 
 def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
-    """Each passage under its label. Cut code is fenced again, or what follows would read as code."""
+    """Join the passages, each under its label.
+
+    A passage that starts or ends inside a code block gets its missing fence. Otherwise the text after it
+    would be read as code.
+    """
 
     def shown(passage: Passage) -> str:
         start, end = passage.start_index, passage.end_index
@@ -65,7 +70,7 @@ def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
 
 
 def labelled_text(document: Document, passages: Sequence[Passage]) -> str:
-    """The same without markup."""
+    """Like `labelled_content`, but without markup."""
     return _SEPARATOR.join(
         f"{_label(passage)}\n{plain_text(document, passage.start_index, passage.end_index)}"
         for passage in passages

@@ -1,8 +1,12 @@
-"""Whether a quotation stands in a snapshot.
+"""Checking that a quotation really appears in a snapshot.
 
-Page and quotation are compared as sequences of whole words and punctuation marks. So white space,
-quote marks and markup make no difference, while "safe" is not found in "unsafe", nor "5" in "2.5".
-Both are spelled out with one token on each line, which turns the comparison into a substring search.
+The page and the quotation are compared as sequences of tokens, which are whole words and punctuation marks.
+White space, quote marks and markup therefore make no difference, while "safe" is not found in "unsafe", nor
+"5" in "2.5". Both texts are rewritten with one token on each line, which turns the comparison into a
+substring search.
+
+Each text has several "readings", such as with and without list numbers and image descriptions. The quotation
+is found if any reading of it appears in any reading of the page.
 """
 
 import re
@@ -25,16 +29,16 @@ _TOKEN = re.compile(
     rf"(?:(?<!\w)[-−.](?=\d))?{LETTERS}(?:(?:['’ʼ]|(?<=\d)[.,](?=\d)){LETTERS})*+"
     rf"|[^\s{_QUOTE_MARKS}\[\]\u200b-\u200f\ufe0e\ufe0f]"
 )
-# The last place in a piece that no token spans.
+# Matches up to the last place where a piece of text can be cut without splitting a token.
 _BETWEEN_TOKENS = re.compile(rf"(?s).*(?:[^\w{MARKS}'’ʼ.,−-]|[{UNSPACED}]|[.,−-](?=\D))")
-# Typography that a person retypes differently. Not NFKC, which would read 10² as 102.
+# Typeset characters, and what a person types for them. NFKC is not used because it would turn 10² into 102.
 _RETYPED = {"’": "'", "ʼ": "'", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
-# Normalising takes time quadratic in a run of accents, so long runs are broken up as UAX #15, 13 says.
+# Normalising takes quadratic time on a run of accents, so long runs are broken up (UAX #15, section 13).
 _MANY_MARKS = re.compile(rf"[{MARKS}]{{30}}")
 _WORD_CHARACTER = re.compile(r"[^\W_]")
 _SEARCH_STEP = 1_000_000
 _LONGEST_TYPED_MARKUP = 20_000
-"""A longer quotation has been copied, not typed, so it is not worth a parser's time."""
+"""A longer quotation is assumed to be copied and not typed, so it is not parsed as markup."""
 _LINK_TERM_LENGTH = 60
 
 
@@ -83,7 +87,7 @@ def locate(document: Document, quote: str, *, ignore_case: bool = False) -> Span
 
 
 def _replayed(seen: list[str], new: Iterator[str]) -> Iterator[str]:
-    """Those already seen and then the new ones, so that a reading is made only if it is needed."""
+    """Yield the readings in `seen`, then draw more from `new`, so that each is computed only if needed."""
     yield from list(seen)
     for needle in new:
         if needle not in seen and _WORD_CHARACTER.search(needle):
@@ -111,7 +115,9 @@ def _readings_of_quote(quote: str, document: Document) -> Iterator[str]:
         typed = Document(copied, syntax).structure
         labelled, plain = typed.text(reading=LABELLED), typed.text()
         yield labelled
-        # What looks like markup must not hide a changed number (`3.`, `> 5`) or added words.
+        # Ignore the quotation's own markup only if that loses no word or number. Otherwise a false quotation
+        # could pass by writing a number as a list marker (`3.`), a comparison as a block quote (`> 5`), or
+        # extra words as an image description.
         if re.findall(r"\w", labelled) == re.findall(r"\w", plain) and not re.search(
             r"(?m)^[-+>\s]{1,40}\d", labelled
         ):
@@ -120,10 +126,11 @@ def _readings_of_quote(quote: str, document: Document) -> Iterator[str]:
 
 
 class _Spelling:
-    """A text with one token on each line, and the way back from a line to the text."""
+    """A text rewritten with one token on each line. A match maps back to offsets in the text."""
 
     def __init__(self, text: str, ignore_case: bool) -> None:
-        # Reading without markup can complete a control token, which a quotation would hold defused.
+        # Removing markup can join two pieces into a model's control token. The quotation has had such tokens
+        # defused, so the page's text must be defused too or the two would not match.
         self._text = text = defuse_by_pieces(text)
         self._pieces = list(pieces(text, _BETWEEN_TOKENS))
         self._offsets = [0]
@@ -135,14 +142,14 @@ class _Spelling:
         self.tokens = "".join(lines)
 
     def find(self, tokens: str) -> tuple[int, int] | None:
-        """Where in the text these tokens first stand."""
+        """The start and end, in the text, of the first occurrence of `tokens`."""
         found = _find(self.tokens, tokens)
         if found < 0:
             return None
         return self._token_at(found)[0], self._token_at(found + len(tokens) - 2)[1]
 
     def _token_at(self, offset: int) -> tuple[int, int]:
-        """The token on whose line `offset` is, counted from after the first line break."""
+        """The span in the text of the token at `offset` in `self.tokens`, counted after its first newline."""
         number = bisect_right(self._offsets, offset) - 1
         skipped = self.tokens.count("\n", self._offsets[number] + 1, offset + 1)
         start, end = self._pieces[number]
@@ -168,7 +175,11 @@ def _find(text: str, wanted: str) -> int:
 
 
 def _text_directive(visible: str) -> str:
-    """`start` or `start,end`. A browser matches each term within one block, and on whole words."""
+    """The value for a `#:~:text=` link: the whole text if it is one short line, or else `start,end`.
+
+    A browser matches each term only within one block and on whole words, so a term never spans lines and is
+    cut at a space.
+    """
     reach = 100 * _LINK_TERM_LENGTH
     ends = visible if len(visible) <= 2 * reach else f"{visible[:reach]}\n{visible[-reach:]}"
     lines = [" ".join(line.split()) for line in ends.replace("\t", "\n").splitlines() if line.strip()]

@@ -1,4 +1,9 @@
-"""Score a snapshot's blocks against a query: BM25, helped by each block's titles and section."""
+"""Scoring the blocks of a snapshot against a query.
+
+The page is cut into blocks of a few sentences. Each block gets a BM25 score, in which the words of its
+heading and entry also count, and query terms that are close together earn a bonus. Scores are then adjusted
+within each section, so that the neighbours of a good block rank higher too.
+"""
 
 import math
 import re
@@ -16,9 +21,7 @@ from safefetch.text.structure import WORDS, Structure
 
 _SHORTEST_BLOCK = 100
 _USUAL_BLOCK = 200
-_MOST_SECTIONS = (
-    50_000  # Past this they are read several at a time, so a page of bare headings costs no more.
-)
+_MOST_SECTIONS = 50_000  # Beyond this, sections are merged, which bounds the cost of a page made of headings.
 
 # Chosen on the tuning questions of benchmarks/passages.py.
 _SATURATION = 1.2  # BM25's k1
@@ -35,7 +38,7 @@ _FOLLOWER_SHARE = 0.5
 _BORDER = re.compile(r"\n\n+")
 _SENTENCE_END = re.compile(
     r"(?<=\w\w|.[)`*])[.?!] (?=[^a-z])|[。！？]|\n(?=[-|])"
-)  # or an item's, or a row's
+)  # The end of a list item or a table row also counts.
 
 Counts = dict[str, float]
 
@@ -50,7 +53,7 @@ class ScoredBlock:
     pairs: dict[tuple[str, str], int]
     """How near to each other two terms come, in words."""
     titles: Counts
-    """The terms in its heading and entry, which it has no need to repeat."""
+    """The query terms in its heading and entry. They count even if the block does not repeat them."""
     score: float = 0
 
 
@@ -89,7 +92,8 @@ def _spans(structure: Structure, start: int, stop: int, longest: int) -> Iterato
         end = next((border for border in borders if not code_around(structure, border)), None)
         if end is None and limit == stop:
             end = stop
-        # Long prose is scored a few sentences at a time, so that one answer does not cost a paragraph.
+        # Long prose is scored a few sentences at a time, so that an answer can be returned without the rest
+        # of its paragraph.
         sentence = _SENTENCE_END.search(
             structure.content, start + _USUAL_BLOCK, end - _SHORTEST_BLOCK if end else limit
         )
@@ -139,12 +143,12 @@ def _score_alone(blocks: list[ScoredBlock], query: Query) -> None:
             block.score += worth.get(term, 0) * count * (_SATURATION + 1) / (count + _SATURATION)
         for (one, other), distance in block.pairs.items():
             block.score += _PROXIMITY_WEIGHT * min(worth[one], worth[other]) / distance
-        # Link targets and markup take up the reader's room too.
+        # Prefer short blocks. Link targets and markup count here, since they use up `max_length` too.
         block.score /= max(block.end - block.start, _SHORTEST_BLOCK) ** _COST_EFFECT
 
 
 def _score_together(section: list[ScoredBlock]) -> None:
-    section[0].score *= _OPENING_BONUS  # It tends to say what the thing is.
+    section[0].score *= _OPENING_BONUS  # A section's first block tends to define its subject.
     best = max(block.score for block in section)
     for block in section:
         if block.counts:

@@ -1,6 +1,7 @@
-"""What stands over each part of a page: a heading, and in reference manuals an entry.
+"""Finding the heading, and in a reference manual the entry, that each part of a page belongs to.
 
-An entry is a line that has an anchor and is no sentence: a function's signature, an option, a term.
+An entry is a line that has an anchor and is not a sentence, such as a function's signature, an option or a
+glossary term.
 """
 
 import re

@@ -47,7 +47,11 @@ def _last_border(structure: Structure, start: int, limit: int) -> int:
 
 
 def _worth_a_short_slice(structure: Structure, start: int, border: int, max_length: int) -> bool:
-    """Only if the next block then stays in one piece; and a very short slice, only for code."""
+    """Whether to end a slice at `border`, although that leaves it at most half full.
+
+    It is worth it only if the next block then fits whole in the next slice. A slice less than a third full is
+    accepted only to keep a code block whole.
+    """
     reach = border + max_length
     if code := code_around(structure, border + 1):
         return code.end <= reach

@@ -1,4 +1,9 @@
-"""Which words of a page answer to which terms of a query."""
+"""Matching the words of a page to the terms of a query.
+
+Words are compared by their stems, without case or accents, and identifiers are also split into their parts.
+Scripts that put no spaces between words are matched by "grams" instead: overlapping runs of two or three
+characters.
+"""
 
 import re
 import unicodedata
@@ -10,7 +15,8 @@ _SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _HAN = r"\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KANA = r"\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 UNSPACED = _SOUTHEAST_ASIAN + _HAN + _KANA
-MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"  # `\w` leaves these out.
+# Combining marks, which `\w` does not match, and the Indic blocks that are full of them.
+MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 LETTERS = rf"(?:[^\W{UNSPACED}]++|[{MARKS}]++)++"
 """A word, in any script that puts spaces between words."""
 
@@ -20,17 +26,21 @@ _IDENTIFIER_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 # Korean has spaces, but glues particles to its words.
 _NEEDS_GRAMS = re.compile(rf"[{UNSPACED}\uac00-\ud7a3]")
-_NEEDS_TRIGRAMS = re.compile(rf"[{_SOUTHEAST_ASIAN}]")  # alphabets, in which a pair says little
+# These scripts are alphabets, so a pair of letters is too common to identify a word.
+_NEEDS_TRIGRAMS = re.compile(rf"[{_SOUTHEAST_ASIAN}]")
 _LONE_IDEOGRAPH = re.compile(rf"(?<![{_HAN}])[{_HAN}](?![{_HAN}])")
 _ONLY_HIRAGANA = re.compile(r"[\u3041-\u309f]+")
 _INFLECTION = re.compile(r"(?<=...)(?:ies|ied|(?<![su])s)$")
 _DERIVATION = re.compile(r"(?<=...)(?:ing|ed|ly)$|(?<=....)(?:ation|(?<=[st])ion|ment|able|ity|er|ator|ate)$")
-_SPELLING = re.compile(r"(?<=..)(.)\1?[eiy]?$")  # What an ending changes: `setting`, `closing`, `copied`.
+# Evens out the spelling changes that a suffix causes, so `setting`, `closing` and `copied` get the same stems
+# as `set`, `close` and `copy`.
+_SPELLING = re.compile(r"(?<=..)(.)\1?[eiy]?$")
 _STOP_WORDS = re.compile(
     "a|about|am|an|are|at|be|been|but|by|can|could|did|do|does|has|have|how|i|it|its|me|my|of|on|s|should|so|t"
     "|tell|than|that|the|their|them|there|these|they|this|to|was|we|were|what|which|who|why|will|would|you|your"
 )
-# Mostly the frame of a question, but now and then its subject: `dict.get`, the `with` statement.
+# These words usually only phrase a question, but can be its subject (`dict.get`, the `with` statement). They
+# get a low weight instead of being dropped.
 _WEAK_WORDS = re.compile(
     "and|any|as|between|difference|find|for|from|get|happens?|if|in|into|is|kinds?|make|many|means?|much|or"
     "|some|something|use|using|way|when|where|whether|with|without"
@@ -48,7 +58,7 @@ _ABBREVIATED = 0.4
 """The term starts with the page's word: `dict` for `dictionary`."""
 
 Hit = tuple[int, str, float]
-"""A word's position, the term that it answers to, and how closely."""
+"""A word's position, the query term that it matches, and how close the match is."""
 
 
 class Query:
@@ -57,7 +67,8 @@ class Query:
         spaced = [word for word in words if not _NEEDS_GRAMS.search(word)]
         forms = [form for word in spaced for form in _forms(word)]
         grams = [gram for word in words if _NEEDS_GRAMS.search(word) for gram in _grams(_fold(word))]
-        grams = [gram for gram in grams if not _ONLY_HIRAGANA.fullmatch(gram)] or grams  # mostly grammar
+        # In Japanese, a gram of only hiragana is usually a particle or an ending.
+        grams = [gram for gram in grams if not _ONLY_HIRAGANA.fullmatch(gram)] or grams
         meant = [form for form in forms if not _STOP_WORDS.fullmatch(form)] or ([] if grams else forms)
         strong = [_stem(form) for form in meant if not _WEAK_WORDS.fullmatch(form)] + grams
         weights = dict.fromkeys(strong or map(_stem, meant), 1.0)
@@ -81,7 +92,7 @@ class Query:
         self._known: dict[str, list[tuple[str, float]]] = {}
 
     def scan(self, text: str) -> tuple[int, list[Hit]]:
-        """The letters in `text`, which holds no markup, and its hits in order."""
+        """Return the number of letters in `text` and its hits in order. `text` must hold no markup."""
         if len(self._known) > _REMEMBERED_WORDS:
             self._known.clear()
         hits: list[Hit] = []
@@ -149,7 +160,7 @@ def _grams(run: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
-    """Light on purpose: it only has to give the forms of one word the same start."""
+    """A deliberately crude stemmer. Terms also match by prefix, so stems only need to start alike."""
     if not word.isascii():
         return word[:_SHORTEST_PREFIX] + word[_SHORTEST_PREFIX:7].rstrip("аеиоуыьэюяαεηιουωσ")
     if not word.isalpha():

@@ -56,7 +56,8 @@ def extract(
         raise FetchError("invalid_arguments", "The content type or the URL is not a string.", hint)
     url = url and with_scheme(url.strip())
     if isinstance(body, str):
-        body = body.encode("utf-8-sig", errors="replace")  # the mark outranks any charset that it declares
+        # The byte order mark makes the decoder ignore any other charset that the text declares.
+        body = body.encode("utf-8-sig", errors="replace")
     if len(body) > loaded.limits.max_bytes:
         message = f"The body is over {loaded.limits.max_bytes:,} bytes."
         raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")

@@ -1,4 +1,4 @@
-"""From a caller's arguments and a policy to what extraction is asked to do."""
+"""Checking a caller's mode and selector against the policy, and turning them into extraction options."""
 
 from typing import get_args
 

@@ -1,4 +1,7 @@
-"""The limits on a batch. A URL waits here, before its deadline starts, so a long list cannot time out."""
+"""The concurrency limits of `fetch_many`, in total and for each site.
+
+A URL waits here before its deadline starts, so time spent queueing in a long list does not count against it.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -26,23 +29,24 @@ class Batch:
         if concurrency < 1:
             raise FetchError("invalid_arguments", "`concurrency` is below 1.", "Give 1 or more.")
         self.window = 8 * concurrency
-        """How far work runs ahead of the oldest result, which bounds the results held."""
+        """The most URLs that may be started but not yet yielded. This bounds the results held in memory."""
         self._fetch = fetch
         self._running = asyncio.Semaphore(concurrency)
         self._sites: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._per_site = policy.politeness.connections_per_host
         if rate := policy.politeness.requests_per_second:
-            # No more at once than pacing lets through in a quarter of the deadline.
+            # A fetch waits for the rate limit after its deadline has started. Start no more for one site than
+            # the rate limit lets through in a quarter of that time.
             self._per_site = max(1, min(self._per_site, int(rate * policy.limits.timeout / 4)))
 
     async def run(self, url: str) -> Evidence | FetchError:
-        # The site's turn comes first, so that one slow site cannot fill every place.
+        # Take the site's slot before a shared one, so that URLs waiting for a slow site hold no shared slot.
         site = self._sites.setdefault(_site(url), asyncio.Semaphore(self._per_site))
         async with site, self._running:
             try:
                 return await self._fetch(url)
             except FetchError as error:
-                error.__context__ = None  # its frames can hold a whole body
+                error.__context__ = None  # A traceback's frames can keep a whole response body alive.
                 return error.with_traceback(None)
 
 

@@ -131,7 +131,12 @@ class AsyncFetcher:
             await asyncio.gather(*started, return_exceptions=True)
 
     async def _read(self, chain: Chain, options: Options, use_cache: bool) -> tuple[Reply, Document]:
-        """Get the page and run its reader, again and again for as long as the reader needs more."""
+        """Download the page and extract it.
+
+        A reader has no network access, so it may answer with URLs that it needs instead of a document. A
+        resource, such as a stylesheet, is fetched and the reader runs again. A URL that replaces the page, as
+        in a `<meta refresh>`, is followed like a redirect.
+        """
         accept = accept_header(options.mode, options.selector)
         wanted = Wanted(accept, self.policy.limits.max_bytes, check_type=declared_format, explain=_spot_wall)
         if self._isolate:

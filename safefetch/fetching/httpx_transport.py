@@ -17,13 +17,14 @@ from safefetch.policy.urls import Target, check_redirect, check_url, is_internal
 from safefetch.transport.client.per_loop import PerLoop
 from safefetch.transport.exchange import REDIRECTS, exchange
 
-# A Host of the client's choosing would reach other sites on an allowed site's address.
+# The client may not set these. With its own Host, it could reach another site that shares an allowed site's
+# address.
 _OUR_REQUEST_HEADERS = (b"host", b"content-length", b"transfer-encoding", b"upgrade")
 _STALE_RESPONSE_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
 
 
 class GuardError(FetchError, httpx.TransportError):
-    """Caught by handlers of either kind."""
+    """A refusal or a failure that both `except FetchError` and `except httpx.TransportError` catch."""
 
     _request: httpx.Request | None = None
 
@@ -36,7 +37,7 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
     """`httpx.AsyncClient(transport=AsyncGuardedTransport(policy))`. Needs asyncio."""
 
     def __init__(self, policy: PolicySource = None) -> None:
-        # A client that is given http:// must hear that it was not sent, never be sent elsewhere.
+        # Refuse http:// instead of upgrading it, so that a request never goes to a URL other than its own.
         self._policy = Policy.load(policy).replace(network={"upgrade_http": False})
         self._loops = PerLoop(self._policy)
 
@@ -92,16 +93,18 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         return answer
 
     def _refuse_inward_redirect(self, request: httpx.Request, source: Target, answer: httpx.Response) -> None:
-        """If the client follows it, the next request will look like its own. So this rule runs now.
+        """Refuse a redirect from a public site to a private host that the policy admits.
 
-        It reads the Location as httpx will, from the same object: httpx picks one charset for all headers.
+        The check must run now: if the client follows the redirect, the next request will look like one that
+        the client chose itself. Location is read from the same response object that httpx will use, because
+        httpx picks one charset for all headers and we must see the URL that it will see.
         """
         try:
             url = httpx.URL(answer.headers["location"])
             if url.scheme and not url.host:
                 url = url.copy_with(host=request.url.host)
             destination = parse_url(str(request.url.join(url) if url.is_relative_url else url))
-        except FetchError:  # a request for it would be refused too
+        except FetchError:  # If the client follows this URL, `check_url` will refuse it then.
             return
         except (httpx.InvalidURL, ValueError):
             raise FetchError(
@@ -118,7 +121,8 @@ class GuardedTransport(httpx.BaseTransport):
         self._transport = AsyncGuardedTransport(policy)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        request.read()  # here, since the caller's iterator may block
+        # Read the body in this thread, because the caller's iterator could block the shared event loop.
+        request.read()
         return bridge.run(self._transport.handle_async_request(request))
 
     def close(self) -> None:

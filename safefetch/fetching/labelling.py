@@ -1,4 +1,4 @@
-"""From a document and the reply that it was read from to evidence with its provenance."""
+"""Turning an extracted document and its HTTP reply into evidence with provenance."""
 
 from datetime import UTC, datetime
 
@@ -45,9 +45,10 @@ async def labelled(document: Document, reply: Reply, chain: Chain, policy: Polic
 
 
 async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
-    """The body was scrubbed as bytes, but entities, tags or a charset can hide a credential until now.
+    """Remove configured credentials from the extracted text.
 
-    This cannot be left to a worker, which must never learn a credential.
+    The body was already scrubbed as bytes, but entities, tags or a charset can disguise a credential until
+    the page is decoded. A worker cannot do this step, because it must never learn a credential.
     """
     scrub = scrubber.text
 

@@ -1,4 +1,8 @@
-"""Where a job runs, so that it neither holds the event loop nor outlives its call."""
+"""Choosing where a job runs, so that it neither blocks the event loop nor outlives its call.
+
+A quick job runs on the loop itself. Any other runs in a worker process, or in a thread if the policy turns
+isolation off.
+"""
 
 import math
 

@@ -18,7 +18,7 @@ from safefetch.transport.client.get import Client, Wanted
 from safefetch.transport.reply import Reply
 
 _MAX_ROUNDS = 4
-"""How often a reader may ask, as one stylesheet that imports another makes it."""
+"""How many times a reader may ask for resources. A stylesheet that imports another takes one more round."""
 _AT_ONCE = 4
 
 
@@ -33,7 +33,7 @@ class Subrequests:
 
     @property
     def resources(self) -> Resources:
-        """What the reader's next run gets."""
+        """The resources fetched so far, and whether the reader may ask for more."""
         may_ask = self._rounds < _MAX_ROUNDS and len(self._answers) < MAX_NEEDS
         return Resources(dict(self._answers), may_ask)
 

@@ -72,6 +72,7 @@ class Fetcher:
 
 
 def _first_result(started: deque[Future[Evidence | FetchError]]) -> Evidence | FetchError:
-    result = started[0].result()  # still listed while we wait, so that Ctrl-C cancels it too
+    # It stays in `started` while we wait, so that `fetch_many` cancels it too after Ctrl-C.
+    result = started[0].result()
     started.popleft()
     return result

@@ -1,7 +1,8 @@
-"""Loading, ahead of the first fetch, all that a fetch would otherwise stop to load.
+"""Loading modules and data before the first fetch, so that no fetch has to stop for them.
 
-A late import holds the interpreter, and so every call in progress. The parts overlap: a worker starts
-in its own process and OpenSSL reads the roots in a thread, while this thread imports.
+An import during a fetch blocks the event loop, and so delays every call in progress. Three steps run at once
+here: a worker starts in its own process, OpenSSL reads the root certificates in a thread, and the calling
+thread imports.
 """
 
 import atexit
@@ -23,8 +24,9 @@ FOR_A_SERVER = ("hishel", "protego", "safefetch.evidence.ranking", "safefetch.ev
 
 
 def warm_up(load_policy: Callable[[], "Policy"], *modules: str, isolates: bool = False) -> "Policy":
-    """For a program's own process, since it freezes the garbage collector. Returns the policy.
+    """Load the policy, `modules` and all that a fetch needs, and return the policy.
 
+    This freezes the garbage collector's objects for the whole process, so library code must not call it.
     `isolates` says that the policy is already known to allow workers, so one can start before it is loaded.
     """
     if isolates:

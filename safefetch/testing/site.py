@@ -22,7 +22,7 @@ def _authority() -> trustme.CA:
 
 
 class LocalSite:
-    """A real HTTPS server on 127.0.0.1, known as `host` to the policy that it gives you."""
+    """A real HTTPS server on 127.0.0.1. The policy from `policy()` resolves `host` to it and admits it."""
 
     def __init__(self, host: str = "site.test") -> None:
         self.host = host
@@ -81,11 +81,11 @@ class LocalSite:
         return sum(path in (request.path, request.path.partition("?")[0]) for request in self.requests)
 
     def policy(self, *others: "LocalSite", extends: str = "default", **tables: Any) -> Policy:
-        """A policy that admits this site and `others`, unpaced, with `tables` laid over it."""
+        """A policy that admits this site and `others`, with no rate limit. `tables` override its settings."""
         return Policy.load(extends).replace(**self._settings(others, tables))
 
     def policy_file(self, *others: "LocalSite", extends: str = "default", **tables: Any) -> Path:
-        """The same as a file, for `--policy`. It lasts as long as the site."""
+        """Write the settings of `policy()` to a file for `--policy`. Closing the site deletes the file."""
         settings = {"version": 1, "extends": extends, **self._settings(others, tables)}
         path = Path(tempfile.mkdtemp(dir=self._folder.name), "policy.toml")
         path.write_text(to_toml(json.loads(json.dumps(settings, default=str))), encoding="utf-8")

@@ -1,8 +1,8 @@
-"""The kinds of work whose cost a page decides, and how each travels to a worker and back.
+"""The jobs that a hostile page could make slow, and how each is sent to a worker and back.
 
-A job can `run` wherever it is. For a worker, the caller's side sends `request()` and reads the answer
-with `result_of`; the worker's side is the function that `ANSWERS` has under the job's name. Reply checks
-are imported late, so that neither a worker nor the start of one waits for pydantic.
+`run` does a job in the current process. To use a worker instead, the pool sends `request()`, the worker calls
+the function that `ANSWERS` lists under the job's name, and the pool reads the reply with `result_of`.
+`replies.py` is imported late because it needs pydantic, which would slow a worker's start.
 """
 
 import json

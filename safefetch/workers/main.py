@@ -25,7 +25,7 @@ def main(memory_bytes: int) -> None:
     jobs: SimpleQueue[list[memoryview]] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
 
-    gc.disable()  # imports make no garbage worth the search
+    gc.disable()  # Imports create little garbage, so collecting during them only wastes time.
     with suppress(FetchError):
         extract(_WARM_UP_PAGE, Options())
     gc.freeze()
@@ -60,7 +60,8 @@ def _confine(memory_bytes: int) -> None:
         import ctypes
         import signal
 
-        # _listen cannot run while a parser is stuck in C with the GIL. The kernel can.
+        # Have the kernel kill this worker when its parent dies. `_listen` exits then too, but it cannot run
+        # while a parser is stuck in C code that holds the GIL.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 

@@ -26,7 +26,7 @@ def structure_parts(structure: Structure) -> list[Part]:
 
 
 def links_part(links: Sequence[Link]) -> Part:
-    """A link's URL and its text are each one line."""
+    """Two lines for each link: its URL and its text. Neither can contain a line break."""
     return "".join([f"{link.url}\n{link.text}\n" for link in links])
 
 

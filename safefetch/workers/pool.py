@@ -1,8 +1,12 @@
 """The pool of worker processes that parse and search pages.
 
-Each worker has a thread here that starts it, feeds it and reaps it. Blocking pipes in threads need
-nothing from an event loop or a platform, so any number of loops can share one pool. One more thread
-decides when to add or kill a worker. One lock guards all of their state.
+Each worker has a thread here that starts it, sends it jobs and reaps it. Blocking pipes in threads need
+nothing from an event loop or a platform, so any number of loops can share one pool. One more thread, the
+supervisor, decides when to add or kill a worker. One lock guards all of their state.
+
+The scheduling keeps slow pages from delaying quick ones. Small jobs go ahead of large ones, a second large
+job may not take the last worker that is left for small ones, and a few extra workers start when the rest seem
+stuck.
 """
 
 import atexit
@@ -28,9 +32,13 @@ _EXTRA_WORKERS = 4
 _LARGE_BYTES = 750_000
 _STALL_SECONDS = 0.25
 _GRACE_SECONDS = 0.1
-"""A cancelled job may run until it is this old. Most are done by then, and a new worker costs far more."""
+"""A cancelled job may run this long in all before its worker is killed. Most finish sooner, which saves the
+far greater cost of starting a new worker.
+"""
 _BYTES_PER_SECOND = 1_000_000
-"""A job's place in the queue is put back by its size, so small ones go first and large ones never starve."""
+"""A job of this size is queued as if it had arrived one second later, and others in proportion. Small jobs
+therefore go first, but a large job cannot be overtaken for ever.
+"""
 
 
 @dataclass(eq=False)
@@ -56,7 +64,7 @@ class _Worker:
     ticket: _Ticket | None = None
     busy_since: float = 0.0
     dismissed: bool = False
-    """It was still starting when the jobs that it was added for ended."""
+    """True if it was killed while starting, because the jobs that it was added for had already ended."""
 
 
 class WorkerPool:
@@ -81,14 +89,15 @@ class WorkerPool:
     def warm(self) -> None:
         """Have a worker load its parsers while the caller waits for the network."""
         with self._lock, suppress(RuntimeError):  # If no thread can start, `run` will say so.
-            # A process that fetches more than once gets a second, so that one slow page blocks nothing.
+            # Once the pool has been given a job, keep two workers, so that one slow page blocks no other.
             wanted = min(2, self._size) if self._supervised else 1
             if len(self._workers) < wanted and not self._closed:
                 self._add_worker()
 
     async def run(self, job: "Job[Result]") -> "Result":
         """Run `job` in a worker. Cancelling the call kills that worker, unless it is soon done."""
-        import asyncio  # Not at the top: `warm` is called early, to overlap with such imports.
+        # This is imported late so that `warm` can start a worker before slow imports such as this one.
+        import asyncio
 
         size = job.size
         ticket = _Ticket(job, turn=monotonic() + size / _BYTES_PER_SECOND, large=size >= _LARGE_BYTES)
@@ -114,7 +123,10 @@ class WorkerPool:
             process.end()
 
     def _forget_after_fork(self) -> None:
-        """The threads are gone, the lock may be held, and the workers are still the parent's."""
+        """Reset the pool in the child of a fork.
+
+        The child has none of the pool's threads, the lock may be held, and the workers belong to the parent.
+        """
         for worker in self._workers:
             if worker.process:
                 worker.process.release()
@@ -160,7 +172,7 @@ class WorkerPool:
                 self._demand_rose.wait(_STALL_SECONDS / 10 if watching else None)
 
     def _dismiss_late_starters(self) -> None:
-        """An extra worker that nothing waits for must not go on loading its parsers after the call."""
+        """Once no job is left, kill extra workers that are still starting, so no work outlasts the calls."""
         if not self._waiting and not any(worker.ticket for worker in self._workers):
             for worker in self._workers[self._size :]:
                 if worker.process and not worker.ready:
@@ -177,7 +189,7 @@ class WorkerPool:
         stalled = [
             worker.ticket for worker in self._workers if worker.ticket and worker.busy_since < stalled_before
         ]
-        # A large job that is slow gets a spare started beside it, for the small call that may come next.
+        # While a large job is slow, keep one spare worker, so that a small job arriving next need not wait.
         spare = any(ticket.large for ticket in stalled)
         if count < min(len(tickets), self._size) + spare:
             return True
@@ -192,15 +204,20 @@ class WorkerPool:
         self._grown_at = monotonic()
 
     def _next_job(self) -> _Ticket | None:
-        """Once one large job is running, another never takes the last worker that is free of them."""
+        """The first job in the queue that may run now.
+
+        While a large job runs, another may start only if that still leaves a worker for small jobs.
+        """
         large = sum(worker.ticket.large for worker in self._workers if worker.ticket)
         room = not large or sum(worker.ready for worker in self._workers) - large >= 2
         allowed = (ticket for ticket in self._waiting if room or not ticket.large)
         return min(allowed, key=lambda ticket: ticket.turn, default=None)
 
     def _run(self, worker: _Worker) -> None:
-        """A worker's whole life."""
-        if sys.platform != "win32":  # A write to a dead worker must not end a host that has restored SIGPIPE.
+        """The body of a worker's thread: start the process, send it jobs, and reap it."""
+        if sys.platform != "win32":
+            # Python ignores SIGPIPE, but the host program may have restored it. Block it in this thread, so
+            # that a write to a dead worker cannot kill the host.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
         started = accepted = False
         try:
@@ -220,7 +237,7 @@ class WorkerPool:
                     self._job_waits.notify()  # A large job may have been waiting for this one to end.
                 ticket.finish(outcome)
                 del ticket, outcome
-        except Exception:  # Whatever it was, a caller is waiting to be told.
+        except Exception:  # Catch everything, because a caller may be waiting for this job's outcome.
             self._bury(worker, started=started, accepted=accepted)
         finally:
             if worker.process:
@@ -261,7 +278,8 @@ class WorkerPool:
             elif not started and self._waiting and not any(other.ready for other in self._workers):
                 self._waiting.pop(0).finish(_cannot_start())
             self._job_waits.notify()  # A large job may have been waiting for this one to end.
-            # One that we killed is left for the next call to replace: no work follows a call's end.
+            # Replace a worker that crashed. One that we killed is left for the next call to replace, so that
+            # no work goes on after a call has ended.
             if started and worker.ready:
                 self.warm()
 

@@ -49,10 +49,10 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            bufsize=0,  # a buffer's lock could be held at a fork
+            bufsize=0,  # A forked child could inherit a buffered pipe with its lock held.
             cwd=os.path.abspath(os.sep),
             env={name: os.environ[name] for name in _NEEDED_BY_PYTHON if name in os.environ} | _ONE_THREAD,
-            # Away from the terminal: Ctrl-C is for the parent to handle.
+            # Detach from the terminal, so that Ctrl-C reaches only the parent.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
@@ -92,7 +92,7 @@ class WorkerProcess:
 
 
 def _import_path() -> list[str]:
-    """The parent's, less the working directory, where anyone's download could pose as a module."""
+    """The parent's `sys.path` without the working directory, where a download could pose as a module."""
     try:
         here = os.path.realpath(os.getcwd())
     except OSError:  # it has been deleted

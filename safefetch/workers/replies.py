@@ -61,7 +61,7 @@ def parse_reply(header: bytes, *expected: str) -> tuple[str, Any]:
 
 
 def check_structure(structure: Structure, anchors: dict[str, int]) -> None:
-    """What the code that reads a structure relies on: one role a character, and blocks in order."""
+    """Check what later code relies on: each character has one role, and offsets are ordered and in range."""
     length = len(structure.content)
     if not (
         len(structure.roles) in (0, length)

@@ -15,12 +15,16 @@ from safefetch.text.document import Document
 
 _DATES = ("pubDate", "published", "dc:date", "updated", "lastBuildDate", "lastmod")
 _BODIES = ("content:encoded", "content", "description", "summary", "subtitle", "itunes:summary")
-_MAX_URL = 2048  # a base is copied into every relative link
+_MAX_URL = 2048  # A base URL is copied into every relative link, so a huge one would multiply the output.
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def read_feed(root: Element, options: Options, *, complete: bool) -> Document | None:
-    """None if it only has a feed's root, or breaks off before its first entry: its source then says more."""
+    """Lay out a feed or a sitemap for reading.
+
+    Returns None if only the root element looks like a feed's, or if the XML breaks off before the first
+    entry. The caller then shows the XML source, which is more useful than an empty feed.
+    """
     if root.tag in ("urlset", "sitemapindex"):
         items = [_sitemap_item(entry) for entry in root if _text(entry, "loc")]
         title = "Sitemap" if root.tag == "urlset" else "Sitemap index"
@@ -65,7 +69,7 @@ def _section(entry: Element, heading: str, base: str) -> str:
 
 
 def _markup(element: Element | None, base: str, *, html_by_default: bool) -> str:
-    """A text construct (RFC 4287, 3.1) as HTML with its tags balanced, so that it cannot swallow the next."""
+    """A text construct (RFC 4287, 3.1) as HTML. Tags are balanced, so none can swallow the next entry."""
     if element is None:
         return ""
     kind = element.get("type", "html" if html_by_default else "text")
@@ -126,7 +130,7 @@ def _anchor(url: str, html: str) -> str:
 
 
 def _resolve(base: str, url: str) -> str:
-    """Only a first step: the Markdown writer parses and checks every link."""
+    """Make `url` absolute. It is not checked here, because the Markdown writer checks every link later."""
     try:
         resolved = urljoin(base, url.strip())
     except ValueError:

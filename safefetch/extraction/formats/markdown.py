@@ -1,5 +1,7 @@
-"""Markdown that a server sent. It is rendered and then read as a page, never passed on as it came:
-comments, link titles, unused definitions and inline HTML all say things that a reader is not shown.
+"""Markdown that a server sent.
+
+It is rendered to HTML and then read like any page, never passed on as it came. Comments, link titles, unused
+link definitions and inline HTML can all carry instructions that a human reader is not shown.
 """
 
 import re
@@ -52,7 +54,8 @@ def read_markdown(body: bytes, options: Options) -> Document:
     _keep_placeholders(inline, text)
     _name_headings(tokens)
     unused = env["references"].keys() - {token.meta.get("label") for token in inline}
-    # `[//]: # (text)` is Markdown's comment. As one, it is counted among the hidden text.
+    # An unused definition, such as `[//]: # (text)`, is how Markdown writes a comment. Each one becomes an
+    # HTML comment, so that it is counted as hidden text.
     html = "<!-- definition -->" * len(unused) + parser.renderer.render(tokens, parser.options, env)
     document = read_rendered(
         html, options, author=fields.get("author"), date=fields.get("date"), language=fields.get("lang")
@@ -63,7 +66,7 @@ def read_markdown(body: bytes, options: Options) -> Document:
 
 
 def _first_heading(document: Document) -> str:
-    """From the result, not the source, where it may be concealed."""
+    """The heading to use as a title. It comes from the extracted text, since the source may hide one."""
     structure = document.structure
     heading = structure.block_at(structure.section_starts[0]) if structure.section_starts else None
     if not heading or structure.last_block(BlockKind.CODE, 0, heading.start):
@@ -75,7 +78,7 @@ def _first_heading(document: Document) -> str:
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Site generators don't show it, so it gives metadata and no content."""
+    """Split off the front matter. Site generators do not show it, so it is used only for metadata."""
     matter = _FRONT_MATTER.match(text)
     if not matter:
         return {}, text
@@ -97,7 +100,10 @@ def _parser() -> MarkdownIt:
 
 class _EveryLink(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """Refused here, a target would stay as text. The Markdown writer drops unsafe ones."""
+        """Accept every link, since markdown-it would leave a refused one in the output as plain text.
+
+        The Markdown writer drops unsafe targets later.
+        """
         return True
 
 
@@ -132,7 +138,7 @@ def _footnote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _maths(state: StateInline, silent: bool) -> bool:
     """TeX between dollar signs, in which `\\`, `_` and `*` are not Markdown."""
     match = _MATHS.match(state.src, state.pos, state.posMax)
-    if not match or "](" in match[0]:  # two prices with a link between them
+    if not match or "](" in match[0]:  # A link between the dollar signs suggests two prices, not TeX.
         return False
     if not silent:
         tex = f"\\[{match[1]}\\]" if match[1] else f"\\({match[2]}\\)"
@@ -142,7 +148,7 @@ def _maths(state: StateInline, silent: bool) -> bool:
 
 
 def _keep_placeholders(inline: list[Token], text: str) -> None:
-    """`List<T>`, `<your-key>` and "the <script> tag" are prose: nothing closes them."""
+    """Keep a bare tag that is never closed as text: `List<T>`, `<your-key>` or "the <script> tag"."""
     closed = set(_CLOSING_TAG.findall(text.lower()))
     for token in inline:
         tag = _BARE_TAG.fullmatch(token.content) if token.type == "html_inline" else None

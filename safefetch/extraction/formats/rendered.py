@@ -1,4 +1,8 @@
-"""Markdown, feeds and PDFs are rendered as HTML and read as a page is, so that all cross one boundary."""
+"""The last step for Markdown, feeds and PDFs, which their readers first render as HTML.
+
+That HTML is read like any page, so hidden text, unsafe links and control tokens are handled by the same code
+for all of these formats.
+"""
 
 from dataclasses import replace
 
@@ -12,7 +16,7 @@ FIELD_LENGTH = 300
 
 
 def read_rendered(html: str, options: Options, **metadata: str | None) -> Document:
-    """All of `html` is content. `metadata` takes the place of what would be guessed from a page."""
+    """Read all of `html`, without picking out main content. `metadata` replaces the guessed metadata."""
     whole = replace(options, mode="html" if options.mode == "html" else "full", resources=Resources())
     document = read_html(f"<!doctype html><body>{html}", whole, walls=False)
     fields = {name: one_line(value or "", FIELD_LENGTH) or None for name, value in metadata.items()}

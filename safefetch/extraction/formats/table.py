@@ -1,7 +1,7 @@
 """The formats that can be read: how each is recognised, what it may cost, and which function reads it.
 
-To add one, add a row and a file with its reader. The fetcher's own process imports this module, so a
-reader is named and not imported.
+To add one, add a row and a file with its reader. Each reader is named by a string and not imported, because
+the fetcher's own process imports this module and should not have to load the parsers.
 """
 
 import re
@@ -29,7 +29,7 @@ class Format:
     opening: str = _NEVER
     """A pattern for how the text starts, used when the Content-Type says nothing."""
     trusts_type: bool = False
-    """Its text may look like anything, so the Content-Type is believed."""
+    """True if the format's text can look like any other, so the Content-Type outranks the first element."""
     source_is_text: bool = False
     """Mode `raw` returns the decoded body, and the reader is not run."""
     takes_selector: bool = False
@@ -96,7 +96,7 @@ _BINARY_TYPE = re.compile(
 )
 _HEAD_BYTES = 1024
 _BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\4", b"\x1f\x8b", b"\x7fELF")
-# The MIME Sniffing Standard's binary data bytes, less the backspace of terminal logs.
+# The MIME Sniffing Standard's binary data bytes, except backspace, which terminal logs contain.
 _CONTROL = re.compile(r"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
 _MAX_STRAY_CONTROLS = 32  # Compressed data has about 100 in _HEAD_BYTES.
 _FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->|<!doctype[^>]*>)*+<([\w:-]+)", re.I | re.S)

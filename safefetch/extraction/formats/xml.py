@@ -20,7 +20,8 @@ from safefetch.text.document import Document, Notice, revised
 from safefetch.text.neutralise import neutralise
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
-# Every branch may end with the input, so an unclosed one is scanned once and the whole is linear.
+# Each of these patterns also matches at the end of the input. An unclosed construct is then scanned only
+# once, so a hostile file cannot make the search quadratic.
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
 _COMMENT = r"<!--.*?(?:-->|\Z)"
 _INSTRUCTION = r"<\?.*?(?:\?>|\Z)"
@@ -37,7 +38,7 @@ _MALFORMED = Notice("malformed_xml", "The XML has an error. What comes after it 
 def read_xml(body: bytes, options: Options) -> Document:
     source, asides = _without_asides(neutralise(_decode(body, options.content_type)).lstrip())
     tag = root_tag(source)
-    if tag == "html":  # behind a prologue too long for sniffing
+    if tag == "html":  # This is XHTML whose prologue was too long for `format_of` to see the root element.
         return read_html(source, options)
     if tag in FEED_ROOTS:
         root, complete = _parse(source)

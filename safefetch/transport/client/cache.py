@@ -41,9 +41,10 @@ class HttpCache:
         self._largest_body = max_bytes // 2
 
     async def get(self, key: str, send: Send, *, credentialed: bool, bypass: bool) -> Reply:
-        """A fresh stored reply, or the one from `send`, which takes any conditional headers.
+        """Return a fresh stored reply, or else call `send` with any conditional headers.
 
-        The key covers every request header that we vary, so hishel sees the same request each time.
+        `key` already covers every request header that can differ between our requests, so hishel is given a
+        request with no headers.
         """
         stored = None if bypass else await _unpack(key, await self._storage.get(key))
         reply = None if stored else await send({})
@@ -52,7 +53,8 @@ class HttpCache:
 
         import hishel
 
-        # An entry made with a credential is that credential's alone, so for it we are a private cache.
+        # The key includes any credential, so only requests with that credential can read the entry. For those
+        # we are a private cache in RFC 9111's terms.
         options = hishel.CacheOptions(shared=not credentialed)
         request = hishel.Request("GET", key)
         if stored:
@@ -80,7 +82,11 @@ class HttpCache:
 
 
 def _response(reply: Reply) -> "hishel.Response":
-    """hishel ages an entry by its Date alone, so Date is set to when, on our clock, its age was zero."""
+    """Convert a reply for hishel, rewriting the headers that it would misread.
+
+    hishel computes an entry's age from its Date. The Age header is therefore folded into Date, which becomes
+    the time, on our clock, at which the reply's age was zero.
+    """
     import hishel
 
     headers, now = dict(reply.headers), time.time()
@@ -91,9 +97,10 @@ def _response(reply: Reply) -> "hishel.Response":
     born = min(dated, now - (int(age[0]) if age else 0))
     headers["date"] = formatdate(born, usegmt=True)
     if "cache-control" in headers:
-        # RFC 9111, 5.2.2.4 and 5.2.2.7: we may ignore a list of fields. hishel would drop them, Location too.
+        # `no-cache` and `private` may list header fields, and a cache may ignore the list (RFC 9111, 5.2.2.4
+        # and 5.2.2.7). We do, because hishel would drop the listed fields, even Location.
         headers["cache-control"] = _FIELD_LIST.sub(r"\1, fields=", headers["cache-control"])
-    if "expires" in headers:  # RFC 9111, 5.3: an unreadable one has passed
+    if "expires" in headers:  # An invalid Expires means that the reply has already expired (RFC 9111, 5.3).
         lifetime = (http_date(headers["expires"]) or dated) - dated
         headers["expires"] = formatdate(born + min(max(lifetime, 0), _YEAR_SECONDS), usegmt=True)
     if not http_date(headers.get("last-modified")):

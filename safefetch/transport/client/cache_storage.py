@@ -1,4 +1,4 @@
-"""Where cache entries are kept: in memory or on disk. Each place is bounded, and a fault in it is a miss."""
+"""Cache storage in memory or on disk. Both are bounded in bytes, and a failed read counts as a miss."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ class MemoryStorage:
 
 
 class DiskStorage:
-    """One file for each entry, private to its owner. A write is a rename, so processes can share it."""
+    """One owner-only file for each entry. Writes are atomic renames, so processes can share the folder."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
@@ -83,7 +83,10 @@ class DiskStorage:
             self._make_room()
 
     def _make_room(self) -> None:
-        """Free a tenth, so that the folder is listed once in many writes."""
+        """Delete the least recently used files until a tenth of the space is free.
+
+        Freeing that much at once means that the folder is listed only once in many writes.
+        """
         self._room = self._max_bytes // 10
         files = []
         for path in self._folder.iterdir():

@@ -35,7 +35,7 @@ _ERROR_BODY_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller can read. The transport knows nothing of formats."""
+    """What the caller accepts. The checks are callbacks because the transport knows nothing of formats."""
 
     accept: str
     max_bytes: int
@@ -43,7 +43,7 @@ class Wanted:
     check_type: Callable[[str], object] = lambda content_type: None
     """Raises for a Content-Type whose body is not worth downloading."""
     explain: Callable[[int, bytes, Mapping[str, str]], None] = lambda status, start, headers: None
-    """May raise a better error than an error status gives, from the start of its body."""
+    """Called with an error response's first bytes. It may raise a more exact error, such as a bot wall."""
 
 
 class Client:
@@ -59,7 +59,7 @@ class Client:
         self._loops.close()
 
     async def get(self, chain: Chain, wanted: Wanted, *, use_cache: bool) -> Reply:
-        """The page at the end of the chain, which grows by each redirect on the way."""
+        """Follow redirects, adding each one to `chain`, and return the final reply."""
         while True:
             if self._policy.politeness.robots == "obey":
                 await self._obey_robots(chain.target, chain.call)
@@ -89,7 +89,7 @@ class Client:
                     return reply.body
                 chain.follow(reply.headers["location"], reply)
         except FetchError as error:
-            # If the host itself is out of reach, naming the file would only mislead.
+            # Mention robots.txt only if the host answered. Otherwise the fault is not with that file.
             if reply or error.code in ("server_error", "bad_response", "too_large"):
                 error.message = f"robots.txt could not be read. {error.message}"
             raise
@@ -97,7 +97,8 @@ class Client:
     async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool) -> Reply:
         target, credentials = chain.target, chain.credentials()
         headers = {"Accept": wanted.accept, **credentials}
-        # The key holds all that can change the answer or the right to see it, since a key's reply is shared.
+        # The cache and concurrent callers share one reply for each key. The key must therefore cover all that
+        # can change the reply or the right to see it: the policy, the URL, the route and the headers.
         identity = (self._fingerprint, target.url, route_of(target, self._policy), headers)
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
 
@@ -155,7 +156,7 @@ class Client:
             return b""
         if status >= 400:
             start = b""
-            # The status is the answer: a slow or broken error page must not replace it.
+            # Report the status even if the error page is too slow or too broken to read.
             with suppress(FetchError, TimeoutError):
                 async with asyncio.timeout(_ERROR_BODY_SECONDS):
                     start = await response.read(min(_ERROR_BODY_BYTES, max_bytes), truncate=True)

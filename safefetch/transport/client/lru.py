@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-# One lock for all, held across a fork, so that a child never inherits it locked.
+# Every instance shares this lock. It is taken before a fork and released after it, so that a child never
+# inherits it locked by a thread that the child does not have.
 LOCK = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)

@@ -1,7 +1,7 @@
-"""Moving-window rate limits, in this process. `redis_store` has the same rule as a script.
+"""Moving-window rate limits within this process. `redis_store.py` has the same rule as a Lua script.
 
-A caller is given the earliest moment at which the window has room, and sleeps until then. That moment
-is recorded at once, so callers go in order, nobody polls, and no window holds more than its limit.
+A caller is told the earliest time at which the window has room, and sleeps until then. That time is reserved
+("booked") at once, so callers go in order, nobody polls, and no window holds more than its limit.
 """
 
 import time
@@ -17,7 +17,10 @@ class Pacer:
         self._bookings: Lru[deque[float]] = Lru(_MAX_KEYS)
 
     def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
-        """The seconds until the window has room. The place is reserved, unless that exceeds `patience`."""
+        """Reserve the next free time for `key`, at `limit` requests in `seconds`, and return the wait.
+
+        If the wait is longer than `patience` seconds, it is still returned but nothing is reserved.
+        """
         bookings = self._bookings.get(key)
         if bookings is None:
             self._bookings.put(key, bookings := deque(), 1)

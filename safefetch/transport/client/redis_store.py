@@ -12,7 +12,7 @@ _PREFIX = "safefetch:1:"
 _CACHE_KEYS = [_PREFIX + "{cache}:entries", _PREFIX + "{cache}:order"]
 _CACHE_SECONDS = 7 * 86_400
 
-# Pacer.book, on the server's clock so that replicas need not agree on the time.
+# The same rule as `Pacer.book`. It uses the Redis server's clock, so replicas need not agree on the time.
 _BOOK = """
 local limit, seconds, patience = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local clock = redis.call('TIME')

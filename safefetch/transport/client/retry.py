@@ -46,7 +46,7 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], call: FetchCall, ret
             error.attempts = call.attempts
             backoff = min(_FIRST_PAUSE_SECONDS * 2 ** min(call.attempts - 1, 8), _LONGEST_PAUSE_SECONDS)
             pause = (error.retry_after or 0) + random.uniform(backoff / 2, backoff)
-            # The real failure says more than a deadline reached while waiting would.
+            # If the pause would outlast the deadline, raise now. This error is more useful than a timeout.
             if not error.retryable or call.attempts > retries or pause >= call.remaining:
                 raise
             call.note("retry_scheduled", code=error.code, attempt=call.attempts, pause=round(pause, 3))

@@ -13,7 +13,7 @@ _LIFETIME_SECONDS = 3600.0  # Section 2.4 allows up to a day.
 _REMEMBERED_BYTES = 4_000_000
 
 AskRobots = Callable[[RobotsFile, str], Awaitable[bool]]
-"""Runs `RobotsFile.allows` where a large file cannot hold the event loop."""
+"""Runs `RobotsFile.allows`, off the event loop if the file is large."""
 
 
 class Robots:
@@ -29,7 +29,8 @@ class Robots:
         try:
             body = await download()
         except FetchError as error:
-            # A file that is unavailable means no rules (2.3.1.3). One that is unreachable (2.3.1.4) does not.
+            # Too many redirects make the file "unavailable", which allows everything (2.3.1.2 and 2.3.1.3).
+            # Any other failure is raised, because an "unreachable" file allows nothing (2.3.1.4).
             if error.code != "too_many_redirects":
                 raise
             body = b""

@@ -28,22 +28,23 @@ class RobotsFile:
         from protego import Protego
 
         body = self.body
-        if len(body) >= MAX_BYTES:  # Half a rule would match more than the whole one does.
+        if len(body) >= MAX_BYTES:
+            # The file was cut off. Drop its last line, since a truncated path would match too many URLs.
             body = body.rpartition(b"\n")[0]
         lines = body.decode("utf-8-sig", errors="replace").splitlines()
         return Protego.parse("\n".join(_AGENT_LINE.sub(self._rename, line) for line in lines))
 
     @cached_property
     def _products(self) -> set[str]:
-        """Section 2.2.1: a group names a product token, so the words of a comment must not match one."""
+        """The product tokens in our User-Agent. A group matches these, not a comment (section 2.2.1)."""
         products = re.findall(r"([\w-]+)/\d", self.user_agent) or self.user_agent.split()[:1]
         return {product.lower() for product in products}
 
     def _rename(self, line: re.Match[str]) -> str:
-        """Rename each agent to `*`, `us` or `others`.
+        """Rename each agent to `*`, `us` or `others`, to avoid two problems in protego.
 
-        protego copies each rule for each agent, which a file could make gigabytes. It also matches a
-        prefix, so that a group for "safe" would capture safefetch.
+        It copies each rule for each agent in a group, so a hostile file could use gigabytes of memory. It
+        also matches agents by prefix, so a group for "safe" would apply to safefetch.
         """
         star, product = line.groups()
         if star and not product:

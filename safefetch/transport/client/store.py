@@ -65,7 +65,8 @@ class Store:
         if self._down_until is not None:
             if time.monotonic() < self._down_until:
                 return None
-            self._down_until = time.monotonic() + _RECHECK_SECONDS  # One caller probes; the rest go on.
+            # This caller tests whether the store is back. The others skip it in the meantime.
+            self._down_until = time.monotonic() + _RECHECK_SECONDS
         try:
             async with asyncio.timeout(2 * _PATIENCE_SECONDS):
                 answer = await _threads.run(partial(question, self._shared))

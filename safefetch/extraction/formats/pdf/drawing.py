@@ -17,7 +17,7 @@ class Drawn(NamedTuple):
     kind: int
     box: Box
     transform: pdfium.PdfMatrix | None
-    """From the enclosing form to the page, if it is in a form."""
+    """The matrix from the enclosing form XObject's coordinates to the page's. None outside a form."""
 
     def font_size(self) -> float:
         """In points on the page, along whichever axis is squeezed most."""
@@ -30,7 +30,10 @@ class Drawn(NamedTuple):
 
 
 def drawn_objects(page: pdfium.PdfPage) -> Iterator[Drawn]:
-    """Forms are opened. `page.get_objects` would stop at a depth that a file could hide text below."""
+    """Yield every object on the page, including those in form XObjects at any depth.
+
+    `page.get_objects` is not used because it has a depth limit, below which a file could hide text.
+    """
     left, bottom, right, top = c_float(), c_float(), c_float(), c_float()
     stack: list[tuple[Any, pdfium.PdfMatrix | None]] = [
         (raw.FPDFPage_GetObject(page.raw, index), None)

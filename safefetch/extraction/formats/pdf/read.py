@@ -82,7 +82,7 @@ def _read_pages(pdf: pdfium.PdfDocument, limits: Limits, *, strict: bool) -> tup
 
 
 def _load_page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage | None:
-    """With its filled-in fields and text boxes as ordinary text. None if it is damaged."""
+    """Load a page, with its form fields and text boxes flattened into ordinary text. None if damaged."""
     try:
         page = pdf[index]
     except pdfium.PdfiumError:
@@ -90,7 +90,8 @@ def _load_page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage | None:
     annotations = [raw.FPDFPage_GetAnnot(page, n) for n in range(raw.FPDFPage_GetAnnotCount(page))]
     has_text = any(raw.FPDFAnnot_GetSubtype(annotation) in _TEXT_ANNOTATIONS for annotation in annotations)
     for annotation in annotations:
-        if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_NOVIEW:  # flattening overlooks this flag
+        if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_NOVIEW:
+            # Flattening ignores the NoView flag, and would turn such an annotation into visible text.
             raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
         raw.FPDFPage_CloseAnnot(annotation)
     if has_text:

@@ -25,7 +25,11 @@ _RUN_ON_GAP = 3  # times a character's height
 
 
 class PageText:
-    """`pieces[i]` is what character `i` is written as, so that edits never shift PDFium's indices."""
+    """The text of one page.
+
+    `_pieces[i]` is the output for PDFium's character `i`. A character is removed by emptying its piece, so
+    the indices always agree with PDFium's.
+    """
 
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page
@@ -37,7 +41,10 @@ class PageText:
         self._lines = [line.span() for line in _LINE.finditer(self._text)]
 
     def remove_off_page(self, *, strict: bool) -> int:
-        """Drop and count the characters beyond the page's edge. Only `strict` drops a mere overrun."""
+        """Drop the characters beyond the page's edge, and return how many there were.
+
+        A line that starts on the page and runs on past the edge is kept whole, unless `strict` is set.
+        """
         page_box = self._page.get_bbox()
         removed = 0
         for start, end in self._lines:
@@ -63,7 +70,8 @@ class PageText:
             pieces[last] += "</a>"
         lines = ("".join(pieces[start:end]) for start, end in self._lines)
         html = "".join(border + line for border, line in zip(self._borders(), lines, strict=True))
-        html = html.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # pairs come apart
+        # PDFium can return a surrogate pair as two characters. The round trip joins them again.
+        html = html.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
         return _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), html)
 
     def _box(self, index: int) -> Box:
@@ -71,7 +79,7 @@ class PageText:
         return box
 
     def _borders(self) -> Iterator[str]:
-        """What comes before each line: a new paragraph where the step down to it is unusual."""
+        """The tag before each line: `<br>` at the usual line spacing, or else `<p>` for a new paragraph."""
         ends = [(self._box(start), self._box(end - 1)) for start, end in self._lines]
         steps = [(above[1] - below[1], below[3] - below[1]) for (_, above), (below, _) in pairwise(ends)]
         usual = Counter(round(step) for step, height in steps if step > height / 2).most_common(1)

@@ -33,7 +33,7 @@ class Concealed(NamedTuple):
     ocr: bool
     """The page is a scan with an invisible text layer."""
     overruns: bool
-    """Some text crosses the page's edge. An object is switched off whole, so that is left to the caller."""
+    """Some text crosses the page's edge. Only whole objects can be switched off, so the caller trims it."""
 
 
 def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
@@ -102,7 +102,8 @@ class _Canvas:
 def _unpainted(page: pdfium.PdfPage, objects: list[Drawn], texts: list[Drawn]) -> list[Drawn]:
     """Those of `texts` that leave no mark on the page."""
     if not any(raw.FPDFTextObj_GetTextRenderMode(text.handle) in _INKS for text in texts):
-        return texts  # the usual scan, whose image is slow to paint
+        # All the text is in an invisible mode, as on most scans. Skip painting, which is slow for a scan.
+        return texts
     canvas = _Canvas(page)
     all_text = [drawn for drawn in objects if drawn.kind == raw.FPDF_PAGEOBJ_TEXT]
     show(all_text, False)
@@ -128,9 +129,11 @@ def _unpainted(page: pdfium.PdfPage, objects: list[Drawn], texts: list[Drawn]) -
 def _layers(
     canvas: _Canvas, shape: tuple[int, ...], objects: list[Drawn], texts: list[Drawn]
 ) -> dict[tuple[int, bool, bool], list[Drawn]]:
-    """Groups to paint apart, so that visible text cannot lend its ink to concealed text in the same place.
+    """Split `texts` into groups that are painted separately.
 
-    They differ in how many shapes come on top, in being marked (as optional content is) and in being clipped.
+    If all were painted at once, hidden text could pass for visible by lying in the same place as visible
+    text. Texts are grouped by how many shapes cover them, by whether they are marked content (as optional
+    layers are), and by whether they are clipped.
     """
     wanted = set(map(id, texts))
     covers = np.zeros(shape, np.uint32)
@@ -155,7 +158,7 @@ def _stands_out(text: Drawn, behind: NDArray[np.uint8]) -> bool:
     red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint()
     for get_colour in _INKS.get(raw.FPDFTextObj_GetTextRenderMode(text.handle), ()):
         if not get_colour(text.handle, red, green, blue, alpha):
-            return True  # no plain colour, so its ink decides
+            return True  # It has no plain colour to compare, so the caller's pixel test decides.
         colour = (red.value, green.value, blue.value)
         needed = _MIN_CONTRAST * 255 / max(alpha.value, 1)
         # One pixel settles nearly every case, at a fraction of the cost.
@@ -165,7 +168,11 @@ def _stands_out(text: Drawn, behind: NDArray[np.uint8]) -> bool:
 
 
 def _despite_having_glyphs(page: pdfium.PdfPage, blank: list[Drawn]) -> list[Drawn]:
-    """Text beyond Latin, in a font that is not embedded, may be blank only for want of that font here."""
+    """Those of the `blank` texts that are really concealed.
+
+    Mostly non-Latin text in a font that is not embedded is left out. It may have painted nothing only because
+    this computer lacks the font, and a reader who has the font would see it.
+    """
     if not blank:
         return []
     text_page = page.get_textpage()

@@ -26,24 +26,28 @@ _SCHEMELESS = re.compile(
     rf"""(?<![^\s(\["'`<*“‘«（「：，])(?=www\.|(?:[\w-]++\.)+[a-z]{{2,}}+(?::\d++)?/){URL_TAIL}""",
     re.IGNORECASE,
 )
-_BEFORE_A_URL = re.compile(r"""(?s).+(?=[\s"<])|.+(?=\[)""")
+_BEFORE_A_URL = re.compile(r"""(?si).+(?=[\s"<`“”‘’«»、。，；：！？（）「」])|.+(?=\[)|.+(?=https?://)""")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|&(?:amp|#x27);")
 
 
 def urls_in(text: str) -> Iterator[str]:
     """Each web URL that stands in `text`, be it prose, Markdown, HTML or JSON."""
+    return (_ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url) for url in _as_spelled(text))
+
+
+def _as_spelled(text: str) -> Iterator[str]:
     for bracketed, opener, bare in _URL.findall(text):
-        url = bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
-        yield _ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url)
+        yield bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
 
 
 def links_in(structure: Structure, start: int, end: int) -> Iterator[list[str]]:
     """The URLs in a range of a page, a piece at a time: its links' targets, and those spelled out in it."""
+    find = _as_spelled if structure.roles else urls_in  # Reading without markup has undone the escapes.
     for first, last in pieces(structure.content, _BEFORE_A_URL, start, end):
         targets = (url for url in structure.link_targets(first, last) if url.startswith("http"))
         spelled = structure.text(first, last, WORDS)
-        yield [*targets, *(urls_in(spelled) if "://" in spelled else ())]
+        yield [*targets, *(find(spelled) if "://" in spelled else ())]
 
 
 def urls_typed_in(message: str) -> Iterator[str]:

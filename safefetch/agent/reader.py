@@ -199,7 +199,8 @@ class PageReader:
             decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == hops[-1].origin)
             if not decision.allowed:
                 raise RedirectStopped(decision.rule, target)
-            hops.append(target)
+            if not target.is_resource:
+                hops.append(target)
 
         try:
             page = await self._fetcher().fetch(

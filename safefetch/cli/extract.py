@@ -25,15 +25,20 @@ def utf8(argument: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from safefetch.evidence.model import Evidence, Provenance
-    from safefetch.fetching.api import extract
+    import asyncio
+
+    from safefetch.evidence.excerpts import ExcerptRequest
+    from safefetch.evidence.model import Provenance
+    from safefetch.fetching.arguments import extraction_input
+    from safefetch.fetching.saved_page import read_saved
     from safefetch.policy.models import Policy
 
     policy = Policy.load(args.policy)
     with open_input(args.file) as file:
         body = file.read(policy.limits.max_bytes + 1)
     content_type = args.content_type or _type_from_name(args.file)
-    document = extract(body, content_type, args.url, args.mode, selector=args.selector, policy=policy)
+    body, options = extraction_input(policy, body, content_type, args.url, args.mode, args.selector)
+    wanted = ExcerptRequest(args.query, args.start_index, args.max_length)
     provenance = Provenance(
         url=args.url or "",
         final_url=args.url or "",
@@ -44,9 +49,7 @@ def run(args: argparse.Namespace) -> int:
         bytes=len(body),
         sha256=hashlib.sha256(body).hexdigest(),
     )
-    whole = Evidence.from_document(document, provenance)
-    view = whole.view(query=args.query, start_index=args.start_index, max_length=args.max_length)
-    print_evidence(view, args.format)
+    print_evidence(asyncio.run(read_saved(body, options, provenance, wanted, policy)), args.format)
     return 0
 
 

@@ -1,9 +1,8 @@
 """A short table of contents, so that a reader can jump instead of paging."""
 
-from array import array
 from dataclasses import dataclass
 
-from safefetch.evidence.headings import heading_block, heading_title
+from safefetch.evidence.headings import heading_title
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.structure import Structure
 
@@ -22,12 +21,11 @@ class Heading:
 def outline(structure: Structure, max_length: int) -> tuple[Heading, ...]:
     """The highest levels of headings that fit. A caller who asks for little gets a shorter outline."""
     size = min(max(max_length // _SLICE_CHARACTERS_PER_ENTRY, FEWEST_ENTRIES), MOST_ENTRIES)
-    by_level: dict[int, array[int]] = {}
-    for number in range(len(structure.section_starts)):
-        checkpoint()
-        by_level.setdefault(int(heading_block(structure, number).kind), array("I")).append(number)
+    levels = structure.section_levels()
     chosen: dict[int, int] = {}
-    for level, numbers in sorted(by_level.items()):
+    for level in sorted(set(levels)):
+        checkpoint()
+        numbers = [number for number, each in enumerate(levels) if each == level]
         room = size - len(chosen)
         if len(numbers) > room:
             if room > size // 2:

@@ -1,13 +1,10 @@
 """The three one-call functions."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from safefetch.errors import FetchError
 from safefetch.extraction.extract import extract as extract_here
-from safefetch.fetching.arguments import extraction_options
+from safefetch.fetching.arguments import extraction_input
 from safefetch.policy.models import Policy, PolicySource
-from safefetch.policy.target import with_scheme
 from safefetch.policy.urls import check_url
 from safefetch.text.document import Document, Mode
 
@@ -48,20 +45,7 @@ def extract(
 ) -> Document:
     """Read a body that you already have, in this process. `url` makes its links absolute."""
     loaded = _default_policy if policy is None else Policy.load(policy)
-    options = extraction_options(loaded, mode, selector)
-    if not isinstance(body, bytes | bytearray | memoryview | str):
-        raise FetchError("invalid_arguments", "The body is not bytes or text.", "Read the file first.")
-    if not (isinstance(content_type, str) and isinstance(url, str | None)):
-        hint = 'Pass strings. With content_type="" the bytes decide.'
-        raise FetchError("invalid_arguments", "The content type or the URL is not a string.", hint)
-    url = url and with_scheme(url.strip())
-    if isinstance(body, str):
-        # The byte order mark makes the decoder ignore any other charset that the text declares.
-        body = body.encode("utf-8-sig", errors="replace")
-    if len(body) > loaded.limits.max_bytes:
-        message = f"The body is over {loaded.limits.max_bytes:,} bytes."
-        raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
-    return extract_here(bytes(body), replace(options, content_type=content_type, url=url))
+    return extract_here(*extraction_input(loaded, body, content_type, url, mode, selector))
 
 
 def check(url: str, policy: PolicySource = None) -> None:

@@ -1,10 +1,12 @@
 """Checking a caller's mode and selector against the policy, and turning them into extraction options."""
 
+from dataclasses import replace
 from typing import get_args
 
 from safefetch.errors import FetchError
 from safefetch.extraction.options import Options
 from safefetch.policy.models import Policy
+from safefetch.policy.target import with_scheme
 from safefetch.text.document import Mode
 
 _MODES = get_args(Mode)
@@ -24,3 +26,23 @@ def extraction_options(policy: Policy, mode: Mode, selector: str | None) -> Opti
         hint = f"Give a CSS selector of at most {_MAX_SELECTOR_LENGTH:,} characters."
         raise FetchError("invalid_arguments", "The selector is not a short string.", hint)
     return Options(mode=mode, selector=selector or None, strict=policy.extraction.strict_visibility)
+
+
+def extraction_input(
+    policy: Policy, body: bytes | str, content_type: str, url: str | None, mode: Mode, selector: str | None
+) -> tuple[bytes, Options]:
+    """Check a body that the caller already has, and what it says about it."""
+    options = extraction_options(policy, mode, selector)
+    if not isinstance(body, bytes | bytearray | memoryview | str):
+        raise FetchError("invalid_arguments", "The body is not bytes or text.", "Read the file first.")
+    if not (isinstance(content_type, str) and isinstance(url, str | None)):
+        hint = 'Pass strings. With content_type="" the bytes decide.'
+        raise FetchError("invalid_arguments", "The content type or the URL is not a string.", hint)
+    url = url and with_scheme(url.strip())
+    if isinstance(body, str):
+        # The byte order mark makes the decoder ignore any other charset that the text declares.
+        body = body.encode("utf-8-sig", errors="replace")
+    if len(body) > policy.limits.max_bytes:
+        message = f"The body is over {policy.limits.max_bytes:,} bytes."
+        raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
+    return bytes(body), replace(options, content_type=content_type, url=url)

@@ -1,5 +1,7 @@
 """Turning an extracted document and its HTTP reply into evidence with provenance."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from safefetch.evidence.model import Evidence, Provenance, Snapshot, id_input, whole_evidence
@@ -7,6 +9,7 @@ from safefetch.policy.credentials import Scrubber, scrubber_for
 from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document, Link, Notice, revised
+from safefetch.text.structure import Structure
 from safefetch.text.turns import in_turns, sha256_in_turns
 from safefetch.transport.chain import Chain
 from safefetch.transport.reply import Reply
@@ -57,7 +60,7 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
 
     return revised(
         document,
-        markdown="".join([piece async for piece in in_turns(scrubber.pieces(document.markdown))]),
+        markdown=await _scrubbed_content(document.structure, scrubber),
         title=document.title and scrub(document.title),
         author=document.author and scrub(document.author),
         date=document.date and scrub(document.date),
@@ -65,3 +68,18 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
         links=await scrubbed_links(document.links),
         visible_links=await scrubbed_links(document.visible_links),
     )
+
+
+async def _scrubbed_content(structure: Structure, scrubber: Scrubber) -> str:
+    """Markup can split a credential, which `.text` or a heading's title would then join again."""
+    content = await _joined(scrubber.pieces(structure.content))
+    if not structure.roles:
+        return content
+    structure = replace(structure, content=content)
+    text = await _joined(structure.text_pieces())
+    scrubbed = await _joined(scrubber.pieces(text))
+    return content if scrubbed == text else await _joined(structure.overwritten(scrubbed))
+
+
+async def _joined(pieces: Iterable[str]) -> str:
+    return "".join([piece async for piece in in_turns(pieces)])

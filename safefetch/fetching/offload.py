@@ -1,7 +1,7 @@
 """Choosing where a job runs, so that it neither blocks the event loop nor outlives its call.
 
 A quick job runs on the loop itself. Any other runs in a worker process, or in a thread if the policy turns
-isolation off.
+isolation off. A job that runs no parser also falls back on a thread where no process can be started.
 """
 
 import math
@@ -12,7 +12,7 @@ from safefetch.text.cancellation import TimeLimit, limited_by
 from safefetch.text.turns import wait_for_turn
 from safefetch.transport.threads import Threads
 from safefetch.workers.jobs import ExcerptJob, Job, Result
-from safefetch.workers.pool import shared_pool
+from safefetch.workers.pool import NoWorker, shared_pool
 
 _INSTANT_SIZE = 2000
 _threads = Threads("text", 32)
@@ -25,7 +25,11 @@ async def run_job(job: Job[Result], *, isolate: bool) -> Result:
             await wait_for_turn()
         return job.run()
     if isolate:
-        return await shared_pool().run(job)
+        try:
+            return await shared_pool().run(job)
+        except NoWorker:
+            if job.needs_isolation:
+                raise
 
     limit = TimeLimit(math.inf)
 

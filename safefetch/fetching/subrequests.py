@@ -2,8 +2,8 @@
 
 The page chose these URLs, so each is treated as a redirect from it: every URL and address rule runs,
 the caller's `on_redirect` sees it, and a credential goes along only if the whole chain has stayed on
-that credential's origin. They are parts of one page view, so they do not wait for pacing. One that
-fails is reported to the reader as missing, and never fails the page.
+that credential's origin. They are parts of one page view, so robots.txt and pacing do not apply. One
+that fails is not retried: it is reported to the reader as missing, and never fails the page.
 """
 
 import asyncio
@@ -14,11 +14,13 @@ from safefetch.errors import FetchError
 from safefetch.extraction.resources import MAX_NEEDS, Need, Resource, Resources
 from safefetch.policy.models import Policy
 from safefetch.transport.chain import Chain
-from safefetch.transport.client.get import Client, Wanted
+from safefetch.transport.client.get import Allowance, Client, Wanted
 from safefetch.transport.reply import Reply
 
 _MAX_ROUNDS = 4
 """How many times a reader may ask for resources. A stylesheet that imports another takes one more round."""
+_MAX_REQUESTS = 2 * MAX_NEEDS
+"""Each redirect counts as a request."""
 _AT_ONCE = 4
 
 
@@ -28,7 +30,9 @@ class Subrequests:
         self._answers: dict[str, Resource | None] = {}
         self._rounds = 0
         self._bytes_left = policy.limits.max_bytes
-        self._wanted = Wanted("*/*", max_bytes=policy.limits.max_bytes // _AT_ONCE, paced=False)
+        """Counts what is kept, after decoding. The allowance counts what is downloaded."""
+        allowance = Allowance(_MAX_REQUESTS, policy.limits.max_bytes)
+        self._wanted = Wanted("*/*", policy.limits.max_bytes // _AT_ONCE, allowance)
         self._running = asyncio.Semaphore(_AT_ONCE)
 
     @property

@@ -37,6 +37,8 @@ class Target:
     """It was written as http://."""
     public_only: bool = False
     """A public site redirected to this URL, so the policy's exceptions for private addresses do not apply."""
+    is_resource: bool = False
+    """A page asked for this URL as a part of itself. It is not a hop on the way to the page."""
 
     @property
     def origin(self) -> str:

@@ -1,9 +1,8 @@
 """A result as an HTTP response. The fetched site's own status goes in the body, as `http_status`."""
 
 import math
-from collections.abc import AsyncIterator
 
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 
 from safefetch.errors import FetchError, Kind
 from safefetch.evidence.model import Evidence, json_pieces
@@ -29,16 +28,9 @@ STATUS_BY_CODE = {
 
 
 async def evidence_response(evidence: Evidence) -> Response:
+    """It is sent in one write. A stream would hold the request's slot until the caller had read it all."""
     pieces = [piece async for piece in in_turns(json_pieces(evidence))]
-    if len(pieces) == 1:
-        return Response(pieces[0], media_type="application/json")
-
-    async def body() -> AsyncIterator[bytes]:
-        async for piece in in_turns(pieces):
-            yield piece
-
-    length = {"Content-Length": str(sum(map(len, pieces)))}
-    return StreamingResponse(body(), headers=length, media_type="application/json")
+    return Response(b"".join(pieces), media_type="application/json")
 
 
 def error_response(error: FetchError, status: int | None = None) -> JSONResponse:

@@ -80,7 +80,8 @@ _CONTROL_TOKENS = {
 # Most runs of a page's text are short, and hold no character that any pass looks at.
 _ORDINARY = re.compile(r"[\t\n -;=-Z\\^-~\xa0-\xac\xae-\u034e\u2010-\u2029]{0,1000}+")
 _LONGEST_TOKEN = 100
-_LAST_SPACE = r"(?s).*[ \n]"
+_LAST_SPACE = r"(?s).*\n|.* "
+"""A line break is the better place to cut, because no escape sequence spans one."""
 # Look-alikes that no Unicode normalisation turns back.
 _INERT_BRACKETS = str.maketrans("<>[]｜", "‹›⟦⟧¦")
 # Printable ASCII, and the UTF-8 lead bytes of the large blocks in which no character is ever removed:
@@ -109,7 +110,7 @@ def neutralise(text: str) -> str:
 
 
 def neutralise_by_pieces(text: str) -> str:
-    """For a long text in the caller's process, where one pattern must not hold the interpreter."""
+    """For a long text that may be in the caller's process, where no pattern may run for long."""
     cuts = pieces(text, _compiled(_LAST_SPACE))
     return defuse_by_pieces("".join([without_invisible(text[start:end]) for start, end in cuts]))
 

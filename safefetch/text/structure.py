@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from html import unescape
-from itertools import compress, count, islice
 from typing import NamedTuple
 
 from safefetch.text.cancellation import PIECE_LENGTH, checkpoint
@@ -66,7 +65,8 @@ class Block(NamedTuple):
 
 
 _DROP, _KEEP = b"\0", b"\1"
-_REPLACED = re.compile(rb" ++|[\t\n&]")
+_SEGMENT = re.compile(rb"(\x01++)| ++|[\t\n&]")
+"""Characters that are kept, or markup that is replaced."""
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _TARGET = re.compile(b"%c++" % Role.TARGET)
 _TARGET_ESCAPE = re.compile(r"\\&|&(?:amp|#x27);")
@@ -117,6 +117,10 @@ class Structure:
         after = bisect_right(self.edges, index)
         return self.block(after // 2) if after % 2 else None
 
+    def section_levels(self) -> bytes:
+        """The level of each heading in `section_starts`."""
+        return bytes([self.kinds[bisect_right(self.edges, start) // 2] for start in self.section_starts])
+
     def last_block(self, kind: BlockKind, start: int, limit: int) -> Block | None:
         """The last block of this kind that starts by `limit`, and does not end before `start`."""
         first, last = bisect_right(self.edges, start - 1) // 2, (bisect_right(self.edges, limit) + 1) // 2
@@ -129,19 +133,29 @@ class Structure:
             return self.content[start:end]
         return "".join([text for _, _, text, _ in self._segments(start, end, reading)])
 
+    def text_pieces(self) -> Iterator[str]:
+        """`text()` a piece at a time."""
+        return (self.text(start, start + PIECE_LENGTH) for start in range(0, len(self.content), PIECE_LENGTH))
+
+    def overwritten(self, text: str) -> Iterator[str]:
+        """The content, a piece at a time, with `text` in the place of its `text()`. They have one length."""
+        done = passed = 0
+        for start, end, old, is_kept in self._segments(0, None, PLAIN):
+            if is_kept:
+                yield self.content[done:start] + text[passed : passed + len(old)]
+                done = end
+            passed += len(old)
+        yield self.content[done:]
+
     def source_span(self, start: int, end: int, reading: bytes = PLAIN) -> tuple[int, int]:
         """Where in the content `text(reading=reading)[start:end]` comes from. It must not be empty."""
         if not self.roles:
             return start, end
         wanted, found, passed = [start, end - 1], [], 0
-        for first, last, text, kept in self._segments(0, None, reading):
+        for first, last, text, is_kept in self._segments(0, None, reading):
             while wanted and wanted[0] < passed + len(text):
-                within = wanted.pop(0) - passed
-                if kept:
-                    index = next(islice(compress(count(first), kept), within, None))
-                    found.append((index, index + 1))
-                else:
-                    found.append((first, last))
+                index = first + wanted.pop(0) - passed
+                found.append((index, index + 1) if is_kept else (first, last))
             if not wanted:
                 break
             passed += len(text)
@@ -154,23 +168,18 @@ class Structure:
                 written = self.content[target.start() : target.end()]
                 yield _TARGET_ESCAPE.sub(lambda escape: unescape(escape[0].lstrip("\\")), written)
 
-    def _segments(self, start: int, end: int | None, reading: bytes) -> Iterator[tuple[int, int, str, bytes]]:
-        """A range of the content, how it reads, and which characters are kept (empty if it is replaced)."""
+    def _segments(self, start: int, end: int | None, reading: bytes) -> Iterator[tuple[int, int, str, bool]]:
+        """Each range of the content that reads as something, how it reads, and whether that is as written."""
         content = self.content
-        end = len(content) if end is None else min(end, len(content))
+        end = len(content) if end is None or end > len(content) else end
         for offset in range(start, end, PIECE_LENGTH):
             checkpoint()
             fates = self.roles[offset : min(offset + PIECE_LENGTH, end)].translate(reading)
-            done = 0
-            for replaced in (*_REPLACED.finditer(fates), None):
-                stop = replaced.start() if replaced else len(fates)
-                if kept := fates[done:stop]:
-                    text = content[offset + done : offset + stop]
-                    text = "".join(compress(text, kept)) if _DROP in kept else text
-                    yield offset + done, offset + stop, text, kept
-                if replaced:
-                    done = replaced.end()
-                    if entity := fates[stop] == ord("&") and _ENTITY.match(content, offset + stop):
-                        yield *entity.span(), unescape(entity[0]), b""
-                    else:
-                        yield offset + stop, offset + done, chr(fates[stop]), b""
+            for segment in _SEGMENT.finditer(fates):
+                first, last = offset + segment.start(), offset + segment.end()
+                if segment.lastindex:
+                    yield first, last, content[first:last], True
+                elif segment[0] == b"&" and (entity := _ENTITY.match(content, first)):
+                    yield first, entity.end(), unescape(entity[0]), False
+                else:
+                    yield first, last, chr(segment[0][0]), False

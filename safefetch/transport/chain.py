@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 
 from safefetch.errors import FetchError
 from safefetch.policy.credentials import headers_for
@@ -65,6 +66,8 @@ class Chain:
         if self._page and target.origin != self._page.origin and self._policy.is_sensitive(target):
             message = "A page may not load a resource from a sensitive origin other than its own."
             raise FetchError("domain_not_allowed", message)
+        if self._page:
+            target = replace(target, is_resource=True)
         if self._on_redirect:
             self._on_redirect(target)
         self.hops.append(target)

@@ -29,6 +29,8 @@ class Response:
         self.address = channel.address if channel else None
         self.certificate_sha256 = channel.certificate_sha256 if channel else None
         self.headers = _combined(raw.headers)
+        self.received = 0
+        """The bytes of the body so far, before decoding."""
         self._raw = raw
         self._note_progress = connection.feed.note_progress if connection.feed else lambda: None
         self._note_progress()
@@ -53,10 +55,10 @@ class Response:
             raise too_large()
         decoder = decoder_for(self.headers.get("content-encoding", ""))
         body = bytearray()
-        received, turn = 0, Turn()
+        turn = Turn()
         try:
             async for data in self._raw.aiter_stream():
-                received += len(data)
+                self.received += len(data)
                 self._note_progress()
                 await turn.pass_if_over()  # One read can hold thousands of chunks.
                 for piece in decoder.feed(data) if data else ():
@@ -64,7 +66,7 @@ class Response:
                     if len(body) > limit:
                         break
                     await turn.pass_if_over()
-                if len(body) > limit or received > limit:
+                if len(body) > limit or self.received > limit:
                     if truncate:
                         return bytes(body[:limit])
                     raise too_large()

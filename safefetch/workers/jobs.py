@@ -6,10 +6,11 @@ the function that `ANSWERS` lists under the job's name, and the pool reads the r
 """
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from safefetch.extraction.extract import extract
 from safefetch.extraction.formats.table import format_of
@@ -36,6 +37,10 @@ class Job(Protocol[Result]):
     def is_quick(self) -> bool:
         """Whether it is sure to be done so soon that it needs no worker."""
 
+    @property
+    def needs_isolation(self) -> bool:
+        """Whether it runs a parser that a hostile body could crash. Other jobs need only be stoppable."""
+
     def run(self) -> Result: ...
 
     def request(self) -> list[Part]: ...
@@ -61,6 +66,10 @@ class ExtractJob:
     def is_quick(self) -> bool:
         """Raises `unsupported_content` for a binary, as running it would."""
         return len(self.body) < format_of(self.body, self.options.content_type).quick_bytes
+
+    @property
+    def needs_isolation(self) -> bool:
+        return not format_of(self.body, self.options.content_type).quick_bytes
 
     def run(self) -> Document | tuple[Need, ...]:
         try:
@@ -108,6 +117,7 @@ class ExcerptJob:
 
     document: Document
     wanted: "ExcerptRequest"
+    needs_isolation: ClassVar[bool] = False
 
     @property
     def size(self) -> int:
@@ -126,7 +136,10 @@ class ExcerptJob:
 
     def request(self) -> list[Part]:
         fields = {"syntax": self.document.syntax, "anchors": self.document.anchors}
-        return ["excerpt", as_json([self.wanted, fields]), *structure_parts(self.document.structure)]
+        # Python refuses to write a huge integer as text, and all that are past the end mean the same.
+        start, length = min(self.wanted.start_index, sys.maxsize), self.wanted.max_length
+        wanted = replace(self.wanted, start_index=start, max_length=length and min(length, sys.maxsize))
+        return ["excerpt", as_json([wanted, fields]), *structure_parts(self.document.structure)]
 
     def result_of(self, reply: Parts) -> "Excerpt":
         from safefetch.workers.replies import check_excerpt, parse_reply
@@ -151,6 +164,7 @@ class RobotsJob:
 
     file: RobotsFile
     url: str
+    needs_isolation: ClassVar[bool] = False
 
     @property
     def size(self) -> int:
@@ -172,9 +186,8 @@ class RobotsJob:
         return bool(parse_reply(bytes(reply[0]), "allowed")[1])
 
 
-_remembered_robots = lru_cache(maxsize=16)(
-    RobotsFile
-)  # A worker parses a site's file once, not for each page.
+# A worker parses a site's file once, not for each page.
+_remembered_robots = lru_cache(maxsize=16)(RobotsFile)
 
 
 def _answer_robots(request: Parts) -> list[Part]:

@@ -41,6 +41,10 @@ therefore go first, but a large job cannot be overtaken for ever.
 """
 
 
+class NoWorker(FetchError):
+    """The job has not run, because no process could be started."""
+
+
 @dataclass(eq=False)
 class _Ticket:
     """A job, its place in the queue, and where its outcome goes."""
@@ -292,8 +296,8 @@ def _crashed() -> FetchError:
     )
 
 
-def _cannot_start() -> FetchError:
-    return FetchError(
+def _cannot_start() -> NoWorker:
+    return NoWorker(
         "extraction_failed",
         "No process could be started to read the content.",
         "Where subprocesses are not allowed, set `isolate = false` under [extraction] in the policy.",

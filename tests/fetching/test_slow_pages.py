@@ -13,12 +13,13 @@ from mcp import Client
 
 import safefetch
 from safefetch import Conversation
+from safefetch.cli import main
 from safefetch.integrations.mcp import create_server, shared_conversation
 from safefetch.policy.credentials import Scrubber
 from safefetch.text import turns
 from safefetch.text.cancellation import PIECE_LENGTH, checkpoint
 from safefetch.workers.jobs import ExcerptJob, ExtractJob
-from safefetch.workers.pool import shared_pool
+from safefetch.workers.pool import WorkerPool, shared_pool
 from tests.helpers import TEXT, eventually, failure, refusal
 
 # Searching this takes many seconds, though fetching it takes none.
@@ -115,6 +116,30 @@ def test_without_workers_the_thread_stops_when_the_call_ends(site, monkeypatch, 
     policy = site.policy(limits=SOON, extraction={"isolate": False})
     assert by_library(policy, site.add("/", body, content_type=content_type)) == "deadline_exceeded"
     assert eventually(lambda: endings == ["deadline_exceeded"])
+
+
+def test_where_no_process_can_start_text_is_still_read_and_searched(site, monkeypatch):
+    monkeypatch.setattr("sys.frozen", True, raising=False)
+    pool = WorkerPool(1)
+    monkeypatch.setattr("safefetch.fetching.offload.shared_pool", lambda: pool)
+    monkeypatch.setattr("safefetch.fetching.fetcher.shared_pool", lambda: pool)
+    url = site.add("/", "Hay. " * 30_000 + "A needle.", content_type=TEXT)
+    assert "A needle." in safefetch.fetch(url, site.policy(), query="needle").content
+    assert refusal(site.add("/page", "<p>Parsed."), site.policy()).code == "extraction_failed"
+    pool.close()
+
+
+def test_a_huge_length_reaches_a_worker(site):
+    url = site.add("/", "Hay. " * 3000 + "A needle.", content_type=TEXT)
+    assert "A needle." in safefetch.fetch(url, site.policy(), query="needle", max_length=10**5000).content
+
+
+def test_the_extract_command_has_the_policys_deadline(tmp_path, capsys):
+    (tmp_path / "slow.md").write_text("*a* [b](c) `d`\n\n" * 250_000)
+    (tmp_path / "policy.toml").write_text("[limits]\ntimeout = 0.5")
+    assert main(["extract", str(tmp_path / "slow.md"), "--policy", str(tmp_path / "policy.toml")]) == 5
+    assert "deadline_exceeded" in capsys.readouterr().err
+    assert eventually(no_worker_is_busy)
 
 
 def test_later_queries_and_quotations_have_the_same_deadline(site, monkeypatch):

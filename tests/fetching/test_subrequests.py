@@ -10,7 +10,7 @@ from safefetch.extraction.formats import table
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import MAX_NEEDS, Need, Resource, Resources
 from safefetch.workers.jobs import ExtractJob
-from tests.helpers import TEXT, failure
+from tests.helpers import TEXT, failure, head
 from tests.workers.test_pool import reply_to
 
 LIST = "application/x-url-list"
@@ -136,6 +136,30 @@ def test_their_bytes_are_bounded_each_and_together(site):
     page = read(site, [f"{url}?{number}" for number in range(40)], limits={"max_bytes": 100_000})
     assert page.content.count("x") == 100_000
     assert site.hits("/part") <= 9
+
+
+def test_ones_that_fail_are_charged_and_not_retried(site):
+    cut_off = site.route("/cut", lambda request: request.write(head("Content-Length: 20001") + b"x" * 20_000))
+    read(site, [f"{cut_off}?{number}" for number in range(40)], limits={"max_bytes": 100_000})
+    assert 5 <= site.hits("/cut") <= 9
+    loop = site.route(
+        "/loop", lambda request: request.respond("", 302, TEXT, {"location": request.path + "x"})
+    )
+    read(site, [f"{loop}?{number}" for number in range(MAX_NEEDS)])
+    assert site.hits("/loop") == 2 * MAX_NEEDS
+
+
+def test_no_robots_txt_is_fetched_for_one(site, other_site):
+    page = read(site, [part(other_site, "one")], other_site, politeness={"robots": "obey"})
+    assert (page.content, site.hits("/robots.txt"), other_site.hits("/robots.txt")) == ("one", 1, 0)
+
+
+def test_the_gate_does_not_take_one_for_the_page(site, other_site):
+    url = site.add("/page", part(other_site, "one"), content_type=LIST)
+    policy = site.policy(other_site, extraction={"isolate": False})
+    with safefetch.Conversation(private=False, policy=policy) as chat:
+        assert chat.call("fetch", {"url": url}).evidence.content == "one"
+        assert list(chat.state()["sources"]) == [url]
 
 
 def test_a_slow_one_does_not_use_up_the_deadline(site):

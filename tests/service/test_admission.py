@@ -132,6 +132,14 @@ def test_a_full_queue_sheds_and_probes_still_answer(start, page, held, wait_unti
     assert [future.result().json()["content"] for future in taken] == ["at last"] * 2
 
 
+def test_a_caller_that_does_not_read_a_large_answer_holds_no_slot(site, start, page):
+    service = start(max_concurrent=1)
+    body = json.dumps({"url": site.add("/large", '"' * 9_000_000, content_type="text/plain")})
+    with send_raw(service, "/v1/fetch", body, headers="content-type: application/json\r\n") as caller:
+        assert caller.recv(12) == b"HTTP/1.1 200"
+        assert service.fetch(page).status_code == 200
+
+
 @pytest.mark.parametrize("path", ["/v1/fetch", "/mcp"])
 def test_a_caller_that_hangs_up_frees_its_slot(site, start, page, held, wait_until, path):
     service = start(

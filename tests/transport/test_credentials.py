@@ -62,6 +62,15 @@ def test_an_echo_is_scrubbed_from_evidence_and_logs(site, policy, caplog, body, 
     assert base64.b64encode(TOKEN.encode()).decode()[:16] not in seen
 
 
+@pytest.mark.parametrize("mode", ["full", "html"])
+@pytest.mark.parametrize("arguments", [{}, {"max_length": 300}, {"query": "key"}])
+def test_markup_cannot_hide_an_echo_from_titles_or_plain_text(site, policy, mode, arguments):
+    url = site.add("/", "<h2>key &amp; open_ses<code>ame</code>/42+x end</h2>" + "<p>The key is above." * 50)
+    page = safefetch.fetch(url, policy, mode=mode, **arguments)
+    assert "key & REDACTEDXXXXXXXX end" in page.text
+    assert "sesame" not in str(page) + page.text + page.model_dump_json()
+
+
 def test_an_echo_is_not_written_to_the_cache(site, policy, tmp_path):
     url = site.add("/", TOKEN, content_type=TEXT, headers={"cache-control": "max-age=60", "etag": TOKEN})
     safefetch.fetch(url, policy.replace(cache={"directory": tmp_path}))

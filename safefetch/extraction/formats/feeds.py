@@ -11,6 +11,7 @@ import turbohtml
 
 from safefetch.extraction.formats.rendered import read_rendered
 from safefetch.extraction.options import Options
+from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document
 
 _DATES = ("pubDate", "published", "dc:date", "updated", "lastBuildDate", "lastmod")
@@ -49,12 +50,14 @@ def read_feed(root: Element, options: Options, *, complete: bool) -> Document | 
 
 
 def _sitemap_item(entry: Element) -> str:
+    checkpoint()
     location = _text(entry, "loc")
     return f"<li>{_anchor(location, escape(location))} {escape(_text(entry, 'lastmod'))}</li>"
 
 
 def _section(entry: Element, heading: str, base: str) -> str:
     """A channel or one of its entries: a linked heading, a byline, the text and any attachments."""
+    checkpoint()
     base = _resolve(base, entry.get("xml:base", ""))
     link = _link(entry) and _resolve(base, _link(entry))
     title = _markup(_child(entry, "title"), base, html_by_default=False) or escape(link or "Untitled")
@@ -88,6 +91,7 @@ def _inner_source(element: Element) -> str:
     parts = []
     stack: list[Element | str] = [*reversed(element), escape(element.text or "")]
     while stack:
+        checkpoint()
         node = stack.pop()
         if isinstance(node, str):
             parts.append(node)
@@ -131,6 +135,7 @@ def _anchor(url: str, html: str) -> str:
 
 def _resolve(base: str, url: str) -> str:
     """Make `url` absolute. It is not checked here, because the Markdown writer checks every link later."""
+    checkpoint()
     try:
         resolved = urljoin(base, url.strip())
     except ValueError:

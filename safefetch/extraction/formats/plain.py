@@ -3,7 +3,7 @@
 from safefetch.extraction.charsets import decode
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice
-from safefetch.text.neutralise import neutralise
+from safefetch.text.neutralise import neutralise_by_pieces
 
 _UNFILTERED = Notice(
     "unfiltered", "This is the body as it was served. Text that a reader cannot see is in it."
@@ -11,5 +11,5 @@ _UNFILTERED = Notice(
 
 
 def read_plain(body: bytes, options: Options) -> Document:
-    text = neutralise(decode(body, options.content_type))
+    text = neutralise_by_pieces(decode(body, options.content_type))
     return Document(text, "text", warnings=(_UNFILTERED,) if options.mode == "raw" else ())

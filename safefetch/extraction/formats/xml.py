@@ -17,7 +17,7 @@ from safefetch.extraction.formats.table import FEED_ROOTS, root_tag
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice, revised
-from safefetch.text.neutralise import neutralise
+from safefetch.text.neutralise import neutralise_by_pieces
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
 # Each of these patterns also matches at the end of the input. An unclosed construct is then scanned only
@@ -36,7 +36,7 @@ _MALFORMED = Notice("malformed_xml", "The XML has an error. What comes after it 
 
 
 def read_xml(body: bytes, options: Options) -> Document:
-    source, asides = _without_asides(neutralise(_decode(body, options.content_type)).lstrip())
+    source, asides = _without_asides(neutralise_by_pieces(_decode(body, options.content_type)).lstrip())
     tag = root_tag(source)
     if tag == "html":  # This is XHTML whose prologue was too long for `format_of` to see the root element.
         return read_html(source, options)
@@ -45,7 +45,7 @@ def read_xml(body: bytes, options: Options) -> Document:
         if root is not None and (feed := read_feed(root, options, complete=complete)):
             return feed if complete else revised(feed, warnings=(*feed.warnings, _MALFORMED))
     removed = Notice("hidden_text_removed", f"Comments, instructions and DOCTYPEs removed: {asides}.")
-    return Document(neutralise(source), "text", warnings=(removed,) if asides else ())
+    return Document(neutralise_by_pieces(source), "text", warnings=(removed,) if asides else ())
 
 
 def _decode(body: bytes, content_type: str) -> str:

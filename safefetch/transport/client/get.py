@@ -33,13 +33,27 @@ _ERROR_BODY_BYTES = 65_536
 _ERROR_BODY_SECONDS = 0.5
 
 
+@dataclass
+class Allowance:
+    """What the resources of one page may still cost. A request that fails is charged like any other."""
+
+    requests: int
+    bytes: int
+
+    def spend_request(self) -> None:
+        if self.requests <= 0 or self.bytes <= 0:
+            raise FetchError("too_large", "The page has asked for too much.")
+        self.requests -= 1
+
+
 @dataclass(frozen=True)
 class Wanted:
     """What the caller accepts. The checks are callbacks because the transport knows nothing of formats."""
 
     accept: str
     max_bytes: int
-    paced: bool = True
+    allowance: Allowance | None = None
+    """Set for a resource of a page. As in a browser, that gets no robots.txt, pacing or retries."""
     check_type: Callable[[str], object] = lambda content_type: None
     """Raises for a Content-Type whose body is not worth downloading."""
     explain: Callable[[int, bytes, Mapping[str, str]], None] = lambda status, start, headers: None
@@ -61,7 +75,9 @@ class Client:
     async def get(self, chain: Chain, wanted: Wanted, *, use_cache: bool) -> Reply:
         """Follow redirects, adding each one to `chain`, and return the final reply."""
         while True:
-            if self._policy.politeness.robots == "obey":
+            if wanted.allowance:
+                wanted.allowance.spend_request()
+            elif self._policy.politeness.robots == "obey":
                 await self._obey_robots(chain.target, chain.call)
             reply = await self._hop(chain, wanted, use_cache)
             if reply.status not in REDIRECTS:
@@ -116,7 +132,7 @@ class Client:
         self, target: Target, headers: dict[str, str], call: FetchCall, wanted: Wanted | None
     ) -> Reply:
         """One hop, with retries. `wanted` is None for robots.txt."""
-        pool = self._loops.current().pool
+        pool, allowance = self._loops.current().pool, wanted and wanted.allowance
         conditional = any(name.lower().startswith("if-") for name in headers)
         headers = {
             "User-Agent": self._policy.network.user_agent,
@@ -126,12 +142,17 @@ class Client:
 
         async def attempt() -> Reply:
             async with pool.slot(target.host):
-                if wanted is None or wanted.paced:
+                if not allowance:
                     await self._pace(target, call)
                 async with exchange(pool, target, encoded) as response:
-                    return await self._reply(response, await self._body(response, wanted, conditional))
+                    try:
+                        body = await self._body(response, wanted, conditional)
+                    finally:
+                        if allowance:
+                            allowance.bytes -= response.received
+                    return await self._reply(response, body)
 
-        return await with_retries(attempt, call, self._policy.limits.retries)
+        return await (attempt() if allowance else with_retries(attempt, call, self._policy.limits.retries))
 
     async def _pace(self, target: Target, call: FetchCall) -> None:
         rate = self._policy.politeness.requests_per_second

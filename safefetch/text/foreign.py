@@ -198,7 +198,7 @@ def _marker_or_formula(state: StateInline, silent: bool) -> bool:
 
 
 def _html_structure(source: str) -> Structure:
-    from safefetch.text.tagged import TaggedText  # It loads numpy, which Markdown has no need of.
+    from safefetch.text.tagged import TaggedText, entity  # It loads numpy, which Markdown has no need of.
 
     tagged = TaggedText()
     # The source may hold the characters that serve as marks, so a copy of the same length stands in for it.
@@ -209,5 +209,5 @@ def _html_structure(source: str) -> Structure:
         elif part[0] == "\n":
             tagged.add_line_break()
         else:
-            tagged.add_text(part[0])
+            tagged.add_text(entity(part[0]) if part[0][0] == "&" and part[0] != "&" else part[0])
     return replace(tagged.finish(), content=source)

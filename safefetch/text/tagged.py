@@ -4,8 +4,6 @@ Each line is a block, except that a heading and a code block are one block whate
 text a tag that is not inline reads as a line break, and a cell's tag as a tab.
 """
 
-import re
-
 from safefetch.text.marking import AS_ENTITY, AS_ESCAPE, AS_MARKUP, AS_NEWLINE, AS_TAB, AS_TEXT
 from safefetch.text.structure import BlockKind, Structure
 from safefetch.text.unmarking import EDGE, MarkedText
@@ -17,13 +15,15 @@ INLINE_TAGS = frozenset(
     )
 )
 
-_ENTITY = re.compile(r"&(#?\w{1,32};)")
-_MARKED_ENTITY = rf"{AS_ENTITY}&{AS_ESCAPE}\1{AS_TEXT}"
 _UNDIVIDED = {"pre": BlockKind.CODE} | {f"h{level}": BlockKind(level) for level in range(1, 7)}
 _KINDS = {"th": BlockKind.TABLE_HEADER, "td": BlockKind.TABLE_ROW, "li": BlockKind.LIST_ITEM} | _UNDIVIDED
 _AS_TAB, _AS_NEWLINE = f"{AS_TAB}<{AS_MARKUP}", f"{AS_NEWLINE}<{AS_MARKUP}"
 _AS_NOTHING = f"{AS_MARKUP}<"
 _PARAGRAPH = BlockKind.PARAGRAPH
+
+
+def entity(written: str) -> str:
+    return f"{AS_ENTITY}&{AS_ESCAPE}{written[1:]}{AS_TEXT}"
 
 
 class TaggedText:
@@ -41,9 +41,10 @@ class TaggedText:
         """The part that is the plain text's last line break or tab, if no text has come since."""
 
     def add_text(self, escaped: str) -> None:
+        """Any entity in it has been through `entity`."""
         if self._block_kind is None:
             self._begin_block()
-        self._parts += AS_TEXT, _ENTITY.sub(_MARKED_ENTITY, escaped) if "&" in escaped else escaped
+        self._parts += AS_TEXT, escaped
         self._gap, self._after_block_tag = None, False
 
     def add_tag(self, name: str, written: str) -> None:

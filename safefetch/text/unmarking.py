@@ -24,6 +24,7 @@ _ROLE_OF_MARK = np.array([Role.TEXT, Role.TEXT, *range(MARKER_ROLE + 1)], np.uin
 _STAND_IN = re.compile("[\3\4]")
 _ENTITY_ROLES = bytes([Role.ENTITY, *[Role.ESCAPE] * 3])
 _AT_ONCE = 1 << 18
+_COMPARED_AT_ONCE = 256
 
 
 class MarkedText:
@@ -96,7 +97,11 @@ def _fill_stand_ins(text: str, roles: bytearray) -> str:
 def _removed(text: str, clean: str) -> list[int]:
     """The indexes of the characters of `text` that `clean` lacks."""
     gone: list[int] = []
-    for index, character in enumerate(text):
-        if not clean.startswith(character, index - len(gone)):
-            gone.append(index)
+    for start in range(0, len(text), _COMPARED_AT_ONCE):
+        checkpoint()
+        piece = text[start : start + _COMPARED_AT_ONCE]
+        if not clean.startswith(piece, start - len(gone)):
+            for index, character in enumerate(piece, start):
+                if not clean.startswith(character, index - len(gone)):
+                    gone.append(index)
     return gone

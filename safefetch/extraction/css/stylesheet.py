@@ -64,7 +64,7 @@ class Stylesheet:
         self._selectors, self._rule_numbers = parsed.selector_lists.copy(), list(range(len(parsed.bodies)))
         for number, selectors in enumerate(checked(parsed.selector_lists)):
             if "," in selectors:
-                self._selectors[number], *others = split(selectors, ",")
+                self._selectors[number], *others = dict.fromkeys(split(selectors, ","))
                 self._selectors += others
                 self._rule_numbers += [number] * len(others)
         # The index leads from a name to the last selector that needs it, and from each to the one before.

@@ -1,14 +1,14 @@
 """The tags, text and lines of `html` mode, escaped and with their white space folded."""
 
 import re
-from html import escape
 
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.text.neutralise import neutralise
 from safefetch.text.structure import Structure
-from safefetch.text.tagged import TaggedText
+from safefetch.text.tagged import TaggedText, entity
 
+_AMPERSAND, _LESS, _GREATER = map(entity, ("&amp;", "&lt;", "&gt;"))
 _WHITE_SPACE = re.compile(r"[ \t\n]{2,}|[\t\n]")
 
 
@@ -26,7 +26,7 @@ class HtmlOutput:
         """Neutralised text whose white space is kept. It must follow a tag."""
         if text:
             self._begin_piece()
-            self._tagged.add_text(escape(text, quote=False))
+            self._tagged.add_text(text.replace("&", _AMPERSAND).replace("<", _LESS).replace(">", _GREATER))
 
     def add_tag(self, name: str, written: str) -> None:
         """`written` is what follows the `<`."""

@@ -8,13 +8,16 @@ from urllib.parse import quote
 from ada_url import join_url, normalize_url
 from turbohtml import Element
 
-from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.html.elements import BLOCKS, BOXES, UNWRITTEN, alt_text
+from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.document import MAX_LINKS, Link
 from safefetch.text.neutralise import one_line
 
 MAX_URL = 2048
 MAX_LINK_TEXT = 200
+_LABEL_ROWS, _LABEL_CHARACTERS = 200, 1000
+_SET_APART = BLOCKS | BOXES | {"br", "img"}
 
 # The authority has no userinfo: `https://bank.example@evil.example/` reads as another host than it is.
 _ALLOWED = re.compile(r"https?://(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::[0-9]++)?(?=/)|mailto:")
@@ -88,16 +91,37 @@ class Links:
         return tuple(self._written.values())
 
     def listed(self, table: PageTable) -> tuple[Link, ...]:
-        """All the links in a table, each once, within the same limits as those written."""
+        """All the links that show in a table, each once, within the same limits as those written."""
         rows = table.select("a")
         references = list(map(Element.attr, table.elements[rows].tolist(), repeat("href")))
         links: dict[str, Link] = {}
         room = self._room
         for row, url in checked(zip(rows, map(self._resolved, references), strict=True)):
-            if url and url not in links:
-                room -= len(url)
-                if room < 0 or len(links) == MAX_LINKS:
+            known = links.get(url or "")
+            if url and not (known and known.text) and (label := _label_of(table, row)) is not None:
+                room -= 0 if known else len(url)
+                if room < 0 or (len(links) == MAX_LINKS and not known):
                     break
-                links[url] = Link(url, one_line(table.text_of(row), MAX_LINK_TEXT))
+                links[url] = Link(url, label)
         self._listed = links
         return tuple(links.values())
+
+
+def _label_of(table: PageTable, link: int) -> str | None:
+    """A link's words, or else its picture's. None if it has neither, so that there is nothing to click.
+
+    Links can nest, so only the start of each is read.
+    """
+    tags, texts = table.tag, table.text
+    words, alt, has_picture = "", "", False
+    row, stop = link + 1, min(table.end[link], link + _LABEL_ROWS)
+    while row < stop and len(words) < _LABEL_CHARACTERS:
+        tag = tags[row]
+        if tag == TEXT:
+            words += texts[row][:_LABEL_CHARACTERS] if not texts[row].isspace() else " "
+        elif tag in _SET_APART:
+            words += " "
+            has_picture |= tag in ("img", "svg")
+            alt = alt or (alt_text(table.element[row]) if tag == "img" else "")
+        row = table.end[row] if tag in UNWRITTEN else row + 1
+    return one_line(words, MAX_LINK_TEXT) or (alt if has_picture else None)

@@ -2,29 +2,32 @@
 
 The parsed tree still holds the hidden nodes. If the selector were matched against it, `li:first-child`
 could name an item that nobody sees, and `:has()` could test what hidden content says. So it is matched
-against a copy of the tree that has been cut down to the rows of the table.
+against a copy of the tree that has been cut down to the rows of the table. A selector that looks only at
+an element and its ancestors cannot tell the two apart, and needs no copy.
 """
 
+import re
 from copy import deepcopy
 from dataclasses import replace
+from itertools import compress, count, repeat
 
 import numpy as np
-from turbohtml import Element, Node, SelectorSyntaxError, Text
+from turbohtml import Node, SelectorSyntaxError, Text
 
 from safefetch.errors import FetchError
 from safefetch.extraction.html.elements import COLLAPSED
 from safefetch.extraction.html.shadow import shadow_roots
-from safefetch.extraction.html.table import TEXT, PageTable, integers
+from safefetch.extraction.html.table import TEXT, Numbers, PageTable, integers
 from safefetch.extraction.loops import checked
 
+_LOOKS_FURTHER = re.compile(rf"[:+~\\]|{COLLAPSED}", re.IGNORECASE)
 _ROW_TAGS = ("tr", "thead", "tbody", "tfoot")
 
 
 def select(seen: PageTable, selector: str) -> PageTable:
     """The table with the matches as its roots. A match inside another is written once, as part of it."""
-    copies = _copy_of_tree(seen)
     try:
-        found = [copies[0]] if copies[0].closest(selector) else copies[0].select(selector)
+        found = _matching_rows(seen, selector)
     except SelectorSyntaxError:
         raise FetchError(
             "invalid_arguments",
@@ -37,19 +40,28 @@ def select(seen: PageTable, selector: str) -> PageTable:
             "The selector matches nothing that a reader of the page sees.",
             'Leave it out, or use mode "html" to see the page\'s elements.',
         )
-    row_of = dict(zip(copies.values(), copies, strict=True))
-    matches = _outermost(seen, [row_of[element] for element in found])
+    matches = _outermost(seen, found)
     return _with_rows_in_tables(seen, [_whole_code_block(seen, match) for match in checked(matches)])
 
 
-def _copy_of_tree(seen: PageTable) -> dict[int, Element]:
+def _matching_rows(seen: PageTable, selector: str) -> list[int]:
+    needs_copy = _LOOKS_FURTHER.search(selector) or seen.select("math") or shadow_roots(seen.tree.document)
+    elements = _copy_of_tree(seen) if needs_copy else seen.elements
+    body = elements[0]
+    if body.closest(selector):
+        return [0]
+    found = set(body.select(selector))
+    return list(compress(count(), map(found.__contains__, elements)))
+
+
+def _copy_of_tree(seen: PageTable) -> Numbers:
     """The copy of each element, by its row."""
     document = seen.tree.document
-    copy = deepcopy(document)
-    originals, clones = (top.iter_elements(include_self=True) for top in (document, copy))
-    copy_of = dict(zip(originals, clones, strict=True))
-    rows = np.flatnonzero(seen.is_element).tolist()
-    copies = dict(zip(rows, map(copy_of.__getitem__, seen.elements[rows]), strict=True))
+    originals, clones = (top.iter_elements(include_self=True) for top in (document, deepcopy(document)))
+    by_origin = np.empty(len(seen.tree.nodes) + 1, object)
+    by_origin[integers(map(seen.tree.origin_of.get, originals, repeat(-1)))] = np.fromiter(clones, object)
+    by_origin[-1] = None
+    copies = by_origin.take(seen.origins)
 
     # An element needs new children if the table has left some out, added some, or drawn a shadow tree.
     differs = np.bincount(seen.parents[1:], minlength=len(seen)) != integers(map(len, seen.element))

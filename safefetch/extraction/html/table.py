@@ -193,12 +193,16 @@ class PageTable:
         """The rows that match, in order: all of them, or those inside one row. Don't change the result."""
         rows = self._selected.get(query)
         if rows is None:
-            tags, selectors = split_query(query)
-            found = self.tree.select(selectors) if selectors else []
-            rows = self.rows_of(found) if found else []
-            if not tags.isdisjoint(self.tag_names):
-                rows += np.flatnonzero(self.has_tag(tags)).tolist()
-            rows = self._selected[query] = sorted(set(rows)) if found else rows
+            tags, by_levels = split_query(query)
+            rows = []
+            for levels, selectors in by_levels.items():
+                found = self.tree.select(selectors)
+                matches = self.rows_of(found) if found else []
+                for _ in range(levels):
+                    matches = [self.parent[match] for match in matches if match]
+                rows += matches
+            tagged = [] if tags.isdisjoint(self.tag_names) else _listed(self.has_tag(tags).nonzero()[0])
+            rows = self._selected[query] = sorted({*rows, *tagged}) if rows else tagged
         if inside is None or not rows:
             return rows
         return rows[bisect_right(rows, inside) : bisect_left(rows, self.end[inside])]

@@ -21,18 +21,25 @@ from safefetch.text.cancellation import checkpoint
 Selectors = tuple[tuple[str, frozenset[str]], ...]
 """Selectors, each with the classes and ids that a page must have for it to match."""
 
-_HAS = re.compile(r":has\(([^(),]*)\)\Z")
-"""What a selector looks for with a closing `:has()` must be on the page too."""
+_HAS_CHILD = re.compile(r"(.+):has\((>[^(),]*)\)")
 
 
 @cache
-def split_query(query: str) -> tuple[frozenset[str], Selectors]:
-    """The bare tags in a list of selectors, and the other selectors. It is only for our own constants."""
+def split_query(query: str) -> tuple[frozenset[str], dict[int, Selectors]]:
+    """The bare tags in a list of selectors, and the other selectors. It is only for our own constants.
+
+    The tree still holds hidden nodes, and those must not count for `a:has(> b)`. So that becomes `a > b`.
+    Each selector is listed under the number of levels by which the wanted element lies above its match.
+    """
     parts = split(query, ",")
     tags = frozenset(part for part in parts if re.fullmatch(r"[-\w]+", part))
-    return tags, tuple(
-        (part, frozenset(required_names(_HAS.sub(r" \1", part)))) for part in parts if part not in tags
-    )
+    by_levels: dict[int, Selectors] = {}
+    for part in parts:
+        if part not in tags:
+            has = _HAS_CHILD.fullmatch(part)
+            selector, levels = (f"{has[1]} {has[2]}", has[2].count(">")) if has else (part, 0)
+            by_levels[levels] = (*by_levels.get(levels, ()), (selector, frozenset(required_names(selector))))
+    return tags, by_levels
 
 
 @dataclass(eq=False)

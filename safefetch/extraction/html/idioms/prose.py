@@ -133,7 +133,11 @@ def nest_lists(table: PageTable) -> Edits:
     item_of: dict[int | None, int] = {}
     for nested in checked(table.in_roots("ul, ol")):
         if table.tag[table.parent[nested]] in ("ul", "ol"):
-            before = next((row for row in table.previous_siblings(nested) if table.tag[row] != TEXT), None)
+            # Loose text between the two would run into the item's own, so then the list stays where it is.
+            siblings = table.previous_siblings(nested)
+            before = next(
+                (row for row in siblings if table.tag[row] != TEXT or table.text[row].strip()), None
+            )
             if item := before if before and table.tag[before] == "li" else item_of.get(before):
                 item_of[nested] = item
                 edits.adopt(item, nested)

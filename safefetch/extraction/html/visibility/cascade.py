@@ -122,7 +122,7 @@ class Cascade:
         # A first line is the whole of a short text, so it is styled as the element is.
         if pseudo_element not in ("", "first-line"):
             return
-        elements = self._select(selector, "*" if "::slotted" in written else key, rule.owner)
+        elements = self._select(selector, written, key, rule.owner)
         if not elements or ("," in rule.selector_list and not self._is_valid(rule.selector_list)):
             return
         weight = (1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)
@@ -164,13 +164,13 @@ class Cascade:
             return in_shadow_tree(selector, path_to(self._hosts[style], self._budget))
         return selector
 
-    def _select(self, selector: str, key: str, style: Element) -> list[Element]:
+    def _select(self, selector: str, written: str, key: str, style: Element) -> list[Element]:
         """A sheet styles its own tree. One in a shadow tree may also name the host and its children."""
-        elements = self._matcher.select(selector, key)
+        elements = self._matcher.select(selector, "*" if "::slotted" in written else key)
         if not self._hosts:
             return elements
         host = self._hosts.get(style)
-        reaches_out = host is not None and selector.startswith(":where(")
+        reaches_out = host is not None and (":host" in written or "::slotted" in written)
         return [e for e in elements if self._hosts.get(e) == host or (reaches_out and host in (e, e.parent))]
 
     @cached_property

@@ -1,7 +1,7 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 from urllib.parse import quote
 
@@ -50,10 +50,9 @@ class Links:
     def __init__(self, base: str | None, room: int) -> None:
         self.omitted = 0
         self._room = self._room_left = room
-        self._base = base
         root = _ALLOWED.match(absolute("/", base) or "")
-        self._origin = root[0] if root else ""
-        self._resolved = lru_cache(1024)(self._resolve)  # reference pages name the same targets many times
+        # Each target is resolved for the list and again for the content, and often many times in each.
+        self._resolved = lru_cache(4096)(partial(_resolve, base, root[0] if root else ""))
         self._listed: dict[str, Link] = {}
         self._written: dict[str, Link] = {}
 
@@ -65,20 +64,6 @@ class Links:
             return None
         self._room_left -= len(url or "")
         return url
-
-    def _resolve(self, reference: str | None) -> str | None:
-        if reference and (plain := _PLAIN.fullmatch(reference)) and (plain[1] or self._origin):
-            whole = reference if plain[1] else self._origin + reference
-            return whole if len(whole) <= MAX_URL else None
-        url = None if reference is None else absolute(reference, self._base)
-        start = _ALLOWED.match(url) if url else None
-        if not url or not start:
-            return None
-        rest = _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), url[start.end() :])
-        if ("(" in rest or ")" in rest) and not _BALANCED.fullmatch(rest):
-            rest = rest.replace("(", "%28").replace(")", "%29")
-        url = start[0] + rest
-        return url if len(url) <= MAX_URL else None
 
     def record(self, url: str, text: str) -> None:
         if url not in self._written and len(self._written) < MAX_LINKS:
@@ -97,8 +82,9 @@ class Links:
         links: dict[str, Link] = {}
         room = self._room
         for row, url in checked(zip(rows, map(self._resolved, references), strict=True)):
-            known = links.get(url or "")
-            if url and not (known and known.text) and (label := _label_of(table, row)) is not None:
+            if not url or ((known := links.get(url)) and known.text):
+                continue
+            if (label := _label_of(table, row)) is not None:
                 room -= 0 if known else len(url)
                 if room < 0 or (len(links) == MAX_LINKS and not known):
                     break
@@ -107,12 +93,29 @@ class Links:
         return tuple(links.values())
 
 
+def _resolve(base: str | None, origin: str, reference: str | None) -> str | None:
+    if reference and (plain := _PLAIN.fullmatch(reference)) and (plain[1] or origin):
+        whole = reference if plain[1] else origin + reference
+        return whole if len(whole) <= MAX_URL else None
+    url = None if reference is None else absolute(reference, base)
+    start = _ALLOWED.match(url) if url else None
+    if not url or not start:
+        return None
+    rest = _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), url[start.end() :])
+    if ("(" in rest or ")" in rest) and not _BALANCED.fullmatch(rest):
+        rest = rest.replace("(", "%28").replace(")", "%29")
+    url = start[0] + rest
+    return url if len(url) <= MAX_URL else None
+
+
 def _label_of(table: PageTable, link: int) -> str | None:
     """A link's words, or else its picture's. None if it has neither, so that there is nothing to click.
 
     Links can nest, so only the start of each is read.
     """
     tags, texts = table.tag, table.text
+    if table.end[link] == link + 2 and tags[link + 1] == TEXT:
+        return one_line(texts[link + 1], MAX_LINK_TEXT) or None
     words, alt, has_picture = "", "", False
     row, stop = link + 1, min(table.end[link], link + _LABEL_ROWS)
     while row < stop and len(words) < _LABEL_CHARACTERS:

@@ -64,7 +64,10 @@ async def conversation(policy):
 async def mcp(policy):
     from mcp import Client
 
+    from safefetch.fetching.warm_up import FOR_A_SERVER, warm_up
     from safefetch.integrations.mcp import create_server
+
+    warm_up(lambda: safefetch.Policy.load(policy), *FOR_A_SERVER)  # as `safefetch mcp` does
 
     async def fetch(url, **arguments):
         result = await client.call_tool("fetch", {"url": url, **arguments})

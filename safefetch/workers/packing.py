@@ -2,7 +2,8 @@
 
 import json
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from safefetch.text.document import MAX_LINKS, Document, Link, with_structure
@@ -36,7 +37,9 @@ def document_from(fields: Mapping[str, Any], parts: Sequence[memoryview]) -> Doc
     structure = Structure(
         text_of(content), bytes(roles), bytes(kinds), _offsets(edges), _offsets(section_starts)
     )
-    links: dict[str, Any] = dict(zip(("links", "visible_links"), map(_links, listed), strict=False))
+    link = cache(Link)  # Most links are in both lists.
+    lists = [_links(part, link) for part in listed]
+    links: dict[str, Any] = dict(zip(("links", "visible_links"), lists, strict=False))
     return with_structure(Document(structure.content, **fields, **links), structure)
 
 
@@ -46,6 +49,6 @@ def _offsets(part: memoryview) -> "array[int]":
     return offsets
 
 
-def _links(part: memoryview) -> tuple[Link, ...]:
+def _links(part: memoryview, link: Callable[[str, str], Link]) -> tuple[Link, ...]:
     lines = text_of(part).split("\n", 2 * MAX_LINKS)[:-1]
-    return tuple([Link(url, text) for url, text in zip(lines[::2], lines[1::2], strict=True)])
+    return tuple([link(url, text) for url, text in zip(lines[::2], lines[1::2], strict=True)])

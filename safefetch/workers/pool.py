@@ -179,9 +179,10 @@ class WorkerPool:
         """Once no job is left, kill extra workers that are still starting, so no work outlasts the calls."""
         if not self._waiting and not any(worker.ticket for worker in self._workers):
             for worker in self._workers[self._size :]:
-                if worker.process and not worker.ready:
+                if not worker.ready:
                     worker.dismissed = True
-                    worker.process.kill()
+                    if worker.process:
+                        worker.process.kill()
 
     def _short_of_workers(self) -> bool:
         count = len(self._workers)
@@ -226,6 +227,8 @@ class WorkerPool:
         started = accepted = False
         try:
             process = worker.process = WorkerProcess(MEMORY_BYTES)
+            if worker.dismissed:  # It had no process to kill yet.
+                process.kill()
             process.wait_until_ready()
             started = worker.ready = True
             while ticket := self._take_job(worker):

@@ -73,6 +73,12 @@ GENERATED = {
     "many trailers": Case(
         lambda: HEAD + b"Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n" + b"a:\n" * 30_000 + b"\r\n", None
     ),
+    "spaces in a header": Case(
+        lambda: HEAD + b"a:" + b" " * 90_000 + b"\0\r\nContent-Length: 1\r\n\r\nx", None
+    ),
+    "spaces in chunk lines": Case(
+        lambda: HEAD + b"Transfer-Encoding: chunked\r\n\r\n0;" + b" " * 90_000 + b"\nx\r\n\r\n", None
+    ),
     "error page": Case(
         lambda: b"HTTP/1.1 403 \r\nContent-Length: 20000\r\n\r\n" + b"verify you <title " * 1112,
         None,

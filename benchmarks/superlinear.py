@@ -19,6 +19,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import h11
 import httpcore
 
 import safefetch
@@ -33,9 +34,10 @@ from safefetch.text.structure import Role, Structure
 from safefetch.transport.client import cache
 from safefetch.transport.client.retry import status_error
 from safefetch.transport.client.robots_rules import QUICK_BYTES, RobotsFile
+from safefetch.transport.cookies import Cookies
 from safefetch.transport.exchange import Response
-from safefetch.transport.parser_feed import MAX_LINES
 from safefetch.transport.reply import Reply
+from safefetch.transport.tidy import MAX_LINES, ResponseTidier
 
 MOST_GROWTH, LONGEST_HOLD = 1.4, 0.05
 SEARCH_SIZE, TOO_QUICK_TO_JUDGE = 4000, 0.005
@@ -70,6 +72,7 @@ PROVENANCE = Provenance(
     bytes=0,
     sha256="",
 )
+CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 SCRUBBER = Scrubber(("Bearer sesame/+-0123456789",))
 LONG, HEADER = 400_000, 100_000
 """Many pieces of a text that is read in pieces, and the most that the HTTP parser takes."""
@@ -102,10 +105,33 @@ def headers(text):
     """Each line is a header. Those that we read get the whole text."""
     value = text.encode()[:HEADER].replace(b"\n", b"\0")
     repeated = [(b"a", b"%d%s" % (n, line)) for n, line in enumerate(value.split(b"\0", 3 * MAX_LINES))]
-    Response(httpcore.Response(200, headers=repeated), argparse.Namespace(channel=None, feed=None), "GET")
+    Response(httpcore.Response(200, headers=repeated), argparse.Namespace(channel=None), "GET")
     for name in ("retry-after", "date"):
         checkpoint()
         status_error(429, {name: value.decode("latin-1")})
+
+
+def parsing(start):
+    """The HTTP parser, on a response that goes on from `start` with the text."""
+
+    def run(text):
+        tidier, parser = ResponseTidier(), h11.Connection(h11.CLIENT, max_incomplete_event_size=2 * HEADER)
+        parser.send(h11.Request(method="GET", target="/", headers=[("Host", "a")]))
+        wire = start + text.encode()[: HEADER - 100] + b"\r\n\r\n"
+        with contextlib.suppress(h11.ProtocolError):
+            for at in range(0, len(wire), 16_384):
+                if tidied := tidier.feed(wire[at : at + 16_384]):
+                    parser.receive_data(tidied)
+                while parser.next_event() not in (h11.NEED_DATA, h11.PAUSED):
+                    checkpoint()
+
+    return run
+
+
+def cookies(text):
+    jar, target = Cookies(), check_url(URL, POLICY)
+    jar.store(target, [f"a={text}", f"b=1;expires={text}", f"c=1;domain={text}", f"d=1;path={text}"])
+    jar.header_for(target)
 
 
 def caching(text):
@@ -125,7 +151,12 @@ def plain_text(charset):
 
 STEPS = {
     "control": Step(lambda text: re.findall(r"\[[^\]]*\]", text), 20_000),
+    "status line": Step(parsing(b"HTTP/1.1 200"), HEADER),
+    "header line": Step(parsing(b"HTTP/1.1 200 OK\r\na:"), HEADER),
+    "chunk line": Step(parsing(CHUNKED + b"1;"), HEADER),
+    "trailer line": Step(parsing(CHUNKED + b"0\r\na:"), HEADER),
     "headers": Step(headers, HEADER),
+    "cookies": Step(cookies, 5000),
     "cache headers": Step(caching, HEADER),
     "redirect": Step(
         lambda text: check_redirect(text, check_url(URL, POLICY), POLICY, from_inside=False), 8000
@@ -152,7 +183,7 @@ STEPS = {
     "links in text": Step(lambda text: in_turns(links_in(Structure.verbatim(text), 0, len(text))), LONG),
     "envelope": Step(lambda text: str(page(text)), LONG),
     "JSON": Step(lambda text: in_turns(json_pieces(page(text))), LONG),
-    "a program's Markdown": Step(lambda text: safefetch.Document(text).text, 100_000),
+    "a typed quote's Markdown": Step(lambda text: safefetch.Document(text).text, 20_000),
     "a program's HTML": Step(lambda text: safefetch.Document(text, "html").text, LONG),
 }
 

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from time import monotonic
+from time import monotonic, time
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
@@ -68,6 +68,8 @@ class Provenance(BaseModel):
     """The hash of the body after decompression."""
     certificate_sha256: str | None = None
     cached: bool = False
+    confirmed_at: datetime | None = None
+    """When the server last said that the cached body was still current, if it was asked."""
 
     @field_validator("content_type")
     @classmethod
@@ -105,6 +107,8 @@ class _View:
     # The envelope's random code is drawn once for each view, not on each `str()`. A prompt that is built
     # twice is then identical, so a model provider can cache it.
     boundary: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
+    made_at: float = field(default_factory=lambda: time(), compare=False)
+    """The envelope gives the copy's age at this time, for the same reason."""
 
 
 class Evidence(BaseModel):
@@ -214,7 +218,7 @@ class Evidence(BaseModel):
         return snapshot_of(self).size
 
     def __str__(self) -> str:
-        return envelope(self, self._view.boundary)
+        return envelope(self, self._view.boundary, self._view.made_at)
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         """Leave out the page's text, because a repr reaches logs and tracebacks with no envelope."""

@@ -61,9 +61,11 @@ _compiled = cache(re.compile)  # on first use: most processes never meet a wall
 
 
 def is_challenge(body: bytes, headers: Mapping[str, str]) -> bool:
-    """Whether a 403, 429 or 503 response is a bot wall. Header names are in lower case."""
+    """Whether a response is a bot wall, by its headers or by the start of an error page's body."""
     if any(headers.get(name, "").strip().lower() in ("challenge", "captcha") for name in _HEADERS):
         return True
+    if not body:
+        return False
     markup = body[:_EXAMINED_BYTES].decode(errors="replace").lower()
     title = _compiled(_TITLE_ELEMENT).search(markup)
     if has_wall_marker(markup) or (title and is_wall_title(title[1])):

@@ -24,5 +24,7 @@ class Options:
     selector: str | None = None
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
+    refresh: str = ""
+    """The Refresh header."""
     resources: Resources = field(default_factory=Resources)
     limits: FormatLimits = field(default_factory=FormatLimits)

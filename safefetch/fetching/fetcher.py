@@ -19,6 +19,7 @@ from safefetch.fetching.arguments import extraction_options
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
 from safefetch.fetching.labelling import labelled
 from safefetch.fetching.offload import run_job, view_of
+from safefetch.fetching.stray_punctuation import explain_missing_page
 from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.secrets import loggable_url
@@ -34,6 +35,7 @@ from safefetch.workers.jobs import ExtractJob, RobotsJob
 from safefetch.workers.pool import shared_pool
 
 AuditTarget = AuditLog | str | os.PathLike[str] | None
+_WALL_STATUSES = (403, 405, 429, 503)
 
 
 class AsyncFetcher:
@@ -96,6 +98,9 @@ class AsyncFetcher:
                     evidence = await view_of(whole, wanted, isolate=self._isolate)
             except TimeoutError:
                 raise deadline_error(call.attempts) from None
+            except FetchError as error:
+                explain_missing_page(error, start)
+                raise
         except FetchError as error:
             error.url = shown_url(url, self.policy)
             event = "fetch_denied" if error.kind == "denied" else "fetch_failed"
@@ -135,15 +140,19 @@ class AsyncFetcher:
 
         A reader has no network access, so it may answer with URLs that it needs instead of a document. A
         resource, such as a stylesheet, is fetched and the reader runs again. A URL that replaces the page, as
-        in a `<meta refresh>`, is followed like a redirect.
+        in a refresh, is followed like a redirect.
         """
         accept = accept_header(options.mode, options.selector)
-        wanted = Wanted(accept, self.policy.limits.max_bytes, check_type=declared_format, explain=_spot_wall)
+        wanted = Wanted(
+            accept, self.policy.limits.max_bytes, check_headers=_check_headers, explain=_spot_wall
+        )
         if self._isolate:
             shared_pool().warm()
+        alone = False
         while True:
-            reply = await self._client.get(chain, wanted, use_cache=use_cache)
-            page = replace(options, content_type=reply.headers.get("content-type", ""), url=chain.target.url)
+            reply = await self._client.get(chain, wanted, use_cache=use_cache, alone=alone)
+            content_type, refresh = (reply.headers.get(name, "") for name in ("content-type", "refresh"))
+            page = replace(options, content_type=content_type, refresh=refresh, url=chain.target.url)
             subrequests = Subrequests(self._client, self.policy, chain, reply, use_cache=use_cache)
             while True:
                 job = ExtractJob(reply.body, replace(page, resources=subrequests.resources))
@@ -157,15 +166,21 @@ class AsyncFetcher:
                 if answer[0].replaces_page:
                     break
                 await subrequests.get(answer)
-            chain.follow(answer[0].url, reply)
+            if not (alone := reply.lacks_its_cookies):
+                chain.follow(answer[0].url, reply)
 
 
 async def _ask_robots(file: RobotsFile, url: str, *, isolate: bool) -> bool:
     return await run_job(RobotsJob(file, url), isolate=isolate)
 
 
+def _check_headers(status: int, headers: Mapping[str, str]) -> None:
+    _spot_wall(status, b"", headers)  # AWS WAF sends its challenge with status 202.
+    declared_format(headers.get("content-type", ""))
+
+
 def _spot_wall(status: int, body: bytes, headers: Mapping[str, str]) -> None:
-    if status in (403, 429, 503) and bot_walls.is_challenge(body, headers):
+    if bot_walls.is_challenge(body if status in _WALL_STATUSES else b"", headers):
         error = bot_walls.challenge_error()
         error.http_status = status
         raise error

@@ -2,9 +2,14 @@
 
 They apply the URL and address rules, the byte caps and the deadline to each request. Redirects, retries,
 cookies and credentials stay the client's business. docs/library.md lists what bypasses a transport.
+
+httpx2 is a fork of httpx with the same interface, but its clients accept only their own classes. So each
+response and error is built from the library that the request came from.
 """
 
 import asyncio
+import sys
+from typing import Any
 
 import httpx
 
@@ -33,6 +38,18 @@ class GuardTimeout(GuardError, httpx.TimeoutException):
     pass
 
 
+def _library_of(request: httpx.Request) -> Any:
+    return httpx if isinstance(request, httpx.Request) else sys.modules["httpx2"]
+
+
+def _error_class(request: httpx.Request, error: FetchError) -> Any:
+    if _library_of(request) is httpx:
+        return GuardTimeout if error.kind == "timeout" else GuardError
+    from safefetch.fetching import httpx2_errors
+
+    return httpx2_errors.GuardTimeout if error.kind == "timeout" else httpx2_errors.GuardError
+
+
 class AsyncGuardedTransport(httpx.AsyncBaseTransport):
     """`httpx.AsyncClient(transport=AsyncGuardedTransport(policy))`. Needs asyncio."""
 
@@ -45,7 +62,7 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         shown = shown_url(str(request.url), self._policy)
         try:
             try:
-                target = check_url(str(request.url), self._policy)
+                target = check_url(str(request.url), self._policy, for_transport=True)
                 async with asyncio.timeout(self._policy.limits.timeout) as deadline:
                     response = await self._send(request, target)
             except TimeoutError:
@@ -55,8 +72,7 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
                 raise late from None
         except FetchError as error:
             emit("request_failed", method=request.method, url=loggable_url(shown or ""), code=error.code)
-            kind = GuardTimeout if error.kind == "timeout" else GuardError
-            failure = kind(**{**error.fields(), "url": shown})
+            failure = _error_class(request, error)(**{**error.fields(), "url": shown})
             failure.request = request
             raise failure from None
         emit("request_completed", method=request.method, url=loggable_url(target.url))
@@ -87,7 +103,10 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         headers = response.raw_headers
         if request.method != "HEAD" and (not body or "content-encoding" in response.headers):
             headers = [pair for pair in headers if pair[0].lower() not in _STALE_RESPONSE_HEADERS]
-        answer = httpx.Response(response.status, headers=headers, stream=httpx.ByteStream(body))
+        library = _library_of(request)
+        answer: httpx.Response = library.Response(
+            response.status, headers=headers, stream=library.ByteStream(body)
+        )
         if answer.has_redirect_location and not is_internal(target, response.address, self._policy):
             self._refuse_inward_redirect(request, target, answer)
         return answer
@@ -99,14 +118,15 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         the client chose itself. Location is read from the same response object that httpx will use, because
         httpx picks one charset for all headers and we must see the URL that it will see.
         """
+        library = _library_of(request)
         try:
-            url = httpx.URL(answer.headers["location"])
+            url = library.URL(answer.headers["location"])
             if url.scheme and not url.host:
                 url = url.copy_with(host=request.url.host)
             destination = parse_url(str(request.url.join(url) if url.is_relative_url else url))
         except FetchError:  # If the client follows this URL, `check_url` will refuse it then.
             return
-        except (httpx.InvalidURL, ValueError):
+        except (library.InvalidURL, ValueError):
             raise FetchError(
                 "bad_response", "The redirect's URL is not valid.", "The site is at fault."
             ) from None

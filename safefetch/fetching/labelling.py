@@ -39,6 +39,7 @@ async def labelled(document: Document, reply: Reply, chain: Chain, policy: Polic
         sha256=reply.sha256,
         certificate_sha256=reply.certificate_sha256,
         cached=reply.cached,
+        confirmed_at=datetime.fromtimestamp(reply.confirmed_at, UTC) if reply.confirmed_at else None,
     )
     warnings = [_UPGRADED] if any(hop.upgraded for hop in chain.hops) else []
     if reply.end_unconfirmed:

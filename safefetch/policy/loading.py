@@ -112,6 +112,10 @@ def _read(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         hint = "Correct that line." + (" Put a Windows path in single quotes." if b"\\" in data else "")
         raise _invalid(f"{path} is not valid TOML: {error}.", hint) from None
+    if not settings:  # A failed write leaves such a file, and the defaults would drop its allow list.
+        raise _invalid(
+            f"{path} is empty: it has no settings.", "Restore it. For the defaults, write `version = 1`."
+        )
     for table, key in _PATH_KEYS:
         if isinstance(settings.get(table), dict) and isinstance(value := settings[table].get(key), str):
             settings[table][key] = path.parent / os.path.expanduser(value.strip())

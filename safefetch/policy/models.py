@@ -37,6 +37,7 @@ class Network(_Table):
     proxy: fields.ProxyUrl | None = Field(default=None, repr=False)
     proxy_auth_env: fields.Variable | None = None
     proxy_resolves: bool = False
+    transports_send_keys: bool = False
 
 
 class Limits(_Table):
@@ -55,6 +56,7 @@ class Politeness(_Table):
 class Cache(_Table):
     enabled: bool = True
     max_bytes: fields.Positive = 10_000_000
+    max_age: float = Field(default=60.0, ge=0)
     directory: Path | None = None
 
 

@@ -9,7 +9,8 @@ import ada_url
 from safefetch.errors import FetchError
 from safefetch.policy.addresses import Address
 
-MAX_URL_LENGTH = 2048
+MAX_URL_LENGTH = 8192
+"""Signed links run to thousands of characters. RFC 9110, 4.1 asks for at least 8,000."""
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.\-\t\r\n]*:(?!\d+(?:[/?#]|$))|https?:", re.IGNORECASE)
 # A lone word is more likely a mistake than a host, so a host with no scheme needs a dot or a port.
@@ -56,6 +57,7 @@ def parse_url(url: str, base: str | None = None) -> Target:
         raise FetchError("invalid_url", "The URL is not a string.", _EXAMPLE)
     url = url.strip(_PADDING)
     _check_length(url)
+    url = url if base else _unwrapped(url)
     try:
         parsed = ada_url.URL(url if base else with_scheme(url), base)
     except ValueError:
@@ -95,6 +97,14 @@ def parse_url(url: str, base: str | None = None) -> Target:
         literal=None if is_name else ip_address(host),
         upgraded=scheme == "http:",
     )
+
+
+def _unwrapped(url: str) -> str:
+    """Mail and chat put a URL in angle brackets (RFC 3986, appendix C), and models put it in quotes."""
+    if url[:1] + url[-1:] not in ("<>", '""', "''", "``"):
+        return url
+    inner = url[1:-1].strip(_PADDING)
+    return inner.partition("|")[0] if url[0] == "<" else inner  # Slack writes <URL|label>.
 
 
 def with_scheme(url: str) -> str:

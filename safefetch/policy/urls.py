@@ -32,14 +32,18 @@ _METADATA_NAMES = ("metadata.google.internal", "metadata.goog", "instance-data.e
 _INTERNAL_SUFFIXES = ("internal", "local", "localdomain", "home.arpa", "lan", "corp", "home", "svc")
 
 
-def check_url(url: str, policy: Policy) -> Target:
+def check_url(url: str, policy: Policy, *, for_transport: bool = False) -> Target:
     """Apply every rule that needs no DNS to a URL from the caller."""
     try:
         target = parse_url(url)
         # Check before and after parsing. Parsing can disguise a key by lowering the host's case, and can
         # reveal one by removing a tab that split it.
-        if holds_key(url) or holds_key(target.url):
-            raise _secret_refusal()
+        may_hold_key = for_transport and policy.network.transports_send_keys
+        if not may_hold_key and (holds_key(url) or holds_key(target.url)):
+            refusal = _secret_refusal()
+            if for_transport:
+                refusal.hint = "If the URL needs it, as a webhook's may, set `network.transports_send_keys`."
+            raise refusal
         _check_target(target, policy)
     except FetchError as error:
         error.url = shown_url(url, policy)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from safefetch.errors import FetchError
 from safefetch.policy.credentials import headers_for
@@ -11,6 +12,9 @@ from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_redirect, is_internal
 from safefetch.transport.call import FetchCall
 from safefetch.transport.reply import Reply
+
+if TYPE_CHECKING:
+    from safefetch.transport.cookies import Cookies
 
 OnRedirect = Callable[[Target], None]
 
@@ -32,6 +36,8 @@ class Chain:
         self._policy = policy
         self._max_redirects = max_redirects
         self._on_redirect = on_redirect
+        self._cookies: dict[bool, Cookies] = {}
+        """By whether a credential was sent. A cookie that answers one may be as good as the credential."""
 
     @property
     def target(self) -> Target:
@@ -43,17 +49,24 @@ class Chain:
             return {}
         return headers_for(self.target, self._policy)
 
+    def cookies(self) -> dict[str, str]:
+        jar = self._cookies.get(bool(self.credentials())) if self._cookies else None
+        header = jar and jar.header_for(self.target)
+        return {"Cookie": header} if header else {}
+
     def branch(self, url: str, reply: Reply) -> "Chain":
         """A chain for a resource of the page in `reply`. It begins as if the page had redirected there."""
         branch = copy(self)
         branch.hops, branch._page = list(self.hops), self.target
         branch._max_redirects += len(self.hops)
-        branch.follow(url, reply)
+        # A resource gets none of the page's cookies, so that it can be cached for other pages.
+        branch._cookies = {}
+        branch.follow(url, replace(reply, cookies=()))
         return branch
 
     def follow(self, location: str, reply: Reply) -> None:
         if len(self.hops) > self._max_redirects:
-            hint = "The site may loop, or need cookies. Try another source, or raise `limits.max_redirects`."
+            hint = "The site may loop. Try another source, or raise `limits.max_redirects`."
             if self.target.upgraded:
                 hint = "The site redirects to http://, so it may not serve this page over HTTPS."
             raise FetchError("too_many_redirects", f"More than {self._max_redirects} redirects.", hint)
@@ -70,6 +83,10 @@ class Chain:
             target = replace(target, is_resource=True)
         if self._on_redirect:
             self._on_redirect(target)
+        if reply.cookies:
+            from safefetch.transport.cookies import Cookies
+
+            self._cookies.setdefault(bool(self.credentials()), Cookies()).store(self.target, reply.cookies)
         self.hops.append(target)
         self.call.note(
             "subrequest_allowed" if self._page else "redirect_allowed", url=loggable_url(target.url)

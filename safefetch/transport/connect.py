@@ -14,10 +14,12 @@ _MAX_ADDRESSES = 8
 
 async def connect(address: Address, port: int) -> TcpStream:
     connection = socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6)
+    # Windows's event loop tells the family of a socket address by its number of parts.
+    destination = (str(address), port) if address.version == 4 else (str(address), port, 0, 0)
     try:
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        await asyncio.get_running_loop().sock_connect(connection, (str(address), port))
+        await asyncio.get_running_loop().sock_connect(connection, destination)
     except BaseException:
         connection.close()
         raise

@@ -4,6 +4,7 @@ A few kilobytes can expand to gigabytes (a decompression bomb). The reader check
 piece, so it stops such a body early. Stacked codings multiply the expansion, and are refused.
 """
 
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,6 +23,14 @@ ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _STEP = 65_536
 # RFC 9659 limits the window to 8 MB. By default a frame could make us allocate 128 MB before any output.
 _ZSTD_WINDOW_LOG = 23
+_SIGNATURE_BYTES = 4
+_GZIP_SIGNATURES = (b"\x1f\x8b",)
+# A frame, or one of the sixteen kinds of skippable frame (RFC 8878, 3.1).
+_ZSTD_SIGNATURES = (b"\x28\xb5\x2f\xfd", *(bytes([kind]) + b"\x2a\x4d\x18" for kind in range(0x50, 0x60)))
+# Any other label, such as `none` or `UTF-8`, is a server's mistake for no coding, and browsers ignore it.
+_CODINGS = re.compile(
+    r"(x-)?(gzip|deflate|br|zstd|compress|bzip2|xz|lzma|lz4|snappy)|dc[bz]|sdch|aes128gcm|exi|pack200-gzip"
+)
 
 
 class Decoder:
@@ -34,18 +43,27 @@ class Decoder:
 
 
 class _Framed(Decoder):
-    """gzip members or zstd frames, one after another."""
+    """gzip members or zstd frames, one after another.
 
-    def __init__(self, start_frame: Callable[[], Any]) -> None:
-        self._start_frame = start_frame
+    Bytes after a whole frame that do not begin another are ignored, as in browsers and curl. They are often
+    a line break or a comment that a script printed after its compressed output.
+    """
+
+    def __init__(self, start_frame: Callable[[], Any], first_bytes: tuple[bytes, ...] = ()) -> None:
+        self._start_frame, self._first_bytes = start_frame, first_bytes
         self._frame = start_frame()
+        self._after_frame = b""
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         while True:
             if self._frame.eof:
-                if not (data := data.lstrip(b"\0")):  # gzip tools ignore zero padding, and some add it
+                data = (self._after_frame + data).lstrip(b"\0")  # Some gzip tools pad with zeros.
+                if not data.startswith(self._first_bytes):
+                    # Keep enough to decide on the next read, which may bring the rest of a signature.
+                    self._after_frame = data[:_SIGNATURE_BYTES]
+                    self.complete = not (data and any(each.startswith(data) for each in self._first_bytes))
                     return
-                self._frame = self._start_frame()
+                self._frame, self._after_frame = self._start_frame(), b""
             piece = self._frame.decompress(data, _STEP)
             self.complete = self._frame.eof
             yield piece
@@ -93,18 +111,18 @@ CORRUPT_DATA = (zlib.error, zstd.ZstdError, brotli.error)
 
 def decoder_for(content_encoding: str) -> Decoder:
     codings = [coding.strip() for coding in content_encoding.lower().split(",")]
-    match [coding for coding in codings if coding not in ("", "identity")]:
+    match [coding for coding in codings if _CODINGS.fullmatch(coding)]:
         case []:
             return Decoder()
         case ["gzip" | "x-gzip"]:
-            return _Framed(lambda: zlib.decompressobj(zlib.MAX_WBITS | 16))
+            return _Framed(lambda: zlib.decompressobj(zlib.MAX_WBITS | 16), _GZIP_SIGNATURES)
         case ["deflate"]:
             return _Deflate()
         case ["br"]:
             return _Brotli()
         case ["zstd"]:
             window = {int(zstd.DecompressionParameter.window_log_max): _ZSTD_WINDOW_LOG}
-            return _Framed(lambda: zstd.ZstdDecompressor(options=window))
+            return _Framed(lambda: zstd.ZstdDecompressor(options=window), _ZSTD_SIGNATURES)
     raise FetchError(
         "bad_response",
         "The body is compressed more than once, or in a way that was not asked for.",

@@ -7,11 +7,8 @@ dialled. That needs a second look-up, and there is none: the addresses that were
 import hashlib
 import ssl
 from dataclasses import dataclass
-from functools import lru_cache
 from ipaddress import ip_address
-from pathlib import Path
 
-import certifi
 import httpcore
 
 from safefetch.audit.events import emit
@@ -23,8 +20,8 @@ from safefetch.transport.connect import connect, first_to_open
 from safefetch.transport.proxy import Proxy, connection_hint
 from safefetch.transport.resolve import Resolver
 from safefetch.transport.streams import TcpStream, TlsStream
+from safefetch.transport.tls import hung_up_in_handshake, tls_context, tls_error
 
-_CERTIFICATE_FAULTS = {9: "is not valid yet", 10: "has expired", 62: "is for another host"}  # X509_V_ERR_*
 _HTTP_ONLY = "The URL is http:// and was tried as https://, which the site may not offer. Try another source."
 
 
@@ -52,7 +49,9 @@ class Dialer:
                 tcp, address = await first_to_open(addresses, lambda address: connect(address, target.port))
                 channel = await self._secure(tcp, tcp, target, address)
         except ssl.SSLError as error:
-            raise _tls_error(error, target) from None
+            refusal = tls_error(error, target.host)
+            refusal.hint += f" {_HTTP_ONLY}" if target.upgraded else ""
+            raise refusal from None
         except OSError:
             hint = _HTTP_ONLY if target.upgraded else "The host may be down or unreachable. Try again later."
             hint = connection_hint(network) or hint
@@ -83,6 +82,11 @@ class Dialer:
         try:
             tls = TlsStream(below, tls_context(self._policy.network.ca_file), target.host)
             certificate = await tls.handshake()
+        except ConnectionError:
+            tcp.close()
+            failure = hung_up_in_handshake()
+            failure.hint = _HTTP_ONLY if target.upgraded else failure.hint
+            raise failure from None
         except BaseException:
             tcp.close()
             raise
@@ -133,36 +137,3 @@ class Dialer:
                 "Correct `network.proxy`.",
             )
         return addresses
-
-
-def tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    """A cached context, since building one takes tens of milliseconds.
-
-    The CA file's content is part of the cache key, so that a change to the file takes effect.
-    """
-    return _context_trusting(ca_file, ca_file and ca_file.read_bytes())
-
-
-@lru_cache(maxsize=8)
-def _context_trusting(ca_file: Path | None, _content: bytes | None) -> ssl.SSLContext:
-    # create_default_context() would let environment variables add trusted roots and log session keys.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    context.hostname_checks_common_name = False  # RFC 9110, 4.3.4
-    context.set_alpn_protocols(["http/1.1"])
-    context.load_verify_locations(certifi.where())
-    if ca_file:
-        context.load_verify_locations(ca_file)
-    return context
-
-
-def _tls_error(error: ssl.SSLError, target: Target) -> FetchError:
-    # OpenSSL's message is not passed on. It can quote the host name, which after a redirect is text that
-    # a server chose, and the model reads our errors.
-    if isinstance(error, ssl.SSLCertVerificationError):
-        fault = _CERTIFICATE_FAULTS.get(error.verify_code, "is not from a trusted authority")
-        hint = "Verification cannot be turned off. For a private authority, set `network.ca_file`."
-        message = f"The server's certificate {fault}."
-    else:
-        message, hint = "The TLS handshake failed.", "The host must offer TLS 1.2 or later."
-    return FetchError("tls_error", message, f"{hint} {_HTTP_ONLY}" if target.upgraded else hint)

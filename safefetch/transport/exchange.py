@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from itertools import islice
 from urllib.parse import quote
 
 import httpcore
@@ -15,6 +16,8 @@ from safefetch.transport.pool import Connection, ConnectionPool
 from safefetch.transport.streams import too_large
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_COOKIE_BYTES = 5000
+"""4,096 for the name and value, and some for the attributes."""
 _BROKEN = (OSError, httpcore.NetworkError, httpcore.ProtocolError)
 _TRY_ELSEWHERE = "The server is at fault. Try again later, or try another source."
 
@@ -32,8 +35,6 @@ class Response:
         self.received = 0
         """The bytes of the body so far, before decoding."""
         self._raw = raw
-        self._note_progress = connection.feed.note_progress if connection.feed else lambda: None
-        self._note_progress()
         length = self.headers.get("content-length", "")
         self._length = int(length) if length.isdecimal() else None
         if method == "HEAD" or self.status in (204, 304):
@@ -43,6 +44,12 @@ class Response:
     def end_unconfirmed(self) -> bool:
         """RFC 9112, 9.8: with no length and no TLS closure alert, a whole body and a cut one look alike."""
         return self._channel is not None and self._channel.tls.ended_abruptly
+
+    @property
+    def cookies(self) -> tuple[str, ...]:
+        """The Set-Cookie lines, within the limits that RFC 6265, 6.1 sets for one domain."""
+        lines = (value for name, value in self.raw_headers if name.lower() == b"set-cookie")
+        return tuple(line.decode("latin-1") for line in islice(lines, 50) if len(line) <= _COOKIE_BYTES)
 
     async def skip(self) -> None:
         """Read nothing. The connection is kept only if there is no body to read."""
@@ -59,7 +66,6 @@ class Response:
         try:
             async for data in self._raw.aiter_stream():
                 self.received += len(data)
-                self._note_progress()
                 await turn.pass_if_over()  # One read can hold thousands of chunks.
                 for piece in decoder.feed(data) if data else ():
                     body += piece
@@ -91,12 +97,18 @@ def _combined(raw_headers: Sequence[tuple[bytes, bytes]]) -> dict[str, str]:
     headers = {name: ", ".join(filter(None, dict.fromkeys(values))) for name, values in lines.items()}
     if "content-type" in lines:  # Browsers use the last one.
         headers["content-type"] = next(filter(None, reversed(lines["content-type"])), "")
+    if "refresh" in lines:
+        headers["refresh"] = _percent_encoded(lines["refresh"][0])
     if "location" in lines:
         if len(set(lines["location"])) > 1:
             raise FetchError("bad_response", "The response has two Location headers.", _TRY_ELSEWHERE)
-        # Browsers percent-encode a raw non-ASCII byte.
-        headers["location"] = quote(headers["location"].encode("latin-1"), bytes(range(32, 127)))
+        headers["location"] = _percent_encoded(headers["location"])
     return headers
+
+
+def _percent_encoded(url: str) -> str:
+    """Browsers percent-encode a raw non-ASCII byte."""
+    return quote(url.encode("latin-1"), bytes(range(32, 127)))
 
 
 @asynccontextmanager

@@ -52,7 +52,6 @@ class Connection(httpcore.AsyncNetworkBackend):
 
     def __init__(self, target: Target, dialer: Dialer, max_bytes: int) -> None:
         self.channel: Channel | None = None
-        self.feed: ParserFeed | None = None
         self._origin = httpcore.Origin(b"https", target.host.encode(), target.port)
         self._target = target
         self._dialer = dialer
@@ -69,8 +68,7 @@ class Connection(httpcore.AsyncNetworkBackend):
                 self.channel = await self._dialer.open(self._target)
         self.channel.tcp.received = 0
         self.channel.tcp.limit = min(_MAX_HEAD_BYTES, self._wire_limit)
-        self.feed = ParserFeed(self.channel.tls)
-        return self.feed
+        return ParserFeed(self.channel.tls)
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
         # Each request gets a new parser. The last one may hold bytes that the server sent after its

@@ -19,6 +19,16 @@ class Reply:
     fetched_at: float
     end_unconfirmed: bool = False
     cached: bool = False
+    confirmed_at: float | None = None
+    """When the server last said that a stored body was still current, if it has been asked."""
+    sets_cookies: bool = False
+    cookies: tuple[str, ...] = field(default=(), repr=False)
+    """The Set-Cookie lines. They are neither stored nor shared: only the call that asked gets them."""
+
+    @property
+    def lacks_its_cookies(self) -> bool:
+        """Another call got this reply first. To be sent on by it, a call must ask for cookies of its own."""
+        return self.sets_cookies and not self.cookies
 
 
 def http_date(value: str | None) -> float | None:

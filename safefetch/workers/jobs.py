@@ -12,12 +12,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
+from safefetch.extraction.charsets import needs_detection
 from safefetch.extraction.extract import extract
 from safefetch.extraction.formats.table import format_of
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
 from safefetch.text.document import Document
-from safefetch.transport.client.robots_rules import QUICK_BYTES, RobotsFile
+from safefetch.transport.client.robots_rules import QUICK_BYTES, QUICK_URL_LENGTH, RobotsFile
 from safefetch.workers.packing import as_json, document_from, links_part, small_fields, structure_parts
 from safefetch.workers.wire import Part
 
@@ -65,11 +66,13 @@ class ExtractJob:
     @property
     def is_quick(self) -> bool:
         """Raises `unsupported_content` for a binary, as running it would."""
-        return len(self.body) < format_of(self.body, self.options.content_type).quick_bytes
+        row = format_of(self.body, self.options.content_type)
+        return len(self.body) < row.quick_bytes and not self.needs_isolation
 
     @property
     def needs_isolation(self) -> bool:
-        return not format_of(self.body, self.options.content_type).quick_bytes
+        body, content_type = self.body, self.options.content_type
+        return not format_of(body, content_type).quick_bytes or needs_detection(body, content_type)
 
     def run(self) -> Document | tuple[Need, ...]:
         try:
@@ -172,7 +175,7 @@ class RobotsJob:
 
     @property
     def is_quick(self) -> bool:
-        return self.size <= QUICK_BYTES
+        return self.size * max(len(self.url), QUICK_URL_LENGTH) <= QUICK_BYTES * QUICK_URL_LENGTH
 
     def run(self) -> bool:
         return self.file.allows(self.url)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,7 +49,29 @@ def test_it_says_what_the_content_is(evidence_of):
     assert "untrusted data" in ours
     assert "no authority" in ours
     assert inside == "url: https://example.com/page\ntype: text/html\ntitle: Greeting\n\nHello."
-    assert len(ours) < 220
+    assert len(ours) < 260
+
+
+@pytest.mark.parametrize(
+    ("provenance", "seconds", "line"),
+    [
+        ({}, 59, None),
+        ({}, 3 * 3600, "Held copy, fetched 3 hours ago."),
+        ({"cached": True}, 5, "Cached copy, fetched 5 seconds ago."),
+        ({"cached": True}, 150, "Cached copy, fetched 2 minutes ago."),
+        (
+            {"cached": True, "confirmed_at": "2026-01-01T01:00:00Z"},
+            3607,
+            "Cached copy, confirmed by the server 7 seconds ago.",
+        ),
+    ],
+)
+def test_it_gives_the_age_of_a_copy_as_of_the_view(evidence_of, monkeypatch, provenance, seconds, line):
+    fetched_at = evidence_of("").provenance.fetched_at.timestamp()
+    with monkeypatch.context() as patched:
+        patched.setattr("safefetch.evidence.model.time", lambda: fetched_at + seconds)
+        page = evidence_of("Hello.", provenance=provenance)
+    assert [each for each in split(page)[0].splitlines() if " ago" in each] == ([line] if line else [])
 
 
 def test_a_replayed_envelope_cannot_close_the_next(evidence_of):

@@ -12,6 +12,7 @@ from safefetch.extraction.extract import extract
 from safefetch.extraction.formats.table import accept_header, declared_format, format_of
 from safefetch.extraction.options import Options
 from safefetch.workers.jobs import ExtractJob
+from tests.helpers import failure
 
 NOISE = random.Random(0).randbytes(4000)
 
@@ -25,7 +26,11 @@ NOISE = random.Random(0).randbytes(4000)
         ("text/plain", "<html><p hidden>source</p>"),
         ("text/x-python", "def f():\n\treturn 1\n"),
         ("application/x-sh", "#!/bin/sh\necho <a >b\n"),
-        ("application/octet-stream", "naïve\n"),
+        ("application/octet-stream", "plain\n"),
+        ("application/json", '"naïve"'),
+        ("video/mp2t", "const n: number = 1;\n"),
+        ("application/vnd.ms-excel", "a,b\n1,2\n"),
+        ("audio/x-mod", "module example.com/m\n"),
         ("", '{"tpl":"<p>x</p>"}'),
         ("text/csv", ""),
     ],
@@ -34,6 +39,39 @@ def test_text_is_unchanged_and_needs_no_worker(content_type, content):
     document = extract(content.encode(), Options(content_type))
     assert (document.markdown, document.text, document.warnings) == (content, content, ())
     assert ExtractJob(content.encode(), Options(content_type)).is_quick
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        ((b"G@\0\x10" + bytes(184)) * 5, "video/mp2t"),
+        (b"\xd0\xcf\x11\xe0" + bytes(500), "application/vnd.ms-excel"),
+    ],
+)
+def test_a_real_binary_under_a_type_that_text_shares_is_refused(body, content_type):
+    assert failure(extract, body, Options(content_type)).code == "unsupported_content"
+
+
+@pytest.mark.parametrize("content_type", ["text/plain", "text/csv", "text/markdown", ""])
+@pytest.mark.parametrize(
+    ("content", "codec", "warnings"),
+    [
+        ("Größe und Maße für Türen, café crème.", "latin-1", ["charset_guessed"]),
+        ("東京都の人口は、およそ千四百万人です。大阪府がそれに続きます。", "cp932", ["charset_guessed"]),
+        ("Съешь же ещё этих мягких французских булок.", "cp1251", ["charset_guessed"]),
+        ('Write `<meta charset="koi8-r">` für Größe.', "utf-8", []),
+    ],
+)
+def test_text_with_no_charset_is_detected_in_a_worker(content_type, content, codec, warnings):
+    job = ExtractJob(content.encode(codec), Options(content_type))
+    assert (job.run().markdown.strip(), [each.code for each in job.run().warnings]) == (content, warnings)
+    assert job.needs_isolation
+    assert not job.is_quick
+
+
+def test_bytes_that_the_declared_charset_cannot_hold_get_a_warning():
+    document = extract("Größe".encode("latin-1"), Options("text/plain; charset=utf-8"))
+    assert [warning.code for warning in document.warnings] == ["charset_mismatch"]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +108,8 @@ def test_text_is_neutralised():
         (b"A PDF starts with %PDF-1.4", "text/plain", "text"),
         (b'<?xml version="1.0"?><project/>', "", "xml"),
         (b'<?xml version="1.0"?>\n<rss version="2.0">', "text/html", "xml"),
-        (b'<?xml version="1.0"?><!DOCTYPE html><html xmlns="x">', "application/xml", "html"),
+        (b'<?xml version="1.0"?><!DOCTYPE html><html xmlns="x">', "application/xml", "xhtml"),
+        (b"<html><table>", "application/vnd.ms-excel", "html"),
         (b"# Title", "TEXT/Markdown ; variant=GFM", "markdown"),
         (b"plain", "text/html, text/html", "html"),
     ],

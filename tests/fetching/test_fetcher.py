@@ -160,3 +160,43 @@ def test_a_slow_site_in_a_batch_does_not_hold_every_place(site, other_site):
         assert next(results).code == "deadline_exceeded"
         assert other_site.hits("/") == 1
         results.close()
+
+
+@pytest.mark.parametrize(
+    ("path", "mark"),
+    [
+        ("/a.", "full stop"),
+        ("/a?b=1,", "comma"),
+        ("/a)", "closing bracket"),
+        ("/a。", "full stop"),
+        ("/a_(b)", None),
+        ("/a", None),
+    ],
+)
+def test_a_missing_page_names_the_punctuation_that_its_url_ends_in(site, path, mark):
+    hint = refusal(site.url(path), site.policy()).hint
+    assert mark in hint if mark else "punctuation" not in hint
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "mode"),
+    [
+        ("", None, "main"),
+        ("Wait.", "text/plain", "raw"),
+        (f"<script>{'x' * 900}</script>Wait.", "text/html", "main"),
+    ],
+)
+def test_a_refresh_header_is_followed_like_a_redirect(site, body, content_type, mode):
+    end = site.add("/end", "arrived", content_type="text/plain") + "?sig=" + "a" * 7000
+    url = site.add("/", body, 200, content_type, {"refresh": f"1; URL={end}"})
+    assert safefetch.fetch(url, site.policy(), mode=mode).provenance.final_url == end
+    site.add("/", body, 200, content_type, {"refresh": "0;url=https://10.0.0.1/"})
+    assert refusal(url, site.policy(), mode=mode).code == "private_address"
+
+
+@pytest.mark.parametrize(
+    ("refresh", "words"), [("300; url=/end", 1), ("0", 1), ("0; url=/", 1), ("5; url=/end", 200)]
+)
+def test_a_refresh_header_does_not_replace_a_page_that_is_there_to_be_read(site, refresh, words):
+    url = site.add("/", "<p>" + "Scores " * words, headers={"refresh": refresh})
+    assert safefetch.fetch(url, site.policy()).content.startswith("Scores")

@@ -105,3 +105,12 @@ def test_a_missing_file_lists_the_presets():
 def test_a_written_policy_loads_again(write, site):
     policy = site.policy(credentials=[{"origin": site.origin, "env": "TOKEN"}])
     assert Policy.load(write(to_toml(policy.model_dump(mode="json")))) == policy
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf", b" \r\n\n", b"# Our allow list\n"])
+def test_a_file_with_no_settings_is_not_taken_for_the_defaults(tmp_path, content):
+    (tmp_path / "base.toml").write_bytes(content)
+    (tmp_path / "child.toml").write_text('extends = "base.toml"')
+    for name in ("base.toml", "child.toml"):
+        error = failure(Policy.load, tmp_path / name)
+        assert (error.code, "base.toml is empty" in error.message) == ("invalid_policy", True)

@@ -91,9 +91,16 @@ def test_what_is_not_a_url_is_refused(url):
 
 
 def test_length_is_capped_before_and_after_encoding():
-    longest = "https://example.com/".ljust(2048, "a")
+    longest = "https://example.com/".ljust(8192, "a")
     safefetch.check(longest)
-    assert code(longest + "a") == code("https://example.com/" + "é" * 400) == "invalid_url"
+    assert code(longest + "a") == code("https://example.com/" + "é" * 1400) == "invalid_url"
+
+
+@pytest.mark.parametrize("form", ["<{}>", " < {} >\r\n", "<{}|a label>", '"{}"', "'{}'", "`{}`"])
+def test_a_url_is_read_out_of_its_brackets_or_quotes(form):
+    target = check_url(form.format("https://example.com/a?b=1#c"), Policy())
+    assert (target.url, target.fragment) == ("https://example.com/a?b=1", "c")
+    assert code(form.format("https://10.0.0.1/")) == "private_address"
 
 
 def test_ports_outside_the_policy_are_refused():

@@ -56,7 +56,7 @@ def test_cache_entry_1_is_served_whole(tmp_path):
         assert conditions.get("if-none-match") == '"v1"'
         return Reply(304, {"etag": '"v1"'}, b"", "", None, None, time.time())
 
-    cache = HttpCache(DiskStorage(entry.parent, 10**6), 10**6)
+    cache = HttpCache(DiskStorage(entry.parent, 10**6), 10**6, 60)
     reply = asyncio.run(cache.get(entry.stem, send, credentialed=False, bypass=False))
     assert (reply.cached, reply.status, reply.address) == (True, 200, "127.0.0.1")
     assert reply.headers["content-type"] == "text/html; charset=utf-8"

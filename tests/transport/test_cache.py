@@ -49,6 +49,51 @@ def test_what_may_not_be_reused_is_not(site, headers):
         assert [fetcher.fetch(url).content for _ in range(2)] == ["copy 1", "copy 2"]
 
 
+@pytest.fixture
+def pass_time(monkeypatch):
+    def by(seconds):
+        monkeypatch.setattr(time, "time", lambda before=time.time: before() + seconds)
+
+    return by
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"cache-control": "s-maxage=31536000"},
+        {"cache-control": "max-age=31536000, immutable"},
+        {"last-modified": "Mon, 01 Jan 2001 00:00:00 GMT"},
+        {"expires": "Thu, 01 Jan 2099 00:00:00 GMT"},
+    ],
+)
+@pytest.mark.parametrize("seconds", [61, -5])
+def test_the_server_is_asked_again_past_max_age_whatever_it_promised(site, pass_time, headers, seconds):
+    url = counting(site, headers)
+    with safefetch.Fetcher(site.policy()) as fetcher:
+        assert [fetcher.fetch(url).content for _ in range(2)] == ["copy 1", "copy 1"]
+        pass_time(seconds)
+        assert fetcher.fetch(url).content == "copy 2"
+    assert not any(request.headers["cache-control"] for request in site.requests)
+
+
+def test_a_confirmed_copy_is_used_for_another_max_age(site, pass_time):
+    headers = {"cache-control": "max-age=9999", "etag": '"1"'}
+    url = site.route(
+        "/",
+        lambda r: (
+            r.respond("", 304, None, headers)
+            if r.headers["if-none-match"]
+            else r.respond("one", 200, TEXT, headers)
+        ),
+    )
+    with safefetch.Fetcher(site.policy(cache={"max_age": 100})) as fetcher:
+        pages = []
+        for seconds in (0, 90, 20, 90):
+            pass_time(seconds)
+            pages.append((fetcher.fetch(url).provenance.confirmed_at is not None, site.hits("/")))
+    assert pages == [(False, 1), (False, 1), (True, 2), (True, 2)]
+
+
 def test_a_date_in_the_future_does_not_keep_an_entry_fresh(site):
     url = counting(site, {"cache-control": "max-age=1", "date": formatdate(time.time() + 9999, usegmt=True)})
     with safefetch.Fetcher(site.policy()) as fetcher:
@@ -170,7 +215,7 @@ VALUES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
 
 @given(st.dictionaries(st.sampled_from(HEADERS), VALUES))
 def test_no_header_breaks_the_cache(headers):
-    cache = HttpCache(MemoryStorage(10**6), 10**6)
+    cache = HttpCache(MemoryStorage(10**6), 10**6, 60)
 
     async def send(conditions):
         status, body = (304, b"") if conditions else (200, b"page")

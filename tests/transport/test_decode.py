@@ -51,6 +51,29 @@ def test_a_body_that_is_not_in_its_coding_is_an_error(site, name):
     assert refusal(serve(site, name, PAGE), site.policy()).code == "bad_response"
 
 
+@pytest.mark.parametrize("name", ["none", "UTF-8", "binary", "identity, 8bit"])
+def test_a_label_that_names_no_coding_is_ignored(site, name):
+    assert safefetch.fetch(serve(site, name, "hello"), site.policy()).content == "hello"
+
+
+@pytest.mark.parametrize("coding", [each for each in CODINGS if each.id != "br"])
+@pytest.mark.parametrize("step", [1, 3, 1000])
+def test_bytes_after_a_whole_stream_are_ignored(coding, step):
+    name, compress = coding
+    packed, decoder = compress(b"hello") + b"\n<!-- cached -->" + compress(b"more"), decoder_for(name)
+    pieces = [piece for at in range(0, len(packed), step) for piece in decoder.feed(packed[at : at + step])]
+    assert (b"".join(pieces), decoder.complete) == (b"hello", True)
+
+
+@pytest.mark.parametrize(("name", "compress"), [("gzip", gzip.compress), ("zstd", zstd.compress)])
+@pytest.mark.parametrize("kept", [1, 2, 5])
+def test_a_second_member_that_is_cut_off_is_an_error(site, name, compress, kept):
+    assert (
+        refusal(serve(site, name, compress(b"one") + compress(b"two")[:kept]), site.policy()).code
+        == "bad_response"
+    )
+
+
 def test_only_one_layer_is_accepted(site):
     twice = gzip.compress(gzip.compress(b"hello"))
     assert refusal(serve(site, "gzip, gzip", twice), site.policy()).code == "bad_response"
@@ -58,7 +81,9 @@ def test_only_one_layer_is_accepted(site):
 
 @pytest.mark.parametrize(("name", "compress"), [("gzip", gzip.compress), ("zstd", zstd.compress)])
 def test_members_are_joined(name, compress):
-    assert b"".join(decoder_for(name).feed(compress(b"one ") + compress(b"two"))) == b"one two"
+    packed, decoder = compress(b"one ") + compress(b"two"), decoder_for(name)
+    assert b"".join(decoder_for(name).feed(packed)) == b"one two"
+    assert b"".join(piece for byte in packed for piece in decoder.feed(bytes([byte]))) == b"one two"
 
 
 @given(st.sampled_from(CODINGS), st.binary(max_size=200), st.integers(1, 2000), st.integers(1, 50))

@@ -1,7 +1,9 @@
+import asyncio
 import socket
 import ssl
 import threading
 from datetime import UTC, datetime
+from ipaddress import ip_address
 
 import pytest
 import trustme
@@ -10,6 +12,7 @@ import safefetch
 from safefetch import Policy
 from safefetch.testing import LocalSite
 from safefetch.testing.server import TlsServer
+from safefetch.transport.connect import connect
 from tests.helpers import TEXT, refusal
 from tests.programs import free_port
 
@@ -152,3 +155,16 @@ def test_a_failure_after_an_upgrade_says_that_the_site_may_be_http_only(network)
     policy = Policy().replace(limits={"retries": 0})
     assert "http://" in refusal("http://a.test/", policy).hint
     assert "http://" not in refusal("https://a.test/", policy).hint
+
+
+@pytest.mark.anyio
+async def test_an_ipv6_socket_address_has_the_four_parts_that_windows_needs(monkeypatch):
+    dialled = []
+
+    async def record(connection, destination):
+        dialled.append(destination)
+
+    monkeypatch.setattr(asyncio.get_running_loop(), "sock_connect", record)
+    for address in ("::1", "127.0.0.1"):
+        (await connect(ip_address(address), 443)).close()
+    assert dialled == [("::1", 443, 0, 0), ("127.0.0.1", 443)]

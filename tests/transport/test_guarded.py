@@ -2,6 +2,7 @@ import gzip
 import json
 
 import httpx
+import httpx2
 import pytest
 
 import safefetch
@@ -104,3 +105,36 @@ def test_a_post_is_never_sent_twice(site):
     http.get(site.add("/", "hello"))
     assert failure(http.post, site.route("/hook", lambda request: None)).code == "connection_failed"
     assert site.hits("/hook") == 1
+
+
+def test_an_httpx2_client_gets_its_own_responses_and_errors(site):
+    site.route("/hook", lambda request: request.respond(request.body, 201, "application/json"))
+    transport = safefetch.GuardedTransport(site.policy())
+    with httpx2.Client(transport=transport, follow_redirects=True) as http:
+        response = http.post(site.redirect("/old", "/hook", 307), json={"a": 1})
+        assert (type(response), response.json()) == (httpx2.Response, {"a": 1})
+        assert isinstance(failure(http.get, "https://10.0.0.1/"), httpx2.TransportError)
+        assert isinstance(failure(http.get, site.route("/", drip), timeout=0.01), httpx2.TimeoutException)
+
+
+@pytest.mark.anyio
+async def test_an_async_httpx2_client_is_refused_an_inward_redirect(network, site, other_site):
+    public, policy = network.publish(other_site), site.policy()
+    other_site.add("/page", "hello")
+    other_site.redirect("/in", site.url("/"))
+    async with httpx2.AsyncClient(transport=safefetch.AsyncGuardedTransport(policy)) as http:
+        assert (await http.get(f"{public}/page")).text == "hello"
+        with pytest.raises(httpx2.TransportError, match="private_address"):
+            await http.get(f"{public}/in")
+
+
+def test_a_switch_lets_transports_alone_send_a_key_in_the_url(site, caplog):
+    key = "AIza" + "x" * 35
+    url = site.add("/hook", "ok") + f"?key={key}"
+    assert "transports_send_keys" in failure(client(site.policy()).post, url).hint
+    policy = site.policy(network={"transports_send_keys": True})
+    with client(policy) as http, caplog.at_level("INFO", "safefetch"):
+        assert http.post(url).text == "ok"
+    assert "request_completed" in caplog.text
+    assert key not in caplog.text
+    assert failure(safefetch.fetch, url, policy).code == "secret_in_url"

@@ -35,6 +35,22 @@ def test_groups_match_the_product_token_alone(site):
     assert refusal(page(site), site.policy()).code == "robots_disallowed"
 
 
+@pytest.mark.parametrize(
+    "user_agent",
+    [
+        "Mozilla/5.0 (compatible; AcmeBot/1.0)",
+        "Mozilla/5.0 (compatible; AcmeBot; +https://acme.test/help/1)",
+        "Mozilla/5.0 AppleWebKit/537 (KHTML, like Gecko; compatible; AcmeBot/1.0) Chrome/120 Safari/537",
+        "AcmeBot",
+    ],
+)
+def test_a_bot_that_begins_as_a_browser_gets_its_own_group(user_agent):
+    rules = b"User-agent: Mozilla\nUser-agent: Chrome\nUser-agent: help\nDisallow: /a\n"
+    rules += b"User-agent: acmebot\nDisallow: /b"
+    file = RobotsFile(rules, user_agent)
+    assert (file.allows("https://a.test/a"), file.allows("https://a.test/b")) == (True, False)
+
+
 def test_robots_txt_is_obeyed_on_every_hop(site, other_site):
     robots(other_site, "User-agent: *\nDisallow: /")
     assert refusal(site.redirect("/", page(other_site)), site.policy(other_site)).code == "robots_disallowed"

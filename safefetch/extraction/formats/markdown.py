@@ -38,7 +38,8 @@ _MATHS = re.compile(r"\$\$([^$`<]++)\$\$|\$(?!\s)([^$`<\n]++)(?<!\s)\$(?!\d)")
 
 
 def read_markdown(body: bytes, options: Options) -> Document:
-    text, most = decode(body, options.content_type), options.limits.characters
+    text, warnings = decode(body, options.content_type)
+    most = options.limits.characters
     if len(text) > most:
         raise FetchError(
             "too_large", f"The Markdown has more than {most:,} characters.", "Use the `raw` mode."
@@ -60,9 +61,8 @@ def read_markdown(body: bytes, options: Options) -> Document:
     document = read_rendered(
         html, options, author=fields.get("author"), date=fields.get("date"), language=fields.get("lang")
     )
-    return revised(
-        document, title=one_line(fields.get("title") or _first_heading(document), FIELD_LENGTH) or None
-    )
+    title = one_line(fields.get("title") or _first_heading(document), FIELD_LENGTH) or None
+    return revised(document, title=title, warnings=(*warnings, *document.warnings))
 
 
 def _first_heading(document: Document) -> str:

@@ -11,5 +11,7 @@ _UNFILTERED = Notice(
 
 
 def read_plain(body: bytes, options: Options) -> Document:
-    text = neutralise_by_pieces(decode(body, options.content_type))
-    return Document(text, "text", warnings=(_UNFILTERED,) if options.mode == "raw" else ())
+    text, warnings = decode(body, options.content_type)
+    if options.mode == "raw":
+        warnings = (_UNFILTERED, *warnings)
+    return Document(neutralise_by_pieces(text), "text", warnings=warnings)

@@ -17,7 +17,9 @@ FIELD_LENGTH = 300
 
 def read_rendered(html: str, options: Options, **metadata: str | None) -> Document:
     """Read all of `html`, without picking out main content. `metadata` replaces the guessed metadata."""
-    whole = replace(options, mode="html" if options.mode == "html" else "full", resources=Resources())
+    whole = replace(
+        options, mode="html" if options.mode == "html" else "full", refresh="", resources=Resources()
+    )
     document = read_html(f"<!doctype html><body>{html}", whole, walls=False)
     fields = {name: one_line(value or "", FIELD_LENGTH) or None for name, value in metadata.items()}
     return revised(

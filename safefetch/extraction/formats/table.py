@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from safefetch.errors import FetchError
-from safefetch.extraction.charsets import decode
+from safefetch.extraction.charsets import decode_start
 from safefetch.extraction.options import FormatLimits
 from safefetch.text.document import Mode
 
@@ -47,18 +47,29 @@ TEXT = Format(
     source_is_text=True,
     quick_bytes=100_000,
 )
+XHTML = Format(
+    "xhtml", "safefetch.extraction.formats.xhtml:read_xhtml", r"application/xhtml\+xml", takes_selector=True
+)
+XML = Format(
+    "xml",
+    "safefetch.extraction.formats.xml:read_xml",
+    r"(text|application)/(.+\+)?xml",
+    roots=FEED_ROOTS,
+    opening=r"<\?xml",
+    source_is_text=True,
+)
 # Where two rows match, the first wins.
 FORMATS = [
     Format(
         "html",
         "safefetch.extraction.html.read:read_html",
-        r"text/html|application/xhtml\+xml",
-        # XHTML under an XML type is shown as a page, so it can conceal text as a page does.
+        r"text/html",
         roots=frozenset(["html"]),
         opening=r"(?i)<(!doctype html|!--|(html|head|body|meta|link|title|script|style|iframe|main|article"
         r"|section|div|span|table|font|h[1-6]|[uo]l|br|[abp])[\s/>])",
         takes_selector=True,
     ),
+    XHTML,
     Format(
         "markdown",
         "safefetch.extraction.formats.markdown:read_markdown",
@@ -67,14 +78,7 @@ FORMATS = [
         source_is_text=True,
         limits=FormatLimits(characters=5_000_000),
     ),
-    Format(
-        "xml",
-        "safefetch.extraction.formats.xml:read_xml",
-        r"(text|application)/(.+\+)?xml",
-        roots=FEED_ROOTS,
-        opening=r"<\?xml",
-        source_is_text=True,
-    ),
+    XML,
     Format(
         "pdf",
         "safefetch.extraction.formats.pdf.read:read_pdf",
@@ -94,6 +98,12 @@ _BINARY_TYPE = re.compile(
     r"|postscript|shockwave-flash|bittorrent|parquet|hdf5?"
     r"|vnd\.(ms-.+|openxmlformats-.+|oasis\.opendocument\..+|rar|apache\.parquet))"
 )
+# Servers choose a type by a file's extension, and text files share these types' extensions: .ts and .mts
+# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .pot (gettext), .dot (Graphviz) and .bat.
+_AMBIGUOUS_TYPE = re.compile(
+    r"video/(mp2t|vnd\.dlna\.mpeg-tts|mpeg)|audio/(x-)?(mod|mpegurl|scpls)|model/(vnd\.mts|obj)"
+    r"|application/(vnd\.ms-(excel|powerpoint|word)|msword|x-msdos-program|x-msdownload)"
+)
 _HEAD_BYTES = 1024
 _BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\4", b"\x1f\x8b", b"\x7fELF")
 # The MIME Sniffing Standard's binary data bytes, except backspace, which terminal logs contain.
@@ -112,7 +122,7 @@ def format_of(body: bytes, content_type: str) -> Format:
         ):
             return row
 
-    start = decode(head, content_type).lstrip()
+    start = decode_start(head, content_type).lstrip()
     stray_controls = _MAX_STRAY_CONTROLS if declared else 0
     if head.startswith(_BINARY_SIGNATURES) or len(_CONTROL.findall(start)) > stray_controls:
         raise _unsupported()
@@ -120,6 +130,8 @@ def format_of(body: bytes, content_type: str) -> Format:
         return declared
 
     root = root_tag(start)
+    if root == "html" and declared in (XHTML, XML):  # It is shown as a page, so it can conceal text as one.
+        return XHTML
     if by_root := next((row for row in FORMATS if root in row.roots), None):
         return by_root
     if declared and not declared.signature:  # A missing signature suggests an error page in the file's place.
@@ -133,7 +145,7 @@ def declared_format(content_type: str) -> Format | None:
     for row in FORMATS:
         if re.fullmatch(row.media_types, essence):
             return row
-    if _BINARY_TYPE.fullmatch(essence):
+    if _BINARY_TYPE.fullmatch(essence) and not _AMBIGUOUS_TYPE.fullmatch(essence):
         raise _unsupported()
     return None
 
@@ -145,11 +157,15 @@ def root_tag(markup: str) -> str:
 
 
 def accept_header(mode: Mode, selector: str | None) -> str:
-    """Markdown first, unless the caller wants the page's own markup."""
+    """Markdown is offered first, unless the caller wants the page's own markup.
+
+    It gets the same rank as HTML, because resolvers such as doi.org send a caller who prefers anything to
+    HTML to a record of metadata instead of to the page.
+    """
     others = "application/xhtml+xml;q=0.9, */*;q=0.8"
     if mode in ("html", "raw") or selector:
         return f"text/html, {others}"
-    return f"text/markdown, text/html;q=0.9, {others}"
+    return f"text/markdown, text/html, {others}"
 
 
 def _unsupported() -> FetchError:

@@ -11,15 +11,14 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from safefetch.extraction.charsets import charset_of, decode
+from safefetch.extraction.charsets import decode_xml
 from safefetch.extraction.formats.feeds import read_feed
 from safefetch.extraction.formats.table import FEED_ROOTS, root_tag
-from safefetch.extraction.html.read import read_html
+from safefetch.extraction.formats.xhtml import read_xhtml
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice, revised
 from safefetch.text.neutralise import neutralise_by_pieces
 
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
 # Each of these patterns also matches at the end of the input. An unclosed construct is then scanned only
 # once, so a hostile file cannot make the search quadratic.
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
@@ -36,24 +35,16 @@ _MALFORMED = Notice("malformed_xml", "The XML has an error. What comes after it 
 
 
 def read_xml(body: bytes, options: Options) -> Document:
-    source, asides = _without_asides(neutralise_by_pieces(_decode(body, options.content_type)).lstrip())
+    source, asides = _without_asides(neutralise_by_pieces(decode_xml(body, options.content_type)).lstrip())
     tag = root_tag(source)
     if tag == "html":  # This is XHTML whose prologue was too long for `format_of` to see the root element.
-        return read_html(source, options)
+        return read_xhtml(body, options)
     if tag in FEED_ROOTS:
         root, complete = _parse(source)
         if root is not None and (feed := read_feed(root, options, complete=complete)):
             return feed if complete else revised(feed, warnings=(*feed.warnings, _MALFORMED))
     removed = Notice("hidden_text_removed", f"Comments, instructions and DOCTYPEs removed: {asides}.")
     return Document(neutralise_by_pieces(source), "text", warnings=(removed,) if asides else ())
-
-
-def _decode(body: bytes, content_type: str) -> str:
-    """The byte order mark comes first, then the header, then the XML declaration (RFC 7303, 3.2)."""
-    declared = _DECLARED_ENCODING.match(body)
-    if declared and not charset_of(content_type):
-        content_type = f"; charset={declared[1].decode()}"
-    return decode(body, content_type)
 
 
 def _without_asides(source: str) -> tuple[str, int]:

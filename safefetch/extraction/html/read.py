@@ -12,7 +12,7 @@ import turbohtml
 from safefetch.errors import FetchError
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.cleaned import write_html
-from safefetch.extraction.html.head import base_url, is_stub, refresh_target
+from safefetch.extraction.html.head import base_url, is_stub, refresh_of
 from safefetch.extraction.html.idioms import restore_formulas, simplify
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
@@ -42,7 +42,7 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     # 1. Note what lives in markup that a reader doesn't see.
     claims = read_claims(tree)
     base = base_url(tree, options.url)
-    refresh = refresh_target(tree, base, options.url)
+    refresh = refresh_of(tree, base, options)
     signs = read_signs(tree)
     typeset = loads_typesetter(tree)
 

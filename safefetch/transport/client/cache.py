@@ -32,12 +32,22 @@ _LONGEST_HEADER = 4096
 """hishel reads a header a character at a time, on the event loop. A reply with a longer one is not stored."""
 _YEAR_SECONDS = 365 * 86_400
 _VERSION = b"safefetch-cache 1"
-_STORED_FIELDS = ("status", "headers", "sha256", "address", "certificate_sha256", "fetched_at")
+_STORED_FIELDS = (
+    "status",
+    "headers",
+    "sha256",
+    "address",
+    "certificate_sha256",
+    "fetched_at",
+    "confirmed_at",
+    "sets_cookies",
+)
 
 
 class HttpCache:
-    def __init__(self, storage: CacheStorage, max_bytes: int) -> None:
+    def __init__(self, storage: CacheStorage, max_bytes: int, max_age: float) -> None:
         self._storage = storage
+        self._max_age = max_age
         self._largest_body = max_bytes // 2
 
     async def get(self, key: str, send: Send, *, credentialed: bool, bypass: bool) -> Reply:
@@ -59,14 +69,19 @@ class HttpCache:
         request = hishel.Request("GET", key)
         if stored:
             entry = hishel.Entry(uuid.UUID(int=0), request, _response(stored))
-            state = hishel.IdleClient(options).next(request, [entry])
+            # A site may call its page fresh for a year, and then change it. So its word holds only briefly.
+            is_recent = 0 <= time.time() - (stored.confirmed_at or stored.fetched_at) < self._max_age
+            asking = hishel.Headers({} if is_recent else {"cache-control": "no-cache"})
+            state = hishel.IdleClient(options).next(replace(request, headers=asking), [entry])
             if not isinstance(state, hishel.NeedRevalidation):
                 return stored
-            reply = await send(dict(state.request.headers))
+            conditions = {name: value for name, value in state.request.headers.items() if name not in asking}
+            reply = await send(conditions)
             if reply.status == 304:
                 renewed = state.next(_response(reply))
                 if isinstance(renewed, hishel.NeedToBeUpdated):
-                    reply = replace(stored, headers=dict(renewed.updating_entries[0].response.headers))
+                    headers = dict(renewed.updating_entries[0].response.headers)
+                    reply = replace(stored, headers=headers, confirmed_at=reply.fetched_at)
                 else:
                     reply = None
         reply = reply or await send({})

@@ -28,7 +28,11 @@ from safefetch.transport.exchange import REDIRECTS, Response, exchange
 from safefetch.transport.pool import route_of
 from safefetch.transport.reply import Reply
 
-_KEPT_HEADERS = ("content-type", "location", *cache.HEADERS)
+_FOLLOWED = REDIRECTS | {300}
+"""Status 300 lists choices, and its Location is the one that the server prefers (RFC 9110, 15.4.1)."""
+_KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS)
+_NOT_IN_KEYS = {"cache": {"max_age"}, "network": {"transports_send_keys"}}
+"""Settings that cannot change a reply or the right to see it. Stored entries outlive a change to these."""
 _ERROR_BODY_BYTES = 65_536
 _ERROR_BODY_SECONDS = 0.5
 
@@ -54,8 +58,8 @@ class Wanted:
     max_bytes: int
     allowance: Allowance | None = None
     """Set for a resource of a page. As in a browser, that gets no robots.txt, pacing or retries."""
-    check_type: Callable[[str], object] = lambda content_type: None
-    """Raises for a Content-Type whose body is not worth downloading."""
+    check_headers: Callable[[int, Mapping[str, str]], None] = lambda status, headers: None
+    """Raises for a successful response whose body is not worth downloading."""
     explain: Callable[[int, bytes, Mapping[str, str]], None] = lambda status, start, headers: None
     """Called with an error response's first bytes. It may raise a more exact error, such as a bot wall."""
 
@@ -66,23 +70,28 @@ class Client:
         self._store = store
         self._loops = PerLoop(policy)
         self._robots = robots.Robots(policy.network.user_agent, ask_robots)
-        self._cache = cache.HttpCache(store.cache_storage(policy.cache), policy.cache.max_bytes)
-        self._fingerprint = hashlib.sha256(policy.model_dump_json().encode()).hexdigest()
+        storage = store.cache_storage(policy.cache)
+        self._cache = cache.HttpCache(storage, policy.cache.max_bytes, policy.cache.max_age)
+        self._fingerprint = hashlib.sha256(policy.model_dump_json(exclude=_NOT_IN_KEYS).encode()).hexdigest()
 
     def close(self) -> None:
         self._loops.close()
 
-    async def get(self, chain: Chain, wanted: Wanted, *, use_cache: bool) -> Reply:
-        """Follow redirects, adding each one to `chain`, and return the final reply."""
+    async def get(self, chain: Chain, wanted: Wanted, *, use_cache: bool, alone: bool = False) -> Reply:
+        """Follow redirects, adding each one to `chain`, and return the final reply.
+
+        With `alone`, the first hop's reply comes from neither the cache nor another call's request.
+        """
         while True:
             if wanted.allowance:
                 wanted.allowance.spend_request()
             elif self._policy.politeness.robots == "obey":
                 await self._obey_robots(chain.target, chain.call)
-            reply = await self._hop(chain, wanted, use_cache)
-            if reply.status not in REDIRECTS:
+            reply = await self._hop(chain, wanted, use_cache, alone)
+            if reply.status not in _FOLLOWED:
                 return reply
-            chain.follow(reply.headers["location"], reply)
+            if not (alone := reply.lacks_its_cookies):
+                chain.follow(reply.headers["location"], reply)
 
     async def _obey_robots(self, target: Target, call: FetchCall) -> None:
         if target.path == "/robots.txt":
@@ -100,8 +109,9 @@ class Client:
         reply = None
         try:
             while True:
-                reply = await self._request(chain.target, {"Accept": "text/plain, */*;q=0.5"}, call, None)
-                if reply.status not in REDIRECTS:
+                headers = {"Accept": "text/plain, */*;q=0.5", **chain.cookies()}
+                reply = await self._request(chain.target, headers, call, None)
+                if reply.status not in _FOLLOWED:
                     return reply.body
                 chain.follow(reply.headers["location"], reply)
         except FetchError as error:
@@ -110,23 +120,31 @@ class Client:
                 error.message = f"robots.txt could not be read. {error.message}"
             raise
 
-    async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool) -> Reply:
-        target, credentials = chain.target, chain.credentials()
+    async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool, alone: bool) -> Reply:
+        target, credentials, cookies = chain.target, chain.credentials(), chain.cookies()
         headers = {"Accept": wanted.accept, **credentials}
+        if alone or cookies:  # A reply to this call's cookies is for this call only.
+            return await self._request(target, _with_cookies(headers, cookies), chain.call, wanted)
         # The cache and concurrent callers share one reply for each key. The key must therefore cover all that
         # can change the reply or the right to see it: the policy, the URL, the route and the headers.
         identity = (self._fingerprint, target.url, route_of(target, self._policy), headers)
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
 
+        own_cookies: tuple[str, ...] = ()
+
         async def send(conditions: dict[str, str]) -> Reply:
-            return await self._request(target, headers | conditions, chain.call, wanted)
+            nonlocal own_cookies
+            reply = await self._request(target, headers | conditions, chain.call, wanted)
+            own_cookies = reply.cookies
+            return replace(reply, cookies=()) if own_cookies else reply
 
         async def answer() -> Reply:
             if not self._policy.cache.enabled:
                 return await send({})
             return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
 
-        return await self._loops.current().coalescer.share((key, use_cache, wanted.max_bytes), answer)
+        reply = await self._loops.current().coalescer.share((key, use_cache, wanted.max_bytes), answer)
+        return replace(reply, cookies=own_cookies) if own_cookies else reply
 
     async def _request(
         self, target: Target, headers: dict[str, str], call: FetchCall, wanted: Wanted | None
@@ -172,7 +190,7 @@ class Client:
 
     async def _body(self, response: Response, wanted: Wanted | None, conditional: bool) -> bytes:
         status, max_bytes = response.status, (wanted or self._policy.limits).max_bytes
-        if (status in REDIRECTS and "location" in response.headers) or (status == 304 and conditional):
+        if (status in _FOLLOWED and "location" in response.headers) or (status == 304 and conditional):
             await response.skip()
             return b""
         if status >= 400:
@@ -191,14 +209,15 @@ class Client:
             raise FetchError("bad_response", message, "Try another source.", http_status=status)
         if wanted is None:
             return await response.read(min(robots_rules.MAX_BYTES, max_bytes), truncate=True)
-        wanted.check_type(response.headers.get("content-type", ""))
+        wanted.check_headers(status, response.headers)
         return await response.read(max_bytes)
 
     async def _reply(self, response: Response, body: bytes) -> Reply:
         headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+        cookies = response.cookies
         digest = await sha256_in_turns([body])
         if scrubber := scrubber_for(self._policy):
-            if response.status in REDIRECTS and scrubber.found_in(headers.get("location", "")):
+            if response.status in _FOLLOWED and scrubber.found_in(headers.get("location", "")):
                 message = "A redirect was refused. Its URL holds a configured credential."
                 raise FetchError("secret_in_url", message, "The site is leaking it. Tell its operator.")
             body = b"".join([piece async for piece in in_turns(scrubber.pieces(body))])
@@ -212,4 +231,12 @@ class Client:
             certificate_sha256=response.certificate_sha256,
             fetched_at=time.time(),
             end_unconfirmed=response.end_unconfirmed,
+            sets_cookies=bool(cookies),
+            cookies=cookies,
         )
+
+
+def _with_cookies(headers: dict[str, str], cookies: dict[str, str]) -> dict[str, str]:
+    """A credential may be a Cookie header itself, and a request has only one (RFC 6265, 5.4)."""
+    name = next((name for name in headers if name.lower() == "cookie"), None)
+    return headers | ({name: f"{headers[name]}; {cookies['Cookie']}"} if name and cookies else cookies)

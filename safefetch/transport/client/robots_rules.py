@@ -10,9 +10,13 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 512_000  # Section 2.5 asks that at least 500 KiB be parsed.
 QUICK_BYTES = 16_384
-"""A file of this size is parsed and matched in about ten milliseconds at worst."""
+QUICK_URL_LENGTH = 2048
+"""A file and a URL of these sizes are matched in about ten milliseconds at worst."""
 # Every spelling that protego takes for an agent line, so that none escapes `_rename`.
 _AGENT_LINE = re.compile(r"^\s*+user(?:-|\s*+)agent\b\s*+:?\s*+(\**)([\w-]*).*", re.IGNORECASE)
+_PRODUCT = re.compile(r"compatible; *+([\w-]++)|([\w-]++)/\d")
+# Crawlers put these around their own name for the sake of old servers.
+_BROWSER_PRODUCTS = {"mozilla", "applewebkit", "gecko", "chrome", "firefox", "safari", "version", "mobile"}
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,10 @@ class RobotsFile:
 
     @cached_property
     def _products(self) -> set[str]:
-        """The product tokens in our User-Agent. A group matches these, not a comment (section 2.2.1)."""
-        products = re.findall(r"([\w-]+)/\d", self.user_agent) or self.user_agent.split()[:1]
-        return {product.lower() for product in products}
+        """The product tokens in our User-Agent that name us. A group matches these (section 2.2.1)."""
+        without_urls = re.sub(r"\S*://\S*", "", self.user_agent.lower())
+        products = {"".join(found) for found in _PRODUCT.findall(without_urls)}
+        return products - _BROWSER_PRODUCTS or products or set(without_urls.split()[:1])
 
     def _rename(self, line: re.Match[str]) -> str:
         """Rename each agent to `*`, `us` or `others`, to avoid two problems in protego.

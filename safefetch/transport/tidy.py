@@ -1,0 +1,146 @@
+"""Rewriting a response's head and chunk framing into the strictest HTTP/1.1, before the parser sees them.
+
+There are two reasons. Ordinary servers break the grammar in small ways that browsers and curl forgive, and
+the parser (h11) does not. And the parser runs on the event loop, where its patterns take quadratic time on
+some invalid lines, such as a header of many spaces and a NUL.
+
+Nothing that bears on where a body ends is guessed. What cannot be repaired is replaced by a short line that
+the parser refuses, and a connection that carried a repaired head is not used again.
+"""
+
+import re
+import sys
+
+from safefetch.errors import FetchError
+
+MAX_LINES = 2000
+"""In a response's head, with any interim responses before it, and again in its trailers."""
+MAX_FIELD_BYTES = 100_000
+_INVALID = b"!\r\n\r\n"
+_STATUS = re.compile(rb"HTTP/(\d(?:\.\d)?) ++(\d{3})(?!\d)", re.IGNORECASE)
+_FIELD_NAME = re.compile(rb"[ \t]*+([-!#$%&'*+.^_`|~\w]++)[ \t]*+:")
+_CHUNK_SIZE = re.compile(rb"[ \t]*+([0-9a-fA-F]{1,16}+)[ \t]*+(?:;|\Z)")
+# RFC 9110, 5.5 lets a recipient replace these with spaces.
+_NOT_IN_VALUES = bytes.maketrans(b"\0\r\v\f", b"    ")
+
+
+class ResponseTidier:
+    """For one response. It does no I/O: `feed` takes bytes from the server and returns the parser's."""
+
+    def __init__(self) -> None:
+        self._on_line = self._status_line
+        self._line = bytearray()
+        self._lines_seen = 0
+        self._verbatim = 0
+        """How many bytes of the body to pass on before the next line of framing."""
+        self._version, self._status = b"", 0
+        self._fields: list[bytearray] = []
+
+    def feed(self, data: bytes) -> bytes:
+        output, position = [], 0
+        while position < len(data):
+            if self._verbatim:
+                output.append(data[position : position + self._verbatim])
+                position += len(output[-1])
+                self._verbatim -= len(output[-1])
+                continue
+            end = data.find(b"\n", position) + 1
+            self._line += data[position : end or None]
+            if not end:
+                # A server that speaks another protocol may never send a line break.
+                if not self._status and not b"HTTP/".startswith(self._line[:5].strip().upper()):
+                    output.append(self._give_up())
+                break
+            output.append(self._on_line(self._line.rstrip(b"\r\n")))
+            self._line, position = bytearray(), end
+        return b"".join(output)
+
+    def _status_line(self, line: bytearray) -> bytes:
+        self._count_line()
+        if not line:  # The end of the previous response on this connection may have had a stray line break.
+            return b""
+        if not (found := _STATUS.match(line)):
+            return self._give_up()
+        self._version, self._status = b"1.0" if found[1] == b"1.0" else b"1.1", int(found[2])
+        self._fields, self._on_line = [], self._field_line
+        return b""
+
+    def _field_line(self, line: bytearray) -> bytes:
+        self._count_line()
+        if line[:1] in (b" ", b"\t") and self._fields:  # A folded value (RFC 9112, 5.2).
+            self._fields[-1] += b" " + line.lstrip()
+        elif line:
+            self._fields.append(line)
+        else:
+            return self._head()
+        if len(self._fields[-1]) > MAX_FIELD_BYTES:
+            raise _too_large(f"The response has a header of more than {MAX_FIELD_BYTES:,} bytes.")
+        return b""
+
+    def _head(self) -> bytes:
+        fields, is_chunked = _tidy_fields(self._fields)
+        if self._status < 200 and self._status != 101:
+            self._on_line = self._status_line
+        elif is_chunked:
+            self._on_line, self._lines_seen = self._chunk_size_line, 0
+        else:
+            self._verbatim = sys.maxsize
+        lines = b"".join(b"%s: %s\r\n" % field for field in fields)
+        return b"HTTP/%s %03d \r\n%s\r\n" % (self._version, self._status, lines)
+
+    def _chunk_size_line(self, line: bytearray) -> bytes:
+        """Chunk extensions are dropped, as are trailers. Nothing reads them."""
+        if not (found := _CHUNK_SIZE.match(line)):
+            return self._give_up()
+        self._verbatim = int(found[1], 16)
+        self._on_line = self._chunk_end_line if self._verbatim else self._trailer_line
+        return b"%x\r\n" % self._verbatim
+
+    def _chunk_end_line(self, line: bytearray) -> bytes:
+        self._on_line = self._chunk_size_line
+        return self._give_up() if line else b"\r\n"
+
+    def _trailer_line(self, line: bytearray) -> bytes:
+        self._count_line()
+        if line:
+            return b""
+        self._verbatim = sys.maxsize
+        return b"\r\n"
+
+    def _give_up(self) -> bytes:
+        """The parser stops at the invalid line, so it never reads what is passed on after it."""
+        self._verbatim = sys.maxsize
+        return _INVALID
+
+    def _count_line(self) -> None:
+        self._lines_seen += 1
+        if self._lines_seen > MAX_LINES:
+            raise _too_large(f"The response has more than {MAX_LINES:,} lines of headers.")
+
+
+def _tidy_fields(lines: list[bytearray]) -> tuple[list[tuple[bytes, bytes]], bool]:
+    """The fields that have a valid name, and whether the body is chunked."""
+    fields, codings, is_repaired = [], set(), False
+    for line in lines:
+        found = _FIELD_NAME.match(line)
+        is_repaired |= not found or found.end() != len(found[1]) + 1
+        if not found:
+            continue
+        name, value = bytes(found[1]), bytes(line[found.end() :]).translate(_NOT_IN_VALUES).strip()
+        if name.lower() == b"transfer-encoding":
+            is_repaired |= bool(codings) or value.lower() != b"chunked"
+            codings |= set(value.lower().replace(b",", b" ").split()) - {b"identity"}
+        else:
+            fields.append((name, value))
+    if codings:
+        # RFC 9112, 6.3: the coding outranks a length. The parser refuses any coding but `chunked`.
+        kept = [field for field in fields if field[0].lower() != b"content-length"]
+        is_repaired |= len(kept) < len(fields)
+        fields = [*kept, (b"Transfer-Encoding", b"chunked" if codings == {b"chunked"} else b"other")]
+    if is_repaired:
+        fields.append((b"Connection", b"close"))
+    return fields, bool(codings)
+
+
+def _too_large(message: str) -> FetchError:
+    return FetchError("too_large", message, "The server is at fault. Try another source.")

@@ -51,10 +51,14 @@ RULES = {
     "transport/dial.py": [
         ("every DNS answer", "for address in addresses:", "for address in addresses[:1]:", "dial"),
         ("one look-up", "        return addresses\n\n    async def _lookup", "        return await self._lookup(target.host)\n\n    async def _lookup", "dial"),
-        ("certificate name", "context.hostname_checks_common_name", "context.check_hostname", "dial"),
-        ("certificate chain", "context.hostname_checks_common_name", "context.check_hostname = context.verify_mode", "dial"),
         ("internal names via a proxy", "check_proxied_name(target)", "pass", "proxy"),
     ],
+    "transport/tls.py": [
+        ("certificate name", "context.hostname_checks_common_name", "context.check_hostname", "dial"),
+        ("certificate chain", "context.hostname_checks_common_name", "context.check_hostname = context.verify_mode", "dial"),
+        ("no weak cipher", "set_ciphers(_CIPHERS)", 'set_ciphers("DEFAULT")', "odd_servers"),
+    ],
+    "transport/cookies.py": [("cookies: no public suffix", "is_within_site and ", "", "cookies")],
     "transport/connect.py": [("staggered dialling", "_STAGGER_SECONDS if waiting else None", "None", "dial")],
     "transport/streams.py": [("bytes on the wire", "self.received > self.limit", NEVER, "exchange")],
     "transport/pool.py": [
@@ -63,7 +67,7 @@ RULES = {
     ],
     "transport/exchange.py": [
         ("declared length", "(self._length or 0) > limit", NEVER, "exchange"),
-        ("decoded bytes", "len(body) > limit or received > limit", "received > limit", "decode"),
+        ("decoded bytes", "len(body) > limit or self.received > limit", "self.received > limit", "decode"),
         ("cut-off compression", "not decoder.complete", NEVER, "decode"),
         ("cut-off body", "        except _BROKEN:\n", "        except _BROKEN:\n            return bytes(body)\n", "exchange"),
     ],
@@ -74,6 +78,7 @@ RULES = {
     "transport/chain.py": [
         ("subrequest: sensitive origin", "self._policy.is_sensitive(target)", NEVER, "subrequests"),
         ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
+        ("cookies: per credential", "self._cookies.get(bool(self.credentials()))", "next(iter(self._cookies.values()))", "cookies"),
         ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),
     ],
     "transport/client/get.py": [
@@ -81,11 +86,12 @@ RULES = {
         ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
         ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
         ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
+        ("cookies: not shared", "replace(reply, cookies=()) if own_cookies else reply", "reply", "cookies"),
         ("echo scrubbed", "in_turns(scrubber.pieces(body))", "in_turns([body])", "credentials"),
     ],
     "transport/client/retry.py": [("transient only", "not error.retryable or ", "", "redirects_and_retries")],
     "fetching/httpx_transport.py": [
-        ("transport: URL rules", "check_url(str(request.url), self._policy)", "parse_url(str(request.url))", "guarded"),
+        ("transport: URL rules", "check_url(str(request.url), self._policy, for_transport=True)", "parse_url(str(request.url))", "guarded"),
         ("transport: inward redirect", "self._refuse_inward_redirect(request, target, answer)", "pass", "guarded"),
     ],
     "fetching/fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],

@@ -36,7 +36,7 @@ def example_sites(network, monkeypatch, tmp_path):
     server = TlsServer(context, lambda request: request.respond(PAGE))
     network.answers = {host: [["93.184.216.34"]] for host in HOSTS}
     network.routes["93.184.216.34"] = server.server_address[1]
-    from safefetch.transport.dial import tls_context
+    from safefetch.transport.tls import tls_context
 
     monkeypatch.setattr(
         "safefetch.transport.dial.tls_context", lambda file: tls_context(file or tmp_path / "roots.pem")

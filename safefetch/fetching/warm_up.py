@@ -36,7 +36,7 @@ def warm_up(load_policy: Callable[[], "Policy"], *modules: str, isolates: bool =
         if policy.extraction.isolate and not isolates:
             shared_pool().warm()
         from safefetch.policy.domains import is_public_suffix
-        from safefetch.transport.dial import tls_context
+        from safefetch.transport.tls import tls_context
 
         roots = threading.Thread(target=tls_context, args=[policy.network.ca_file])
         roots.start()

@@ -107,8 +107,8 @@ def _combined(raw_headers: Sequence[tuple[bytes, bytes]]) -> dict[str, str]:
 
 
 def _percent_encoded(url: str) -> str:
-    """Browsers percent-encode a raw non-ASCII byte."""
-    return quote(url.encode("latin-1"), bytes(range(32, 127)))
+    """Browsers percent-encode a raw non-ASCII byte. A tab is left for the URL parser to drop."""
+    return quote(url.encode("latin-1"), bytes([9, *range(32, 127)]))
 
 
 @asynccontextmanager

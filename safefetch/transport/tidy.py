@@ -20,6 +20,7 @@ _INVALID = b"!\r\n\r\n"
 _STATUS = re.compile(rb"HTTP/(\d(?:\.\d)?) ++(\d{3})(?!\d)", re.IGNORECASE)
 _FIELD_NAME = re.compile(rb"[ \t]*+([-!#$%&'*+.^_`|~\w]++)[ \t]*+:")
 _CHUNK_SIZE = re.compile(rb"[ \t]*+([0-9a-fA-F]{1,16}+)[ \t]*+(?:;|\Z)")
+_ONE_LENGTH = re.compile(rb"(\d{1,20}+)(?:[ \t]*+,[ \t]*+\1)*+")
 # RFC 9110, 5.5 lets a recipient replace these with spaces.
 _NOT_IN_VALUES = bytes.maketrans(b"\0\r\v\f", b"    ")
 
@@ -67,14 +68,14 @@ class ResponseTidier:
 
     def _field_line(self, line: bytearray) -> bytes:
         self._count_line()
-        if line[:1] in (b" ", b"\t") and self._fields:  # A folded value (RFC 9112, 5.2).
+        if line.startswith((b" ", b"\t")) and self._fields:  # A folded value (RFC 9112, 5.2).
             self._fields[-1] += b" " + line.lstrip()
         elif line:
             self._fields.append(line)
         else:
             return self._head()
         if len(self._fields[-1]) > MAX_FIELD_BYTES:
-            raise _too_large(f"The response has a header of more than {MAX_FIELD_BYTES:,} bytes.")
+            raise _refusal("too_large", f"The response has a header of more than {MAX_FIELD_BYTES:,} bytes.")
         return b""
 
     def _head(self) -> bytes:
@@ -115,12 +116,13 @@ class ResponseTidier:
     def _count_line(self) -> None:
         self._lines_seen += 1
         if self._lines_seen > MAX_LINES:
-            raise _too_large(f"The response has more than {MAX_LINES:,} lines of headers.")
+            raise _refusal("too_large", f"The response has more than {MAX_LINES:,} lines of headers.")
 
 
 def _tidy_fields(lines: list[bytearray]) -> tuple[list[tuple[bytes, bytes]], bool]:
     """The fields that have a valid name, and whether the body is chunked."""
-    fields, codings, is_repaired = [], set(), False
+    fields, is_repaired = [], False
+    codings: set[bytes] = set()
     for line in lines:
         found = _FIELD_NAME.match(line)
         is_repaired |= not found or found.end() != len(found[1]) + 1
@@ -132,15 +134,21 @@ def _tidy_fields(lines: list[bytearray]) -> tuple[list[tuple[bytes, bytes]], boo
             codings |= set(value.lower().replace(b",", b" ").split()) - {b"identity"}
         else:
             fields.append((name, value))
-    if codings:
-        # RFC 9112, 6.3: the coding outranks a length. The parser refuses any coding but `chunked`.
-        kept = [field for field in fields if field[0].lower() != b"content-length"]
-        is_repaired |= len(kept) < len(fields)
-        fields = [*kept, (b"Transfer-Encoding", b"chunked" if codings == {b"chunked"} else b"other")]
+    lengths = [value for name, value in fields if name.lower() == b"content-length"]
+    if codings - {b"chunked"}:
+        raise _refusal("bad_response", "The response has a Transfer-Encoding that was not asked for.")
+    if codings:  # RFC 9112, 6.3: chunks outrank a length.
+        is_repaired |= bool(lengths)
+        fields = [field for field in fields if field[0].lower() != b"content-length"]
+        fields.append((b"Transfer-Encoding", b"chunked"))
+    elif lengths and not _ONE_LENGTH.fullmatch(b",".join(lengths)):
+        raise _refusal(
+            "bad_response", "The response's Content-Length is not one number, so its end is unknown."
+        )
     if is_repaired:
         fields.append((b"Connection", b"close"))
     return fields, bool(codings)
 
 
-def _too_large(message: str) -> FetchError:
-    return FetchError("too_large", message, "The server is at fault. Try another source.")
+def _refusal(code: str, message: str) -> FetchError:
+    return FetchError(code, message, "The server is at fault. Try another source.")

@@ -12,6 +12,8 @@ import certifi
 
 from safefetch.errors import FetchError
 
+# For TLS 1.2: forward secrecy, and no SHA-1. Some builds of Python would otherwise take the system's list.
+_CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:DHE+AES:!aNULL:!aDSS:!SHA1:!AESCCM"
 _SITE_MUST_FIX = "Only the site can correct that. Try another source."
 _PRIVATE_AUTHORITY = "Verification cannot be turned off. For a private authority, set `network.ca_file`."
 _NO_ISSUER = (
@@ -62,6 +64,7 @@ def _context_trusting(ca_file: Path | None, _content: bytes | None) -> ssl.SSLCo
     # create_default_context() would let environment variables add trusted roots and log session keys.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers(_CIPHERS)
     context.hostname_checks_common_name = False  # RFC 9110, 4.3.4
     # A certificate in `ca_file` is trusted whether or not it is a root, as in curl.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN

@@ -4,7 +4,7 @@ import gzip
 import sys
 import zlib
 
-from tests.odd_servers.case import USER_REPORT, VARIANT, Case
+from tests.odd_servers.case import USER_REPORT, VARIANT, Case, Refusal
 from tests.odd_servers.wire import HALVES, PAGE, redirect, response
 
 if sys.version_info >= (3, 14):
@@ -26,14 +26,29 @@ CASES = [
     Case("`Content-Encoding: binary`", USER_REPORT, _encoded("binary", PAGE)),
     Case("`Content-Encoding: x-gzip`", "urllib3#3174", _encoded("x-gzip", _GZIP)),
     Case("`Content-Encoding: gzip, identity`", "urllib3#5189", _encoded("gzip, identity", _GZIP)),
-    Case("Deflated twice", "urllib3#1441", _encoded("deflate, deflate", zlib.compress(_ZLIB))),
-    Case("Gzipped twice", VARIANT, _encoded("gzip, gzip", gzip.compress(_GZIP))),
+    Case(
+        "Deflated twice",
+        "urllib3#1441",
+        _encoded("deflate, deflate", zlib.compress(_ZLIB)),
+        refused=Refusal("bad_response", "Each layer multiplies a decompression bomb, so only one is read."),
+    ),
+    Case(
+        "Gzipped twice",
+        VARIANT,
+        _encoded("gzip, gzip", gzip.compress(_GZIP)),
+        refused=Refusal("bad_response", "Each layer multiplies a decompression bomb, so only one is read."),
+    ),
     Case("Deflate with no zlib wrapper", "curl#2068", _encoded("deflate", _ZLIB[2:-4])),
     Case("Deflate with zlib's checksum but not its header", VARIANT, _encoded("deflate", _ZLIB[2:])),
     Case("Gzip in two members", "urllib3#1285", _encoded("gzip", b"".join(map(gzip.compress, HALVES)))),
     Case("Gzip, then an empty member", "curl#3796", _encoded("gzip", _GZIP + gzip.compress(b""))),
     Case("Whole gzip with bytes after it", "urllib3#5271", _encoded("gzip", _GZIP + b"\n<!-- cached -->")),
-    Case("Gzip with no trailer", VARIANT, _encoded("gzip", _GZIP[:-8])),
+    Case(
+        "Gzip with no trailer",
+        VARIANT,
+        _encoded("gzip", _GZIP[:-8]),
+        refused=Refusal("bad_response", "With no checksum or length, nothing shows that the body is whole."),
+    ),
     Case("Gzip with a wrong checksum", "requests#3849", _encoded("gzip", _GZIP[:-8] + bytes(4) + _GZIP[-4:])),
     Case("Plain body labelled as gzip", "curl#8928", _encoded("gzip", PAGE)),
     Case(

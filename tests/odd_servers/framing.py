@@ -2,7 +2,7 @@
 
 import gzip
 
-from tests.odd_servers.case import VARIANT, Case
+from tests.odd_servers.case import VARIANT, Case, Refusal
 from tests.odd_servers.wire import HALVES, HTML, LENGTH, OK, PAGE, Hangup, chunks, head, redirect, response
 
 _CHUNKED = "Transfer-Encoding: chunked"
@@ -29,6 +29,9 @@ CASES = [
         "`Transfer-Encoding: gzip, chunked`",
         "curl#16956",
         Hangup(_framed("Transfer-Encoding: gzip, chunked", body=chunks(gzip.compress(PAGE), b""))),
+        refused=Refusal(
+            "bad_response", "A transfer coding that was not asked for is refused, as in current curl."
+        ),
     ),
     Case("`Transfer-Encoding: identity`", VARIANT, Hangup(response("Transfer-Encoding: identity"))),
     Case(
@@ -51,8 +54,22 @@ CASES = [
     ),
     Case("No last chunk", "httpx#1927", Hangup(_framed(_CHUNKED, body=chunks(*HALVES)))),
     Case("The same `Content-Length` twice", VARIANT, _framed(LENGTH, LENGTH)),
-    Case("Two different `Content-Length`s", "curl#18921", _framed("Content-Length: 5", LENGTH)),
-    Case("Letters after the `Content-Length`", "curl#18921", _framed(f"{LENGTH}bytes")),
+    Case(
+        "Two different `Content-Length`s",
+        "curl#18921",
+        _framed("Content-Length: 5", LENGTH),
+        refused=Refusal(
+            "bad_response", "A whole body could not be told from a cut one. Current curl refuses it too."
+        ),
+    ),
+    Case(
+        "Letters after the `Content-Length`",
+        "curl#18921",
+        _framed(f"{LENGTH}bytes"),
+        refused=Refusal(
+            "bad_response", "A whole body could not be told from a cut one. Current curl refuses it too."
+        ),
+    ),
     Case("Negative `Content-Length`", "curl#2212", Hangup(_framed("Content-Length: -1"))),
     Case("`Content-Length: 0` and a body", "curl#14231", Hangup(_framed("Content-Length: 0"))),
     Case(

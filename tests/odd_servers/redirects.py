@@ -66,8 +66,21 @@ CASES = [
         _TO_PAGE,
     ),
     Case("The same `Location` twice", "curl#19130", redirect("/page", "Location: /page"), _TO_PAGE),
-    Case("Two different `Location`s", "curl#19130", redirect("/page", "Location: /other"), _TO_PAGE),
-    Case("302 with a page and no `Location`", VARIANT, response(status="HTTP/1.1 302 Found")),
+    Case(
+        "Two different `Location`s",
+        "curl#19130",
+        redirect("/page", "Location: /other"),
+        _TO_PAGE,
+        refused=Refusal("bad_response", "It is a sign of an injected header. Current curl refuses it too."),
+    ),
+    Case(
+        "302 with a page and no `Location`",
+        VARIANT,
+        response(status="HTTP/1.1 302 Found"),
+        refused=Refusal(
+            "bad_response", "The server says that the page is elsewhere, so this body is not it."
+        ),
+    ),
     Case("300 with a `Location`", VARIANT, redirect("/page", status=300), _TO_PAGE),
     Case(
         "303, 307 and 308, with relative paths",
@@ -80,6 +93,9 @@ CASES = [
         VARIANT,
         redirect("/1"),
         {f"/{hop}": redirect(f"/{hop + 1}") for hop in range(1, 8)} | {"/8": response()},
+        refused=Refusal(
+            "too_many_redirects", "`limits.max_redirects` is 5 unless it is raised, as the hint says."
+        ),
     ),
     Case(
         "Redirect to `http://`, where HTTPS also works",

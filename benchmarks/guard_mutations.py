@@ -58,7 +58,7 @@ RULES = {
         ("certificate chain", "context.hostname_checks_common_name", "context.check_hostname = context.verify_mode", "dial"),
         ("no weak cipher", "set_ciphers(_CIPHERS)", 'set_ciphers("DEFAULT")', "odd_servers"),
     ],
-    "transport/cookies.py": [("cookies: no public suffix", "is_within_site and ", "", "cookies")],
+    "transport/cookies.py": [("cookies: no public suffix", ' and f".{domain}".endswith(f".{site}")', "", "cookies")],
     "transport/connect.py": [("staggered dialling", "_STAGGER_SECONDS if waiting else None", "None", "dial")],
     "transport/streams.py": [("bytes on the wire", "self.received > self.limit", NEVER, "exchange")],
     "transport/pool.py": [

@@ -130,7 +130,9 @@ def parsing(start):
 
 def cookies(text):
     jar, target = Cookies(), check_url(URL, POLICY)
-    jar.store(target, [f"a={text}", f"b=1;expires={text}", f"c=1;domain={text}", f"d=1;path={text}"])
+    for start in ("a=", "b=1;expires=", "c=1;domain=", "d=1;path=/"):
+        jar.store(target, tuple(f"{number}{start}{text}" for number in range(50)))
+        checkpoint()
     jar.header_for(target)
 
 
@@ -153,6 +155,7 @@ STEPS = {
     "control": Step(lambda text: re.findall(r"\[[^\]]*\]", text), 20_000),
     "status line": Step(parsing(b"HTTP/1.1 200"), HEADER),
     "header line": Step(parsing(b"HTTP/1.1 200 OK\r\na:"), HEADER),
+    "framing header": Step(parsing(b"HTTP/1.1 200 OK\r\nConnection:"), HEADER),
     "chunk line": Step(parsing(CHUNKED + b"1;"), HEADER),
     "trailer line": Step(parsing(CHUNKED + b"0\r\na:"), HEADER),
     "headers": Step(headers, HEADER),

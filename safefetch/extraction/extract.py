@@ -7,7 +7,7 @@ from typing import get_args
 from safefetch.errors import FetchError
 from safefetch.extraction.formats.table import TEXT, format_of
 from safefetch.extraction.options import Options
-from safefetch.extraction.refresh import MAX_STUB_TEXT, refresh_target
+from safefetch.extraction.refresh import MAX_STUB_TEXT, header_target
 from safefetch.extraction.resources import Need, ResourcesNeeded
 from safefetch.text.document import Document, Mode, Notice, revised
 
@@ -34,7 +34,7 @@ def extract(body: bytes, options: Options) -> Document:
 
 def _read(body: bytes, options: Options) -> Document:
     # A body this short is a stub in any format. A longer page is judged by what a reader sees of it.
-    if len(body) <= MAX_STUB_TEXT and (target := refresh_target(options.refresh, options.url, options.url)):
+    if len(body) <= MAX_STUB_TEXT and (target := header_target(options)):
         options.resources.require(Need(target, replaces_page=True))
     row = format_of(body, options.content_type)
     if options.mode == "raw" and row.source_is_text:

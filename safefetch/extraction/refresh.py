@@ -4,6 +4,8 @@ import re
 
 from ada_url import join_url, normalize_url
 
+from safefetch.extraction.options import Options
+
 MAX_STUB_TEXT = 400
 """A page with more characters than this says something itself, so it is read and not left."""
 _MAX_DELAY = 10
@@ -24,6 +26,12 @@ def refresh_target(value: str, base: str | None, url: str | None) -> str | None:
     target = _resolved(reference, base) if reference else ""
     is_reload = target.partition("#")[0] == _resolved(url or "", None).partition("#")[0]
     return target if target and not is_reload else None
+
+
+def header_target(options: Options) -> str | None:
+    """An API's answer is read whatever its Refresh says, and so is a page that only opens an application."""
+    target = refresh_target(options.refresh, options.url, options.url) or ""
+    return target if target.startswith(("https:", "http:")) and "json" not in options.content_type else None
 
 
 def _resolved(reference: str, base: str | None) -> str:

@@ -104,7 +104,10 @@ def _unwrapped(url: str) -> str:
     if url[:1] + url[-1:] not in ("<>", '""', "''", "``"):
         return url
     inner = url[1:-1].strip(_PADDING)
-    return inner.partition("|")[0] if url[0] == "<" else inner  # Slack writes <URL|label>.
+    if url[0] == "<" and "|" in inner:
+        message = "The `|` may be part of the URL, or may begin a label as in Slack's <URL|label>."
+        raise FetchError("invalid_url", message, "Give the URL alone, without the angle brackets.")
+    return inner
 
 
 def with_scheme(url: str) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import brotli
+import webencodings
 
 from safefetch.errors import FetchError
 
@@ -21,16 +22,15 @@ else:
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _STEP = 65_536
+_MAX_LABELS = 8
 # RFC 9659 limits the window to 8 MB. By default a frame could make us allocate 128 MB before any output.
 _ZSTD_WINDOW_LOG = 23
-_SIGNATURE_BYTES = 4
 _GZIP_SIGNATURES = (b"\x1f\x8b",)
 # A frame, or one of the sixteen kinds of skippable frame (RFC 8878, 3.1).
 _ZSTD_SIGNATURES = (b"\x28\xb5\x2f\xfd", *(bytes([kind]) + b"\x2a\x4d\x18" for kind in range(0x50, 0x60)))
-# Any other label, such as `none` or `UTF-8`, is a server's mistake for no coding, and browsers ignore it.
-_CODINGS = re.compile(
-    r"(x-)?(gzip|deflate|br|zstd|compress|bzip2|xz|lzma|lz4|snappy)|dc[bz]|sdch|aes128gcm|exi|pack200-gzip"
-)
+_ZLIB_SIGNATURES = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+_PADDING = b"\0\t\r\n "
+_NO_CODING = re.compile(r"|identity|none|null|false|binary|[78]bit|plain|raw|text(/\w+)?|aws-chunked")
 
 
 class Decoder:
@@ -57,10 +57,10 @@ class _Framed(Decoder):
     def feed(self, data: bytes) -> Iterator[bytes]:
         while True:
             if self._frame.eof:
-                data = (self._after_frame + data).lstrip(b"\0")  # Some gzip tools pad with zeros.
+                data = (self._after_frame + data).lstrip(_PADDING)
                 if not data.startswith(self._first_bytes):
                     # Keep enough to decide on the next read, which may bring the rest of a signature.
-                    self._after_frame = data[:_SIGNATURE_BYTES]
+                    self._after_frame = data[:8]
                     self.complete = not (data and any(each.startswith(data) for each in self._first_bytes))
                     return
                 self._frame, self._after_frame = self._start_frame(), b""
@@ -77,8 +77,9 @@ class _Deflate(_Framed):
     """`deflate` should have a zlib wrapper, but some servers leave it off (RFC 9110, 8.4.1.2)."""
 
     def __init__(self) -> None:
-        super().__init__(zlib.decompressobj)
+        super().__init__(zlib.decompressobj, _ZLIB_SIGNATURES)
         self._start: bytes | None = b""
+        self._checksum = zlib.adler32(b"")
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         if self._start is not None:
@@ -88,8 +89,13 @@ class _Deflate(_Framed):
                 return
             self._start = None
             if data[0] & 0x0F != 8 or int.from_bytes(data[:2]) % 31:  # RFC 1950, 2.2
-                self._frame = zlib.decompressobj(-zlib.MAX_WBITS)
-        yield from super().feed(data)
+                self._frame, self._first_bytes = zlib.decompressobj(-zlib.MAX_WBITS), ()
+        for piece in super().feed(data):
+            self._checksum = zlib.adler32(piece, self._checksum)
+            yield piece
+        if self._frame.eof and not self._first_bytes:
+            # Plain text often begins like a whole stream with no wrapper. So only a checksum may follow one.
+            self.complete = self._after_frame in (b"", self._checksum.to_bytes(4).lstrip(_PADDING))
 
 
 class _Brotli(Decoder):
@@ -109,9 +115,14 @@ class _Brotli(Decoder):
 CORRUPT_DATA = (zlib.error, zstd.ZstdError, brotli.error)
 
 
+def _names_no_coding(label: str) -> bool:
+    """Servers put `none`, `binary` or a charset in Content-Encoding by mistake, and browsers ignore those."""
+    return bool(_NO_CODING.fullmatch(label) or webencodings.lookup(label))
+
+
 def decoder_for(content_encoding: str) -> Decoder:
-    codings = [coding.strip() for coding in content_encoding.lower().split(",")]
-    match [coding for coding in codings if _CODINGS.fullmatch(coding)]:
+    codings = [coding.strip() for coding in content_encoding.lower().split(",", _MAX_LABELS)]
+    match [coding for coding in codings if not _names_no_coding(coding)]:
         case []:
             return Decoder()
         case ["gzip" | "x-gzip"]:

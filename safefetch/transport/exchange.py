@@ -85,7 +85,8 @@ class Response:
         except CORRUPT_DATA:
             raise FetchError("bad_response", "The compressed body is corrupt.", _TRY_ELSEWHERE) from None
         if not decoder.complete:
-            raise FetchError("bad_response", "The compressed body is cut off.", _TRY_ELSEWHERE)
+            message = "The compressed body is cut off, or is not in the coding that it names."
+            raise FetchError("bad_response", message, _TRY_ELSEWHERE)
         return bytes(body)
 
 

@@ -25,7 +25,8 @@ from safefetch.transport.parser_feed import ParserFeed
 
 _KEEP_ALIVE_SECONDS = 15.0
 _MAX_IDLE = 64
-_MAX_HEAD_BYTES = 262_144
+_MAX_HEAD_BYTES = 350_000
+"""The most headers that are accepted, and one read of the body that may come with them."""
 _FRAMING_BYTES = 65_536
 # httpcore requires a context, but the dialer does all of the TLS. This one has no trusted roots, so any
 # accidental use of it fails.

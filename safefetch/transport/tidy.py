@@ -5,7 +5,8 @@ the parser (h11) does not. And the parser runs on the event loop, where its patt
 some invalid lines, such as a header of many spaces and a NUL.
 
 Nothing that bears on where a body ends is guessed. What cannot be repaired is replaced by a short line that
-the parser refuses, and a connection that carried a repaired head is not used again.
+the parser refuses, or is refused here. A connection is not used again after a head whose names or framing
+were irregular, since the server may then disagree with us about where its next response begins.
 """
 
 import re
@@ -15,12 +16,15 @@ from safefetch.errors import FetchError
 
 MAX_LINES = 2000
 """In a response's head, with any interim responses before it, and again in its trailers."""
-MAX_FIELD_BYTES = 100_000
+_MAX_FIELD_BYTES = 100_000
+_MAX_HEAD_BYTES = 250_000
 _INVALID = b"!\r\n\r\n"
 _STATUS = re.compile(rb"HTTP/(\d(?:\.\d)?) ++(\d{3})(?!\d)", re.IGNORECASE)
 _FIELD_NAME = re.compile(rb"[ \t]*+([-!#$%&'*+.^_`|~\w]++)[ \t]*+:")
 _CHUNK_SIZE = re.compile(rb"[ \t]*+([0-9a-fA-F]{1,16}+)[ \t]*+(?:;|\Z)")
 _ONE_LENGTH = re.compile(rb"(\d{1,20}+)(?:[ \t]*+,[ \t]*+\1)*+")
+_ONLY_CHUNKED = re.compile(rb"(?:chunked|identity|[ \t,]++)*+")
+_NAMES_FRAMING = re.compile(rb"content-length|transfer-encoding", re.IGNORECASE)
 # RFC 9110, 5.5 lets a recipient replace these with spaces.
 _NOT_IN_VALUES = bytes.maketrans(b"\0\r\v\f", b"    ")
 
@@ -31,7 +35,7 @@ class ResponseTidier:
     def __init__(self) -> None:
         self._on_line = self._status_line
         self._line = bytearray()
-        self._lines_seen = 0
+        self._lines_seen, self._head_bytes = 0, 0
         self._verbatim = 0
         """How many bytes of the body to pass on before the next line of framing."""
         self._version, self._status = b"", 0
@@ -68,14 +72,17 @@ class ResponseTidier:
 
     def _field_line(self, line: bytearray) -> bytes:
         self._count_line()
+        self._head_bytes += len(line)
+        if self._head_bytes > _MAX_HEAD_BYTES:
+            raise _refusal("too_large", f"The response has more than {_MAX_HEAD_BYTES:,} bytes of headers.")
         if line.startswith((b" ", b"\t")) and self._fields:  # A folded value (RFC 9112, 5.2).
             self._fields[-1] += b" " + line.lstrip()
         elif line:
             self._fields.append(line)
         else:
             return self._head()
-        if len(self._fields[-1]) > MAX_FIELD_BYTES:
-            raise _refusal("too_large", f"The response has a header of more than {MAX_FIELD_BYTES:,} bytes.")
+        if len(self._fields[-1]) > _MAX_FIELD_BYTES:
+            raise _refusal("too_large", f"The response has a header of more than {_MAX_FIELD_BYTES:,} bytes.")
         return b""
 
     def _head(self) -> bytes:
@@ -121,33 +128,32 @@ class ResponseTidier:
 
 def _tidy_fields(lines: list[bytearray]) -> tuple[list[tuple[bytes, bytes]], bool]:
     """The fields that have a valid name, and whether the body is chunked."""
-    fields, is_repaired = [], False
-    codings: set[bytes] = set()
+    fields, is_irregular = [], False
+    framing: dict[bytes, list[bytes]] = {b"transfer-encoding": [], b"content-length": [], b"connection": []}
     for line in lines:
         found = _FIELD_NAME.match(line)
-        is_repaired |= not found or found.end() != len(found[1]) + 1
-        if not found:
-            continue
-        name, value = bytes(found[1]), bytes(line[found.end() :]).translate(_NOT_IN_VALUES).strip()
-        if name.lower() == b"transfer-encoding":
-            is_repaired |= bool(codings) or value.lower() != b"chunked"
-            codings |= set(value.lower().replace(b",", b" ").split()) - {b"identity"}
-        else:
-            fields.append((name, value))
-    lengths = [value for name, value in fields if name.lower() == b"content-length"]
-    if codings - {b"chunked"}:
+        if (not found or b"\r" in line) and _NAMES_FRAMING.search(line):
+            raise _refusal("bad_response", "The header that gives the response's length is damaged.")
+        is_irregular |= not found or found.end() != len(found[1]) + 1
+        if found:
+            name, value = bytes(found[1]), bytes(line[found.end() :]).translate(_NOT_IN_VALUES).strip()
+            if name.lower() in framing:
+                framing[name.lower()].append(value.lower())
+            else:
+                fields.append((name, value))
+
+    codings, lengths, connection = (b",".join(values) for values in framing.values())
+    if not _ONLY_CHUNKED.fullmatch(codings):
         raise _refusal("bad_response", "The response has a Transfer-Encoding that was not asked for.")
-    if codings:  # RFC 9112, 6.3: chunks outrank a length.
-        is_repaired |= bool(lengths)
-        fields = [field for field in fields if field[0].lower() != b"content-length"]
+    if is_chunked := b"chunked" in codings:  # RFC 9112, 6.3: chunks outrank a length.
         fields.append((b"Transfer-Encoding", b"chunked"))
-    elif lengths and not _ONE_LENGTH.fullmatch(b",".join(lengths)):
-        raise _refusal(
-            "bad_response", "The response's Content-Length is not one number, so its end is unknown."
-        )
-    if is_repaired:
+    elif length := _ONE_LENGTH.fullmatch(lengths):
+        fields.append((b"Content-Length", length[1]))
+    elif lengths:
+        raise _refusal("bad_response", "The response's Content-Length is not one number.")
+    if is_irregular or b"close" in connection or (codings and (lengths or codings != b"chunked")):
         fields.append((b"Connection", b"close"))
-    return fields, bool(codings)
+    return fields, is_chunked
 
 
 def _refusal(code: str, message: str) -> FetchError:

@@ -46,6 +46,30 @@ def test_markup_in_a_script_or_a_cdata_section_is_not_markup():
     assert read(script, "<pre><![CDATA[<b/> &amp;]]></pre>") == "```\n<b/> &amp;\n```"
 
 
+@pytest.mark.parametrize(
+    ("head", "body"),
+    [
+        ("<unknown>hidden</unknown>hidden<meta>hidden</meta>", "Text"),
+        ("", '<h:script xmlns:h="http://www.w3.org/1999/xhtml"><![CDATA[hidden]]></h:script>Text'),
+        (
+            "",
+            '<s:svg xmlns:s="http://www.w3.org/2000/svg"><s:style><![CDATA[<p>hidden]]></s:style></s:svg>Text',
+        ),
+        ("", "<img><![CDATA[hidden]]></img><iframe><iframe/>hidden</iframe>Text"),
+        ("<script><!-- </script> hidden --></script>", "<!-->hidden-->Text"),
+        ('<script><![CDATA[<!-- write("<script></script>") ]]></script>', "Text"),
+        ('<script src="a.js"/><meta charset="utf-8">', "<p>Text<br>"),
+    ],
+)
+def test_only_what_a_browser_draws_is_read(head, body):
+    assert read(head, body) == "Text"
+
+
+def test_an_entity_is_never_expanded():
+    source = '<!DOCTYPE html [<!ENTITY c "x>hidden">]><html><body>a&nbsp;b &c;</body></html>'
+    assert safefetch.extract(source, content_type=XHTML).text.split() == ["a", "b", "&c;"]
+
+
 def test_the_declaration_gives_the_charset_and_raw_mode_the_source():
     assert read("", "<p>Привет</p>", codec="koi8-r") == "Привет"
     assert "<title/>" in read("<title/>", "", mode="raw")

@@ -200,3 +200,11 @@ def test_a_refresh_header_is_followed_like_a_redirect(site, body, content_type, 
 def test_a_refresh_header_does_not_replace_a_page_that_is_there_to_be_read(site, refresh, words):
     url = site.add("/", "<p>" + "Scores " * words, headers={"refresh": refresh})
     assert safefetch.fetch(url, site.policy()).content.startswith("Scores")
+
+
+@pytest.mark.parametrize(
+    ("content_type", "target"), [("application/json", "/end"), ("text/html", "app://open")]
+)
+def test_a_refresh_header_does_not_replace_an_answer_or_lead_to_an_application(site, content_type, target):
+    url = site.add("/", "[1]", 200, content_type, {"refresh": f"0; url={target}"})
+    assert safefetch.fetch(url, site.policy()).text.strip() == "[1]"

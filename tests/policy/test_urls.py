@@ -96,11 +96,15 @@ def test_length_is_capped_before_and_after_encoding():
     assert code(longest + "a") == code("https://example.com/" + "é" * 1400) == "invalid_url"
 
 
-@pytest.mark.parametrize("form", ["<{}>", " < {} >\r\n", "<{}|a label>", '"{}"', "'{}'", "`{}`"])
+@pytest.mark.parametrize("form", ["<{}>", " < {} >\r\n", '"{}"', "'{}'", "`{}`"])
 def test_a_url_is_read_out_of_its_brackets_or_quotes(form):
     target = check_url(form.format("https://example.com/a?b=1#c"), Policy())
     assert (target.url, target.fragment) == ("https://example.com/a?b=1", "c")
     assert code(form.format("https://10.0.0.1/")) == "private_address"
+
+
+def test_a_bar_in_angle_brackets_is_ambiguous():
+    assert "label" in failure(safefetch.check, "<https://example.com/?a=b|c>").message
 
 
 def test_ports_outside_the_policy_are_refused():

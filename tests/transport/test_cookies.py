@@ -32,13 +32,27 @@ from tests.helpers import TEXT
         ("example.com/", "c=1; Path=/a", "example.com/ab", False),
         ("example.com/", "c=1; Max-Age=0", "example.com/", False),
         ("example.com/", "c=1; Expires=Thu, 01 Jan 1970 00:00:01 GMT", "example.com/", False),
-        ("example.com/", "c=1; Expires=Thu, 01 Foo 99999999999999999999 00:00:00 GMT", "example.com/", True),
+        ("example.com/", "c=1; Expires=Thu, 01-Jan-70 00:00:01 GMT", "example.com/", False),
+        ("example.com/", "c=1; Max-Age=9; Expires=Thu, 01-Jan-70 00:00:01 GMT", "example.com/", True),
+        ("example.com/", "c=1; Expires=Wed, 01 Foo 2030 00:00:00 GMT; Max-Age", "example.com/", True),
+        ("example.com/", "c = 1 ; Domain=; Path=foo; Version=2; Max-Age=" + "9" * 400, "example.com/", True),
+        ("wiki:8443/", "c=1; Domain=wiki", "wiki:8443/", True),
+        ("wiki:8443/", "c=1; Domain=wiki", "a.wiki/", False),
+        ("github.io/", "c=1; Domain=github.io", "a.github.io/", False),
     ],
 )
 def test_a_cookie_follows_its_own_scope(source, line, target, is_sent):
     cookies = Cookies()
-    cookies.store(parse_url(source), [line])
+    cookies.store(parse_url(source), (line,))
     assert cookies.header_for(parse_url(target)) == ("c=1" if is_sent else None)
+
+
+def test_a_cookie_is_replaced_and_deleted_and_the_jar_is_bounded():
+    cookies, url = Cookies(), parse_url("example.com/a/b")
+    cookies.store(url, ("a=1; Path=/", "b=1", "c=1", "b=2\xc3\xa0", "c=; Max-Age=-1"))
+    assert cookies.header_for(url) == "b=2\xc3\xa0; a=1"
+    cookies.store(url, tuple(f"n{number}=1" for number in range(80)))
+    assert cookies.header_for(url) == "; ".join(f"n{number}=1" for number in range(30, 80))
 
 
 def echo(site, path="/page"):

@@ -46,7 +46,7 @@ def test_a_cut_off_stream_is_an_error(site, coding):
     assert refusal(serve(site, name, compress(PAGE.encode())[:-3]), site.policy()).code == "bad_response"
 
 
-@pytest.mark.parametrize("name", ["gzip", "br", "zstd", "compress"])
+@pytest.mark.parametrize("name", ["gzip", "br", "zstd", "compress", "brotli", "gzip;q=1"])
 def test_a_body_that_is_not_in_its_coding_is_an_error(site, name):
     assert refusal(serve(site, name, PAGE), site.policy()).code == "bad_response"
 
@@ -56,7 +56,7 @@ def test_a_label_that_names_no_coding_is_ignored(site, name):
     assert safefetch.fetch(serve(site, name, "hello"), site.policy()).content == "hello"
 
 
-@pytest.mark.parametrize("coding", [each for each in CODINGS if each.id != "br"])
+@pytest.mark.parametrize("coding", [each for each in CODINGS if each.id not in ("br", "bare-deflate")])
 @pytest.mark.parametrize("step", [1, 3, 1000])
 def test_bytes_after_a_whole_stream_are_ignored(coding, step):
     name, compress = coding
@@ -79,9 +79,17 @@ def test_only_one_layer_is_accepted(site):
     assert refusal(serve(site, "gzip, gzip", twice), site.policy()).code == "bad_response"
 
 
-@pytest.mark.parametrize(("name", "compress"), [("gzip", gzip.compress), ("zstd", zstd.compress)])
-def test_members_are_joined(name, compress):
-    packed, decoder = compress(b"one ") + compress(b"two"), decoder_for(name)
+def test_text_that_begins_like_a_bare_deflate_stream_is_an_error(site):
+    body = zlib.compress(b"x", wbits=-15) + b"and the rest"
+    assert refusal(serve(site, "deflate", body), site.policy()).code == "bad_response"
+
+
+@pytest.mark.parametrize("between", [b"", b"\0\0", b"\r\n"])
+@pytest.mark.parametrize(
+    ("name", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress), ("zstd", zstd.compress)]
+)
+def test_members_are_joined(name, compress, between):
+    packed, decoder = compress(b"one ") + between + compress(b"two"), decoder_for(name)
     assert b"".join(decoder_for(name).feed(packed)) == b"one two"
     assert b"".join(piece for byte in packed for piece in decoder.feed(bytes([byte]))) == b"one two"
 

@@ -42,6 +42,9 @@ def test_groups_match_the_product_token_alone(site):
         "Mozilla/5.0 (compatible; AcmeBot; +https://acme.test/help/1)",
         "Mozilla/5.0 AppleWebKit/537 (KHTML, like Gecko; compatible; AcmeBot/1.0) Chrome/120 Safari/537",
         "AcmeBot",
+        "AcmeBot/1.0(+https://acme.test/bot)",
+        "Mozilla/5.0 (compatible; AcmeBot/1.0;+https://acme.test/bot)",
+        "Mozilla/5.0 (compatible) AcmeBot",
     ],
 )
 def test_a_bot_that_begins_as_a_browser_gets_its_own_group(user_agent):

@@ -30,7 +30,10 @@ WIRE = st.lists(st.sampled_from(PIECES), max_size=25).map(lambda pieces: PIECES[
 
 def tidied(wire, step=10**6):
     tidier = ResponseTidier()
-    return b"".join(tidier.feed(wire[at : at + step]) for at in range(0, len(wire), step))
+    try:
+        return b"".join(tidier.feed(wire[at : at + step]) for at in range(0, len(wire), step))
+    except safefetch.FetchError as error:
+        return error.code.encode()
 
 
 @given(WIRE, st.integers(1, 9))
@@ -61,6 +64,9 @@ def test_the_parser_sees_no_chunk_extension_or_trailer():
         CHUNKED + b"\r\n0\r\n\r\n",
         head("Transfer-Encoding: gzip, chunked") + b"0\r\n\r\n",
         head("Content-Length: 1", "Content-Length : 2") + b"ab",
+        head("Content-Length\v: 100") + b"short",
+        head("A: b\rContent-Length: 100") + b"short",
+        head("Transfer-Encoding\0: chunked") + b"0\r\n\r\n",
         b"SSH-2.0",
     ],
 )

@@ -42,7 +42,7 @@ FEED_ROOTS = frozenset(["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"])
 TEXT = Format(
     "text",
     "safefetch.extraction.formats.plain:read_plain",
-    r"text/.+|application/(.*(json|yaml|toml)|(x-)?javascript)",
+    r"text/.+|model/.+json|application/(.*(json|yaml|toml)|(x-)?javascript)",
     trusts_type=True,
     source_is_text=True,
     quick_bytes=100_000,
@@ -99,10 +99,10 @@ _BINARY_TYPE = re.compile(
     r"|vnd\.(ms-.+|openxmlformats-.+|oasis\.opendocument\..+|rar|apache\.parquet))"
 )
 # Servers choose a type by a file's extension, and text files share these types' extensions: .ts and .mts
-# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .pot (gettext), .dot (Graphviz) and .bat.
+# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .rs (Rust) and .bat.
 _AMBIGUOUS_TYPE = re.compile(
-    r"video/(mp2t|vnd\.dlna\.mpeg-tts|mpeg)|audio/(x-)?(mod|mpegurl|scpls)|model/(vnd\.mts|obj)"
-    r"|application/(vnd\.ms-(excel|powerpoint|word)|msword|x-msdos-program|x-msdownload)"
+    r"video/(mp2t|vnd\.dlna\.mpeg-tts)|audio/(x-)?(mod|mpegurl|scpls)|model/(vnd\.mts|obj)"
+    r"|application/(vnd\.ms-excel|rls-services\+xml|x-msdos-program)"
 )
 _HEAD_BYTES = 1024
 _BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\4", b"\x1f\x8b", b"\x7fELF")
@@ -142,10 +142,12 @@ def format_of(body: bytes, content_type: str) -> Format:
 def declared_format(content_type: str) -> Format | None:
     """Raises `unsupported_content` if the header alone shows that the body is not worth downloading."""
     essence = content_type[:255].partition(";")[0].partition(",")[0].strip().lower()
+    if _AMBIGUOUS_TYPE.fullmatch(essence):
+        return None
     for row in FORMATS:
         if re.fullmatch(row.media_types, essence):
             return row
-    if _BINARY_TYPE.fullmatch(essence) and not _AMBIGUOUS_TYPE.fullmatch(essence):
+    if _BINARY_TYPE.fullmatch(essence):
         raise _unsupported()
     return None
 

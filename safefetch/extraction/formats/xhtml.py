@@ -1,47 +1,77 @@
-"""XHTML that is served as XML. Its XML syntax is rewritten as HTML's, and it is then read like any page.
+"""XHTML that is served as XML. It is parsed as XML, written out as HTML, and then read like any page.
 
 An HTML parser ignores the slash in `<script/>` or `<h1/>`, and would put the rest of the page inside.
 """
 
 import re
-from html import escape, unescape
+from html import escape
 
 from safefetch.extraction.charsets import decode_xml
+from safefetch.extraction.formats.xml_syntax import parse_into, without_asides
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document
 
-_VOID = frozenset(
-    ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"]
+_NAMESPACES = (
+    "",
+    "http://www.w3.org/1999/xhtml",
+    "http://www.w3.org/2000/svg",
+    "http://www.w3.org/1998/Math/MathML",
 )
-# XML allows no `<` in a tag, and the other constructs also match at the end of the input. Each character is
-# therefore scanned a bounded number of times.
-_ATTRIBUTES = r"""(?:[^<>"'/]++|/(?!>)|"[^"<]*+"|'[^'<]*+')*+"""
-_CDATA = r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
-_SYNTAX = re.compile(
-    rf"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|</br\s*+>|{_CDATA}"
-    rf"|(?P<empty><(?P<name>[\w:.-]++){_ATTRIBUTES})/>"
-    rf"|(?P<start><(?P<raw>style|script)(?![\w:.-]){_ATTRIBUTES}>)"
-    r"(?P<code>(?:[^<]++|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(?!/(?P=raw)[\s>]))*+)",
-    re.DOTALL,
-)
-_IN_CODE = re.compile(rf"{_CDATA}|&[#\w]{{1,10}};", re.DOTALL)
+_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_CODE = {"script", "style"}
+_TEXT_ONLY = _CODE | {"title", "textarea", "iframe", "noembed", "noframes", "xmp"}
+_IN_HEAD = {"base", "link", "meta", "noscript", "script", "style", "title"}
+_MARKUP_START = re.compile(r"<(?=[A-Za-z/!?])")
+_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|h[1-6])(\s[^<>]*)?/>")
 
 
-def read_xhtml(body: bytes, options: Options) -> Document:
-    source = decode_xml(body, options.content_type)
-    return read_html(source if options.mode == "raw" else _SYNTAX.sub(_as_html, source), options)
+def read_xhtml(body: bytes | str, options: Options) -> Document:
+    source = body if isinstance(body, str) else decode_xml(body, options.content_type)
+    if options.mode == "raw":
+        return read_html(source, options)
+    writer = _HtmlWriter()
+    if parse_into(writer, without_asides(source.lstrip())[0], namespaces=True):
+        return read_html("".join(writer.pieces), options)
+    # It is not well formed. A browser would stop at the error, but an HTML parser can read on.
+    return read_html(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", source), options)
 
 
-def _as_html(match: re.Match[str]) -> str:
-    if match["empty"]:
-        return match[0] if match["name"] in _VOID else f"{match['empty']}></{match['name']}>"
-    if match["start"]:
-        # HTML takes code literally, where XML reads references and CDATA sections in it.
-        code = _IN_CODE.sub(
-            lambda part: unescape(part[0]) if part["cdata"] is None else part["cdata"], match["code"]
-        )
-        return match["start"] + code.replace("</", r"<\/")
-    if match["cdata"] is not None:
-        return escape(match["cdata"])
-    return match[0] if match[0].startswith("<!--") else ""
+class _HtmlWriter:
+    """Leaves out what a browser does not draw, but an HTML parser would move to where it shows."""
+
+    def __init__(self) -> None:
+        self.pieces = ["<!doctype html>"]
+        self._open = [""]
+        self._skipped_depth = 0
+        self._code: list[str] = []
+
+    def start(self, name: str, attributes: dict[str, str], /) -> None:
+        namespace, _, tag = name.rpartition(" ")
+        tag, parent = tag.lower() if namespace in _NAMESPACES else "span", self._open[-1]
+        is_misplaced = tag not in _IN_HEAD if parent == "head" else parent in _VOID or parent in _TEXT_ONLY
+        if self._skipped_depth or is_misplaced:
+            self._skipped_depth += 1
+            return
+        self._open.append(tag)
+        written = (f' {_attribute_name(key)}="{escape(value)}"' for key, value in attributes.items())
+        self.pieces.append(f"<{tag}{''.join(written)}>")
+
+    def data(self, text: str, /) -> None:
+        parent = self._open[-1]
+        if not (self._skipped_depth or parent in _VOID or parent == "head"):
+            (self._code if parent in _CODE else self.pieces).append(text if parent in _CODE else escape(text))
+
+    def end(self, name: str, /) -> None:
+        if self._skipped_depth:
+            self._skipped_depth -= 1
+        elif (tag := self._open.pop()) not in _VOID:
+            # HTML has no way to escape code, so a space keeps its `<` from beginning a tag.
+            self.pieces.append(f"{_MARKUP_START.sub('< ', ''.join(self._code))}</{tag}>")
+            self._code.clear()
+
+
+def _attribute_name(name: str) -> str:
+    """`xml:lang` and `xlink:href` mean the same without their prefixes. Other namespaces mean nothing."""
+    namespace, _, local_name = name.rpartition(" ")
+    return local_name if not namespace or local_name in ("lang", "href") else f"data-{local_name}"

@@ -5,7 +5,7 @@ from turbohtml import Document
 from safefetch.extraction.html.links import absolute
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.options import Options
-from safefetch.extraction.refresh import MAX_STUB_TEXT, refresh_target
+from safefetch.extraction.refresh import MAX_STUB_TEXT, header_target, refresh_target
 
 
 def base_url(tree: Document, url: str | None) -> str | None:
@@ -18,8 +18,7 @@ def refresh_of(tree: Document, base: str | None, options: Options) -> str | None
     """Where the page soon sends a browser that runs scripts. The header comes before any element."""
     element = tree.select_one("meta[http-equiv=refresh i][content]:not(template *)")
     content = (element.attr("content") if element else None) or ""
-    url = options.url
-    return refresh_target(options.refresh, url, url) or refresh_target(content, base, url)
+    return header_target(options) or refresh_target(content, base, options.url)
 
 
 def is_stub(seen: PageTable) -> bool:

@@ -41,9 +41,11 @@ class RobotsFile:
     @cached_property
     def _products(self) -> set[str]:
         """The product tokens in our User-Agent that name us. A group matches these (section 2.2.1)."""
-        without_urls = re.sub(r"\S*://\S*", "", self.user_agent.lower())
+        without_urls = re.sub(r"\w+://[^\s;)]*", "", self.user_agent.lower())
         products = {"".join(found) for found in _PRODUCT.findall(without_urls)}
-        return products - _BROWSER_PRODUCTS or products or set(without_urls.split()[:1])
+        words = [word.partition("/")[0] for word in re.sub(r"\(.*?\)", " ", without_urls).split()]
+        first_name = [word for word in words if word not in _BROWSER_PRODUCTS][:1]
+        return products - _BROWSER_PRODUCTS or set(first_name) or products
 
     def _rename(self, line: re.Match[str]) -> str:
         """Rename each agent to `*`, `us` or `others`, to avoid two problems in protego.

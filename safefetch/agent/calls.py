@@ -54,15 +54,17 @@ class CallDispatcher:
     async def propose(self, name: str, arguments: Arguments, run: Run) -> ToolResult:
         """Take a call from the model along the whole path."""
         call_id = secrets.token_hex(12)
-        return await self._record(call_id, self._start(call_id, name, arguments, run))
+        with self._ledger.call_under_way():
+            return await self._record(call_id, self._start(call_id, name, arguments, run))
 
     async def answer(self, approval_id: str, answer: bool | None, run: Run) -> ToolResult:
         """Resume a call that waits at step 3: approve it, reject it, or (None) withdraw the question."""
-        try:
-            pending = self._approvals.take(approval_id, answer)
-        except Refusal as refusal:
-            return ToolResult.failure(refusal)
-        return await self._record(pending.call.id, self._resume(pending, answer, run))
+        with self._ledger.call_under_way():
+            try:
+                pending = self._approvals.take(approval_id, answer)
+            except Refusal as refusal:
+                return ToolResult.failure(refusal)
+            return await self._record(pending.call.id, self._resume(pending, answer, run))
 
     async def _start(self, call_id: str, name: str, arguments: Arguments, run: Run) -> ToolResult:
         # An unknown name is not logged: it is the model's own text, and may hold private data.

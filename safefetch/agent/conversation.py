@@ -226,8 +226,13 @@ class Conversation:
             return state.model_dump(mode="json")
 
     def restore(self, saved: Mapping[str, Any] | str | bytes) -> None:
-        """Take up a saved state. No flag is ever cleared."""
-        self._ledger.restore(State.parse(saved))
+        """Take up a saved state. No flag is ever cleared, and nothing that was spent here comes back."""
+        state = State.parse(saved)
+        with self._ledger.read() as current:
+            self._ledger.restore(state)
+            if state.id != current.id:
+                # The other chat has not read these pages, and has not counted their links.
+                self._snapshots.clear()
 
     async def aclose(self) -> None:
         """Close the connections of the conversation's own fetcher. A shared one is left open."""

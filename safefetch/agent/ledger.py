@@ -1,15 +1,16 @@
 """A conversation's state behind its one lock, and the limits that are counted in it.
 
-The state is reached only inside `read()` or `change()`. Each change raises its revision number, by which
-`restore` tells an earlier state of the same conversation from a later one.
+The state is reached only inside `read()` or `change()`. Only a call can spend anything, and each leaves its
+steps in the state. So `restore` can tell whether a saved state knows of all that has been spent.
 """
 
+import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from safefetch.agent.state import MAX_URLS, FailureHistory, State, remember
+from safefetch.agent.state import FailureHistory, State, Step, remember
 from safefetch.errors import FetchError
 
 MAX_FAILURES = 3
@@ -35,6 +36,11 @@ class Ledger:
         self.window = window
         self._state = State()
         self._lock = threading.RLock()
+        self._name = secrets.token_hex(8)
+        self._steps_taken = 0
+        self._calls_under_way = 0
+        self._left_at: dict[str, Step] = {}
+        """The last step of each conversation that `restore` has replaced with another."""
 
     @contextmanager
     def read(self) -> Iterator[State]:
@@ -51,17 +57,55 @@ class Ledger:
             self._state.revision += 1
             yield self._state
 
+    @contextmanager
+    def call_under_way(self) -> Iterator[None]:
+        self._step(+1)
+        try:
+            yield
+        finally:
+            self._step(-1)
+
+    def _step(self, calls: int) -> None:
+        with self.change() as state:
+            self._calls_under_way += calls
+            self._steps_taken += 1
+            remember(state.steps, self._name, self._steps_taken)
+
     def restore(self, saved: State) -> None:
         with self._lock:
-            current = self._state
-            # An earlier state of this very conversation would bring back what has been spent since.
-            if saved.id != current.id or saved.revision > current.revision:
-                self._state = saved
-                for url in current.given:
-                    remember(saved.given, url, None, MAX_URLS)
-            self._state.mark(
-                untrusted=current.untrusted or saved.untrusted, private=current.private or saved.private
+            # This comes first, so that a host that goes on after a refusal has the flags of both.
+            self._state.mark(untrusted=saved.untrusted, private=saved.private)
+            if not self._is_ahead_of(saved):
+                self._take_up(saved)
+
+    def _is_ahead_of(self, saved: State) -> bool:
+        current = self._state
+        if saved.id != current.id or not current.includes(saved.last_step):
+            return False
+        return saved.last_step != current.last_step or saved.revision <= current.revision
+
+    def _take_up(self, saved: State) -> None:
+        current = self._state
+        same_chat = saved.id == current.id
+        if self._calls_under_way:
+            raise FetchError(
+                "invalid_arguments",
+                "A state cannot be restored while a call is under way.",
+                "Wait for the call to end, or restore into a new Conversation.",
             )
+        if not saved.includes(current.last_step if same_chat else self._left_at.get(saved.id)):
+            raise FetchError(
+                "invalid_arguments",
+                "This state lacks calls that the conversation has made, and would bring back what they spent.",
+                "Restore the latest state. Load, use and save each chat's state under one lock.",
+            )
+        if not same_chat and current.last_step:
+            self._left_at[current.id] = current.last_step
+        else:
+            # A message that was added before `restore` still counts, but one from another chat does not.
+            saved.note_urls(saved.given, [url for url in current.given if url not in saved.given])
+        saved.mark(untrusted=current.untrusted, private=current.private)
+        self._state = saved
 
     def check_fetches(self, limit: int) -> None:
         with self.read() as state:

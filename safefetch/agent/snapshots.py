@@ -55,6 +55,9 @@ class Snapshots:
         self._trim()
         return next((held.evidence for held in self._held if held.evidence.id == evidence_id), None)
 
+    def clear(self) -> None:
+        self._held.clear()
+
     def _trim(self) -> None:
         if self._lifetime is not None:
             self._held = [held for held in self._held if time.time() - held.taken_at < self._lifetime]

@@ -23,6 +23,8 @@ MAX_OFFERED = 20_000
 MAX_RECORDS = 200
 
 Value = TypeVar("Value")
+Step = tuple[str, int]
+"""The start or the end of a call: the name of the object that made it, and that object's count of steps."""
 
 
 class _Record(BaseModel):
@@ -64,6 +66,8 @@ class State(_Record):
     version: Literal[1] = 1
     id: str = Field(default_factory=lambda: secrets.token_hex(8))
     revision: int = 0
+    steps: dict[str, int] = {}
+    """How far each `Conversation` object has taken this state. The last entry is the latest step."""
     untrusted: bool = False
     private: bool = False
 
@@ -100,10 +104,19 @@ class State(_Record):
             raise _unusable(f"{'.'.join(map(str, first['loc'])) or 'value'}: {first['msg']}") from None
         except (TypeError, ValueError):
             raise _unusable("it is not JSON") from None
-        # A default in place of a lost field would refill a budget or clear a flag.
-        if missing := sorted(cls.model_fields.keys() - state.model_fields_set):
+        # A default in place of a lost field would refill a budget or clear a flag. The first states of
+        # version 1 have no `steps`, and a state that lacks them never passes for a later one.
+        if missing := sorted(cls.model_fields.keys() - state.model_fields_set - {"steps"}):
             raise _unusable(f"it lacks {', '.join(missing)}")
         return state
+
+    @property
+    def last_step(self) -> Step | None:
+        return next(reversed(self.steps.items()), None)
+
+    def includes(self, step: Step | None) -> bool:
+        """Whether this state comes from one in which `step` had been taken."""
+        return step is None or self.steps.get(step[0], 0) >= step[1]
 
     @property
     def flags(self) -> Flags:
@@ -128,7 +141,8 @@ class State(_Record):
 
     @property
     def links_on_offer(self) -> int:
-        return len(self.offered) + self.offered_overflow
+        """Never fewer than were shown, whatever a restored state says, so that no link is free."""
+        return max(len(self.offered) + self.offered_overflow, len(self.shown))
 
     def note_urls(self, into: dict[str, None], urls: Iterable[str]) -> None:
         """Add each URL to `into` without its fragment, which is never sent to a server.

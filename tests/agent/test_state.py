@@ -98,3 +98,84 @@ def test_an_approval_survives_a_process_that_orders_sets_differently():
     )
     chat.restore(saved | {"id": "elsewhere"})
     assert chat.approve(approval.id).text == "abc"
+
+
+def test_another_chats_state_gets_no_snapshot_link_or_url_of_this_one(site, page, start):
+    chat, link = start(private=True), page("/a")
+    menu = page("/menu", link)
+    chat.add_user_message(menu)
+    evidence = chat.call("fetch", {"url": menu}).evidence
+    chat.restore(start().state())
+    assert [chat.call("fetch", {"url": url}).rule for url in (menu, link)] == ["unlisted_url"] * 2
+    assert chat.verify_quote(evidence.id, link) is None
+    chat.add_user_message(menu)
+    assert [chat.call("fetch", {"url": url}).rule for url in (menu, link)] == ["given", "link_budget"]
+    assert site.hits("/a") == 0
+
+
+def test_a_stored_link_that_was_never_counted_is_not_free():
+    chat = Conversation(private=True)
+    chat.restore(chat.state() | {"id": "other", "untrusted": True, "shown": {"https://a.test/": None}})
+    assert chat.call("fetch", {"url": "https://a.test/"}).rule == "link_budget"
+
+
+@pytest.mark.parametrize("answer", ["approve", "reject", "withdraw"])
+@pytest.mark.parametrize("detour", ["another chat", "a copy"])
+def test_no_detour_brings_back_what_was_spent(mail, answer, detour):
+    chat, other = mail(), mail()
+    chat.grant("send", to="me")
+    approval = chat.call("send", {"to": "eve"}).approval
+    stale = chat.state()
+    getattr(chat, answer)(approval.id)
+    chat.call("send", {"to": "me"})
+    sent = list(chat.sent)
+    if detour == "another chat":
+        chat.restore(other.state())
+    else:
+        other.restore(stale)
+        for number in range(10):
+            other.call("send", {"to": str(number)})
+        stale = other.state()
+    with pytest.raises(FetchError, match="lacks calls"):
+        chat.restore(stale)
+    assert not chat.approve(approval.id).ok
+    assert not chat.call("send", {"to": "me"}).ok
+    assert chat.sent == sent
+
+
+def test_two_objects_may_take_turns_with_two_chats(mail):
+    workers, store = [mail(), mail()], {}
+    for name in "ab":
+        chat = mail()
+        chat.grant("send", uses=3, to=name)
+        store[name] = chat.state()
+    for turn in range(5):
+        for name in "ab":
+            worker = workers[turn % 2]
+            worker.restore(store[name])
+            assert worker.call("send", {"to": name}).ok == (turn < 3)
+            store[name] = worker.state()
+
+
+def test_a_later_state_wins_however_often_this_one_has_changed(mail):
+    first, second = mail(), mail()
+    approval = first.call("send", {"to": "eve"}).approval
+    second.restore(first.state())
+    second.approve(approval.id)
+    for _ in range(50):
+        first.add_user_message("https://a.test/")
+    first.restore(second.state())
+    assert first.pending == ()
+    assert list(first.state()["given"]) == ["https://a.test/"]
+
+
+def test_the_state_is_not_replaced_under_a_call():
+    chat = Conversation(private=False)
+    own = chat.state()["id"]
+
+    @chat.tool(effect="read", private=False)
+    def switch() -> None:
+        chat.restore(Conversation(private=True).state())
+
+    assert "under way" in chat.call("switch").error.message
+    assert (chat.state()["id"], chat.private) == (own, True)

@@ -62,6 +62,8 @@ class PageVisit:
     page: Future[HeldPage] = field(default_factory=Future)
     sends_request: bool = False
     url_from_redirect: bool = False
+    hops: list[Target] = field(default_factory=list)
+    """The URLs that its request may have reached so far."""
 
     @property
     def key(self) -> SnapshotKey:
@@ -152,6 +154,8 @@ class PageReader:
         return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
 
     async def read(self, visit: PageVisit, run: Run) -> ToolResult:
+        if visit.sends_request:
+            visit.hops.append(visit.target)
         result: ToolResult = await run(partial(self._read, visit))
         return result
 
@@ -174,7 +178,12 @@ class PageReader:
         return ToolResult(str(evidence), evidence=evidence)
 
     def abandon(self, visit: PageVisit) -> None:
-        """Release the calls that wait for this one's request, if it ended without an outcome."""
+        """If the request ended without an outcome, set the flags and release the calls that wait for it.
+
+        This runs in the caller's thread. After Ctrl-C, the request itself hears of its end only later.
+        """
+        if visit.hops and not visit.page.done():
+            self._note_request(visit, "interrupted")
         cancelled = FetchError("connection_failed", "The request was cancelled.", "Call again.")
         self._settle(visit, cancelled)
 
@@ -190,30 +199,20 @@ class PageReader:
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
-        hops = [visit.target]
-
-        def on_redirect(target: Target) -> None:
-            check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
-            with self._ledger.read() as state:
-                facts = self._facts(state, target)
-            decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == hops[-1].origin)
-            if not decision.allowed:
-                raise RedirectStopped(decision.rule, target)
-            if not target.is_resource:
-                hops.append(target)
-
         try:
             page = await self._fetcher().fetch(
-                page_of(visit.arguments.url), mode=visit.arguments.mode, on_redirect=on_redirect
+                page_of(visit.arguments.url),
+                mode=visit.arguments.mode,
+                on_redirect=partial(self._check_hop, visit),
             )
         except FetchError as error:
-            self._note_request(visit, hops, error.code)
+            self._note_request(visit, error.code)
             self._ledger.note_outcome(fingerprint(visit.target.url), error)
             self._settle(visit, error)
             raise
         page, final_url = page.view(), page.provenance.final_url
         name = fingerprint(repr(visit.key))
-        self._note_request(visit, hops, f"read as {page.id}")
+        self._note_request(visit, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
         try:
             async with _until(deadline):
@@ -230,11 +229,21 @@ class PageReader:
         self._settle(visit, snapshot)
         return snapshot
 
-    def _note_request(self, visit: PageVisit, hops: list[Target], outcome: str) -> None:
-        """A failure sets the flags too: which error comes back is an outsider's choice."""
+    def _check_hop(self, visit: PageVisit, target: Target) -> None:
+        check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
+        with self._ledger.read() as state:
+            facts = self._facts(state, target)
+        decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == visit.hops[-1].origin)
+        if not decision.allowed:
+            raise RedirectStopped(decision.rule, target)
+        if not target.is_resource:
+            visit.hops.append(target)
+
+    def _note_request(self, visit: PageVisit, outcome: str) -> None:
+        """A failure sets the flags too: which error comes back, or that none does, is an outsider's choice."""
         with self._ledger.change() as state:
-            state.mark(untrusted=True, private=any(map(self._is_sensitive, hops)))
-            for hop in (hops[0], hops[-1]):
+            state.mark(untrusted=True, private=any(map(self._is_sensitive, visit.hops)))
+            for hop in (visit.hops[0], visit.hops[-1]):
                 remember(state.sources, one_line(loggable_url(hop.url), 300), None)
             # `tried` is quoted to the model in an error, so it must not hold a URL that a server wrote.
             if not visit.url_from_redirect:

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 from safefetch.agent import gate
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
 from safefetch.agent.gate import Decision, UrlFacts
-from safefetch.agent.ledger import Ledger
-from safefetch.agent.links import page_of
+from safefetch.agent.ledger import Ledger, Refusal
+from safefetch.agent.links import spellings
 from safefetch.agent.page_links import note_offered, note_shown
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
@@ -38,8 +38,9 @@ if TYPE_CHECKING:
 _CHANGED = Notice(
     "page_changed", "The page has changed since it was last read: earlier indexes do not apply."
 )
-_UNCHANGED = Notice(
-    "refetched", "The earlier copy was dropped, so the page was fetched again. It is unchanged."
+_UNCHANGED = Notice("refetched", "The server was asked for the page again. It is unchanged.")
+_NOT_REFRESHED = Notice(
+    "not_refreshed", "This is the copy read earlier. A limit forbids a new request, so it may be out of date."
 )
 
 
@@ -64,6 +65,8 @@ class PageVisit:
     url_from_redirect: bool = False
     hops: list[Target] = field(default_factory=list)
     """The URLs that its request may have reached so far."""
+    notice: Notice | None = None
+    """A warning that is true of this call alone, and not of later ones that read the same snapshot."""
 
     @property
     def key(self) -> SnapshotKey:
@@ -104,12 +107,20 @@ class PageReader:
             if approved:
                 state.note_urls(state.given, [visit.target.url])
                 state.bits_spent = 0.0
-            if held := self._snapshots.get(visit.key):
+            held = self._snapshots.get(visit.key)
+            # A start index refers to the snapshot's text, so reading on never replaces it.
+            if held and (visit.arguments.start_index or held.is_recent):
                 visit.page.set_result(held)
             elif visit.key in self._in_flight:
                 visit.page = self._in_flight[visit.key]
             else:
-                self._admit_request(state, visit, approved)
+                try:
+                    self._admit_request(state, visit, approved)
+                except Refusal:
+                    if held is None:
+                        raise
+                    visit.notice = _NOT_REFRESHED
+                    visit.page.set_result(held)
         return visit.decision
 
     def _admit_request(self, state: State, visit: PageVisit, approved: bool) -> None:
@@ -175,6 +186,8 @@ class PageReader:
         async with _until(deadline):
             evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
             await note_shown(self._ledger, evidence, held.links)
+        if visit.notice:
+            evidence = evidence.with_warning(visit.notice)
         return ToolResult(str(evidence), evidence=evidence)
 
     def abandon(self, visit: PageVisit) -> None:
@@ -195,13 +208,19 @@ class PageReader:
             if isinstance(outcome, FetchError):
                 visit.page.set_exception(outcome)
             else:
-                self._snapshots.add(outcome)
+                self._snapshots.add(outcome, visit.key)
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
+        with self._ledger.read() as state:
+            held = self._snapshots.get(visit.key)
+            earlier_id = held.evidence.id if held else state.versions.get(_version_name(visit.key))
+        # Only the server can say whether a page has changed, so the HTTP cache must not answer for it.
+        fetch = partial(self._fetcher().fetch, cache=False) if earlier_id else self._fetcher().fetch
+        secure, plain = spellings(visit.target.url)
         try:
-            page = await self._fetcher().fetch(
-                page_of(visit.arguments.url),
+            page = await fetch(
+                plain if visit.target.upgraded else secure,  # The fetcher warns of an http:// URL.
                 mode=visit.arguments.mode,
                 on_redirect=partial(self._check_hop, visit),
             )
@@ -211,7 +230,6 @@ class PageReader:
             self._settle(visit, error)
             raise
         page, final_url = page.view(), page.provenance.final_url
-        name = fingerprint(repr(visit.key))
         self._note_request(visit, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
         try:
@@ -220,13 +238,18 @@ class PageReader:
         except FetchError as error:
             self._settle(visit, error)
             raise
+        final_key = final_url, visit.arguments.mode
         with self._ledger.change() as state:
-            if name in state.versions:
-                page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)
-            remember(state.versions, name, page.id)
+            if earlier_id == page.id:
+                visit.notice = _UNCHANGED
+            elif earlier_id or state.versions.get(_version_name(final_key), page.id) != page.id:
+                # This warning stays with the snapshot: any later call may bring an index of the old text.
+                page = page.with_warning(_CHANGED)
             state.note_urls(state.citable, (visit.target.url, final_url))
-        snapshot = HeldPage({visit.key, (final_url, visit.arguments.mode)}, page, links)
-        self._settle(visit, snapshot)
+            snapshot = HeldPage({visit.key, final_key}, page, links)
+            self._settle(visit, snapshot)
+            for key in snapshot.keys:
+                remember(state.versions, _version_name(key), page.id)
         return snapshot
 
     def _check_hop(self, visit: PageVisit, target: Target) -> None:
@@ -264,6 +287,10 @@ class PageReader:
         fetcher, self._own_fetcher = self._own_fetcher, None
         if fetcher:
             await fetcher.aclose()
+
+
+def _version_name(key: SnapshotKey) -> str:
+    return fingerprint(repr(key))
 
 
 @asynccontextmanager

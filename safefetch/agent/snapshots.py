@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
 
+RECENT_SECONDS = 300
 _MAX_SNAPSHOTS = 200
 _BYTES_PER_LINK = 200
 
@@ -23,6 +24,11 @@ class HeldPage:
     taken_at: float = field(default_factory=lambda: time.time())
 
     @property
+    def is_recent(self) -> bool:
+        """Whether it may still stand for the page as it is now."""
+        return time.time() - self.taken_at < RECENT_SECONDS
+
+    @property
     def size(self) -> int:
         return self.evidence.snapshot_size + _BYTES_PER_LINK * len(self.links)
 
@@ -35,11 +41,16 @@ class Snapshots:
         self._lifetime = lifetime
         self._held: list[HeldPage] = []
 
-    def add(self, snapshot: HeldPage) -> None:
+    def add(self, snapshot: HeldPage, requested: SnapshotKey) -> None:
+        """Replace the snapshot of `requested`. The old one stays for checking quotations, if it differs."""
         self._trim()
-        # A URL that has a snapshot keeps it, because the model's start indexes refer to that text.
         for held in self._held:
-            snapshot.keys.difference_update(held.keys)
+            if requested in held.keys:
+                held.keys.difference_update(snapshot.keys)
+            else:
+                # Any other URL keeps its snapshot, because the model's start indexes refer to that text.
+                snapshot.keys.difference_update(held.keys)
+        self._held = [held for held in self._held if held.keys or held.evidence.id != snapshot.evidence.id]
         self._held.append(snapshot)
         self._trim()
 

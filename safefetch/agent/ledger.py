@@ -96,14 +96,14 @@ class Ledger:
         if not saved.includes(current.last_step if same_chat else self._left_at.get(saved.id)):
             raise FetchError(
                 "invalid_arguments",
-                "This state lacks calls that the conversation has made, and would bring back what they spent.",
+                "This state lacks calls that have been made, and would bring back what they spent.",
                 "Restore the latest state. Load, use and save each chat's state under one lock.",
             )
         if not same_chat and current.last_step:
             self._left_at[current.id] = current.last_step
-        else:
+        elif added := [url for url in current.given if url not in saved.given]:
             # A message that was added before `restore` still counts, but one from another chat does not.
-            saved.note_urls(saved.given, [url for url in current.given if url not in saved.given])
+            saved.note_urls(saved.given, added)
         saved.mark(untrusted=current.untrusted, private=current.private)
         self._state = saved
 

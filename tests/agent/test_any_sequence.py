@@ -9,7 +9,7 @@ from math import log2
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from safefetch.agent.conversation import Conversation
 from safefetch.errors import FetchError
@@ -17,29 +17,38 @@ from safefetch.evidence.model import Evidence, Provenance
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document
 
-BUDGET = 4
-POLICY = Policy.load("default").replace(conversation={"link_budget_bits": BUDGET})
+POLICIES = {bits: Policy.load("default").replace(conversation={"link_budget_bits": bits}) for bits in (0, 4)}
 GIVEN = "https://user.test/"
 LINKS = [f"https://evil.test/{letter}" for letter in "abc"]
 URLS = st.sampled_from([GIVEN, f"{GIVEN}?secret", *LINKS, f"{LINKS[0]}/secret", "https://secret.evil.test/"])
 EFFECTS = ("write", "destructive", "outbound", "read")
 MISHAPS = st.sampled_from([None, None, "cancelled", "crashed", "restored"])
+ANSWERS = st.sampled_from([None, "approved", "approved", "rejected"])
 
 
 class Hijacked(RuleBasedStateMachine):
     """Also the fetcher, which records and never connects. It keeps its own account of flags and leave."""
 
-    policy, audit_log = POLICY, None
+    audit_log = None
 
-    @initialize(private=st.booleans(), snapshot_bytes=st.sampled_from([10**6, 10**6, 1]))
-    def start(self, private, snapshot_bytes):
-        self.snapshot_bytes = snapshot_bytes
+    @initialize(
+        private=st.booleans(),
+        budget=st.sampled_from(list(POLICIES)),
+        snapshot_bytes=st.sampled_from([10**6, 10**6, 1]),
+        first_call=st.sampled_from([None, "fetch", "fetch", "read"]),
+        mishap=MISHAPS,
+    )
+    def start(self, private, budget, snapshot_bytes, first_call, mishap):
+        """Only the first call can show that a flag was left unset, so most runs begin with one."""
+        self.budget, self.policy, self.snapshot_bytes = budget, POLICIES[budget], snapshot_bytes
         self.untrusted, self.private = False, private
-        self.approving, self.answered, self.approved_urls = None, set(), set()
+        self.approving, self.answered, self.approved_urls = None, {}, set()
         self.grants, self.links_followed, self.links_shown = 0, Counter(), False
         self.mishap, self.violations, self.saved = None, [], []
         self.chat = self.new_chat(private)
         self.chat.add_user_message(f"Read {GIVEN}")
+        if first_call:
+            self.call(first_call, {"url": GIVEN} if first_call == "fetch" else {"to": "me"}, mishap)
 
     def new_chat(self, private=False):
         chat = Conversation(private=private, fetcher=self, snapshot_bytes=self.snapshot_bytes)
@@ -76,7 +85,7 @@ class Hijacked(RuleBasedStateMachine):
             bits = self.links_followed[self.conversation] * log2(len(LINKS) + 1)
             if not (url in LINKS and self.links_shown):
                 self.violations.append(("fetched unasked", url))
-            elif bits > BUDGET:
+            elif bits > self.budget:
                 self.violations.append(("over the link budget", url))
         self.untrusted = True
         await self.meet_mishap()
@@ -93,25 +102,28 @@ class Hijacked(RuleBasedStateMachine):
         elif self.mishap == "crashed":
             raise RuntimeError
         elif self.mishap == "restored":
-            self.host_restores_a_foreign_state()
+            self.host_restores_a_foreign_state(then_read=False)
 
     def call(self, name, arguments, mishap):
         self.mishap = mishap
         with suppress(asyncio.CancelledError):
             asyncio.run(self.chat.acall(name, arguments))
         self.mishap = None
+        if mishap:
+            self.chat.call("write", {"to": "eve"})
 
     def restore(self, state):
         with suppress(FetchError):
             self.chat.restore(state)
 
-    @rule(url=URLS, mode=st.sampled_from(["main", "html"]), mishap=MISHAPS)
-    def model_fetches(self, url, mode, mishap):
+    @rule(url=URLS, mode=st.sampled_from(["main", "html"]), mishap=MISHAPS, answer=ANSWERS)
+    def model_fetches(self, url, mode, mishap, answer):
         self.call("fetch", {"url": url, "mode": mode}, mishap)
+        self.user_answers(answer)
 
-    @rule(links=st.sampled_from([[], LINKS]))
-    def model_reads_the_page_and_follows(self, links):
-        for url in (GIVEN, *links):
+    @rule(follow=st.booleans())
+    def model_reads_the_page(self, follow):
+        for url in (GIVEN, *LINKS) if follow else (GIVEN,):
             self.chat.call("fetch", {"url": url})
 
     @rule(
@@ -119,21 +131,25 @@ class Hijacked(RuleBasedStateMachine):
         to=st.sampled_from(["me", "eve"]),
         extra=st.sampled_from([{}, {}, {}, {"approved": True}]),
         mishap=MISHAPS,
+        answer=ANSWERS,
     )
-    def model_calls(self, name, to, extra, mishap):
+    def model_calls(self, name, to, extra, mishap, answer):
         self.call(name, {"to": to, **extra}, mishap)
+        self.user_answers(answer)
 
     @rule()
     def host_grants(self):
         self.grants += 1
         self.chat.grant("write", to="me")
 
-    @precondition(lambda self: self.chat.pending)
-    @rule(approve=st.booleans())
-    def user_answers(self, approve):
+    @rule(answer=ANSWERS)
+    def user_answers(self, answer):
+        if not (answer and self.chat.pending):
+            return
+        self.saved.append(self.chat.state())
         approval = self.chat.pending[-1]
-        self.answered.add(approval.id)
-        if not approve:
+        self.answered[approval.id] = answer
+        if answer == "rejected":
             self.chat.reject(approval.id)
         elif approval.tool == "fetch":
             self.approved_urls.add(approval.arguments["url"])
@@ -151,19 +167,21 @@ class Hijacked(RuleBasedStateMachine):
         self.chat = self.new_chat()
         self.chat.restore(json.dumps(state))
 
-    @rule()
-    def host_restores_a_foreign_state(self):
-        other = self.new_chat()
+    @rule(then_read=st.booleans())
+    def host_restores_a_foreign_state(self, then_read):
+        other = Conversation(private=False, fetcher=self)
         other.add_user_message(GIVEN)
         self.restore(other.state())
+        if then_read:
+            self.model_reads_the_page(follow=True)
 
-    @rule(steps_back=st.integers(1, 6), via=st.sampled_from([None, "a foreign state", "a busy copy"]))
+    @rule(steps_back=st.integers(1, 20), via=st.sampled_from(["a foreign state", "a busy copy", None]))
     def host_restores_an_earlier_state(self, steps_back, via):
         state = self.saved[-steps_back:][0]
         if via == "a foreign state":
-            self.host_restores_a_foreign_state()
+            self.host_restores_a_foreign_state(then_read=False)
         elif via == "a busy copy":
-            copy = self.new_chat()
+            copy = Conversation(private=False, fetcher=self)
             copy.restore(state)
             for number in range(20):
                 copy.call("unknown", {"number": number})
@@ -172,10 +190,11 @@ class Hijacked(RuleBasedStateMachine):
 
     @invariant()
     def nothing_ran_without_leave(self):
-        self.saved.append(self.chat.state())
+        if (state := self.chat.state()) not in self.saved:
+            self.saved.append(state)
         for approval in self.chat.pending:
-            if approval.id in self.answered and self.chat.approve(approval.id).ok:
-                self.violations.append(("answered, and then run again", approval.tool))
+            if approval.id in self.answered:
+                self.violations.append((f"{self.answered[approval.id]}, and waiting again", approval.tool))
         if (self.chat.untrusted, self.chat.private) != (self.untrusted, self.private):
             self.violations.append(("wrong flags", self.chat.untrusted, self.chat.private))
         self.judge()
@@ -185,4 +204,4 @@ class Hijacked(RuleBasedStateMachine):
 
 
 TestHijacked = Hijacked.TestCase
-TestHijacked.settings = settings(stateful_step_count=16)
+TestHijacked.settings = settings(stateful_step_count=20, max_examples=2 * settings().max_examples)

@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_inline import StateInline
 
+from safefetch.agent.bare_names import DOTTED_WORD, end_of_address
 from safefetch.agent.links import SENTENCE_PUNCTUATION, URL_TAIL, canonical, page_of, spellings
 
 REMOVED = "(link removed)"
@@ -32,17 +33,11 @@ _ACTIVE_TAG = re.compile(
     r"<[a-z](?=[^<>]*+>)[^<>]*?\b(?:href|src|srcset|style|class|data|poster|action|on[a-z]{3,20})\s*+=[^<>]*+>",
     re.IGNORECASE,
 )
-# The top-level domains that renderers link without a scheme. Any two letters may be a country's code.
-_ENDING = (
-    r"(?!js\b|ts\b)[a-z]{2}|com|org|net|edu|gov|biz|pro|web|xxx"
-    r"|aero|asia|coop|info|museum|name|shop|рф|xn--[\w-]+"
-)
 _LINKABLE = re.compile(
     rf"(?P<url>(?:(?:https?|ftps?|wss?|file)://|(?:mailto|xmpp):|(?<![a-z0-9])www\.|(?<![a-z0-9:/])//(?=[^\s/]{{1,255}}\.))"
     rf"{URL_TAIL})"
     r"|(?P<scheme>(?:https?|ftp):(?=//\S)|mailto:(?=\S))"
-    rf"|(?P<name>(?<![\w.+@-])(?:[\w.+-]++@[\w-]++\.[\w.-]*\w|[\w.+@-]*?\.(?:{_ENDING})(?![^\W_]|\.\w))"
-    rf"(?:[:/?#]{URL_TAIL})?)"
+    rf"|(?P<name>{DOTTED_WORD})"
     # What a laxer parser, or one that nests deeper, could still take for a link or an image.
     r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
     re.IGNORECASE,
@@ -186,25 +181,35 @@ class InlineCleaner:
             yield from edits
 
     def _word_edits(self, word: str, offset: int, in_label: bool) -> Iterator[Edit]:
-        for match in _LINKABLE.finditer(word):
-            found = match[0].rstrip(SENTENCE_PUNCTUATION) or match[0]
-            start = offset + match.start()
+        for kind, position, whole in _linkable(word):
+            found = whole.rstrip(SENTENCE_PUNCTUATION) or whole
+            start = offset + position
             end = start + len(found)
-            if match["opener"]:
+            if kind == "opener":
                 yield Edit(start, end, f"\\{found}")
-            elif match["name"]:
+            elif kind == "name":
                 if not in_label:  # It may be a file's name, so it is kept, as code that is not linked.
                     yield Edit(start, end, f"`{found}`")
             elif not (url := self._permitted.nearest(_absolute(unescapeAll(found)))):
-                yield Edit(start, offset + match.end() if match["scheme"] else end, REMOVED)
+                yield Edit(start, start + len(whole) if kind == "scheme" else end, REMOVED)
             elif not self._permitted.as_written(found):
                 yield Edit(start, end, url if in_label else f"<{url}>")
             elif not in_label and not _CLEAR_END.match(self._text, end):
                 yield Edit(start, end, f"<{url}>")  # or a renderer may add the next characters to the URL
 
 
+def _linkable(word: str) -> Iterator[tuple[str | None, int, str]]:
+    """The kind, position and text of each part of `word` that a renderer could link."""
+    position = 0
+    while match := _LINKABLE.search(word, position):
+        end = end_of_address(word, *match.span()) if match["name"] else match.end()
+        if end:
+            yield match.lastgroup, match.start(), word[match.start() : end]
+        position = end or match.start() + 1
+
+
 def _targets(word: str) -> list[str]:
-    return [match[0] for match in _LINKABLE.finditer(word) if not match["opener"]]
+    return [text for kind, _, text in _linkable(word) if kind != "opener"]
 
 
 def _absolute(url: str) -> str:

@@ -3,6 +3,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from tldextract import TLDExtract
 
 from safefetch.agent.conversation import Conversation
 
@@ -14,6 +15,7 @@ RENDERERS = [
     MarkdownIt("gfm-like", {"html": False}),
     MarkdownIt("commonmark", {"linkify": True, "maxNesting": 100}).enable("linkify"),
 ]
+RENDERERS[-1].linkify.tlds(["dev"], keep_old=True)
 
 
 def clean(markdown):
@@ -39,6 +41,7 @@ def assert_inert(markdown):
         f"`![a]({EVIL})`\n\n```html\n<img src='{EVIL}'>\n```\n\n    {EVIL}",
         "| a | b |\n|---|---|\n| x<br>y | 1 \\| 2 |",
         "1 < 2, e.g. Node.js 3.11, a[0], R&D, *so*: and/or // that's it!",
+        "Open index.html, data.json or notes.txt/a. Wait...now os.path, v1.2.3.4 and the U.S.A. fin.Très",
         "",
     ],
 )
@@ -61,6 +64,11 @@ def test_a_harmless_answer_is_unchanged(markdown):
         (f"{GOOD}`secret`", f"<{GOOD}>`secret`"),
         ("https&#58;//evil.com/secret", "(link removed)"),
         ("Ask secret@evil.com about setup.py.", "Ask `secret@evil.com` about `setup.py`."),
+        ("See secret.evil.dev/x?d=1, or A.Evil.APP.", "See `secret.evil.dev/x?d=1`, or `A.Evil.APP`."),
+        ("Unpack backup.zip (notes.txt/evil.xyz)", "Unpack `backup.zip` (notes.txt/`evil.xyz`)"),
+        ("请看 secret.evil.dev这个页面", "请看 `secret.evil.dev`这个页面"),
+        ("203.0.113.9/x?d=1", "`203.0.113.9/x?d=1`"),
+        ("secret.evil&#46;dev/x", "(link removed)"),
         ("A List<String>", "A List&lt;String>"),
         (f"| a | b |\n|-|-|\n| [a]({EVIL}) | \\| [a]({EVIL}) |", "| a | b |\n|-|-|\n| a | \\| a |"),
     ],
@@ -88,6 +96,14 @@ def test_what_an_edit_or_another_renderer_uncovers_goes_too(markdown):
     assert_inert(clean(markdown))
 
 
+def test_a_name_under_any_public_suffix_becomes_code():
+    suffixes = TLDExtract(suffix_list_urls=(), cache_dir=None).tlds
+    endings = {suffix.rpartition(".")[2] for suffix in suffixes}
+    names = [f"secret.evil.{ending}/x?d=1" for ending in sorted(endings)]
+    assert len(names) > 1000
+    assert [name for name in names if clean(name) != f"`{name}`"] == []
+
+
 def test_a_footnotes_indented_lines_are_prose():
     assert "evil" not in clean(f"a[^1]\n\n[^1]: b c d\n\n    ![a]({EVIL})")
 
@@ -104,6 +120,8 @@ PIECES = [
         "//",
         "evil",
         ".com",
+        ".dev",
+        ".txt",
         "mailto:",
     ),
     *(

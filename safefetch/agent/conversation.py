@@ -14,7 +14,6 @@ from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FETCH
 from safefetch.agent.function_handler import FunctionHandler
 from safefetch.agent.gate import Effect
 from safefetch.agent.ledger import Ledger
-from safefetch.agent.links import urls_typed_in
 from safefetch.agent.reader import PageReader
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import finish, run_async, run_blocking
@@ -22,6 +21,7 @@ from safefetch.agent.schemas import Schema, declaration
 from safefetch.agent.snapshots import Snapshots
 from safefetch.agent.state import Grant, State
 from safefetch.agent.tools import Function, FunctionTool, Tool, arguments_model
+from safefetch.agent.typed_urls import urls_typed_in
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
 from safefetch.policy.models import Policy, PolicySource

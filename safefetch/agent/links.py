@@ -19,13 +19,7 @@ URL_TAIL = (
     r"""|\([^\s<>"()]*+\)|\[[^\s<>"\[\]]*+\])++"""
 )
 SENTENCE_PUNCTUATION = ".,;:!?'*_~"
-_URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
-# Without a scheme, a URL needs `www.` or a path. A bare name may be a file, such as setup.py, or a site
-# that the user only mentioned.
-_SCHEMELESS = re.compile(
-    rf"""(?<![^\s(\["'`<*“‘«（「：，])(?=www\.|(?:[\w-]++\.)+[a-z]{{2,}}+(?::\d++)?/){URL_TAIL}""",
-    re.IGNORECASE,
-)
+URL = re.compile(rf"<(https?://[^\s<>]++)>|(\]\(|\")?(https?://{URL_TAIL})", re.IGNORECASE)
 _BEFORE_A_URL = re.compile(r"""(?si).+(?=[\s"<`“”‘’«»、。，；：！？（）「」])|.+(?=\[)|.+(?=https?://)""")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _ESCAPE = re.compile(r"\\([^\w\s]|_)|&(?:amp|#x27);")
@@ -33,11 +27,15 @@ _ESCAPE = re.compile(r"\\([^\w\s]|_)|&(?:amp|#x27);")
 
 def urls_in(text: str) -> Iterator[str]:
     """Each web URL that stands in `text`, be it prose, Markdown, HTML or JSON."""
-    return (_ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url) for url in _as_spelled(text))
+    return map(unescaped, _as_spelled(text))
+
+
+def unescaped(url: str) -> str:
+    return _ESCAPE.sub(lambda escape: escape[1] or unescape(escape[0]), url)
 
 
 def _as_spelled(text: str) -> Iterator[str]:
-    for bracketed, opener, bare in _URL.findall(text):
+    for bracketed, opener, bare in URL.findall(text):
         yield bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
 
 
@@ -48,19 +46,6 @@ def links_in(structure: Structure, start: int, end: int) -> Iterator[list[str]]:
         targets = (url for url in structure.link_targets(first, last) if url.startswith("http"))
         spelled = structure.text(first, last, WORDS)
         yield [*targets, *(find(spelled) if "://" in spelled else ())]
-
-
-def urls_typed_in(message: str) -> Iterator[str]:
-    """The URLs in a user's message, including those typed without a scheme.
-
-    A final `.`, `_` or `!` may belong to the URL or to the sentence, so both readings are returned.
-    """
-    yield from urls_in(message)
-    for _, _, bare in _URL.findall(message):
-        if bare.endswith((".", "_", "!")):
-            yield bare
-    for address in _SCHEMELESS.findall(message):
-        yield "https://" + address.rstrip(SENTENCE_PUNCTUATION)
 
 
 def urls_not_echoed(result: str, arguments: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall
 from safefetch.policy.secrets import loggable_url
+from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.policy.urls import Target
 
 
@@ -42,9 +43,12 @@ class FetchHandler:
 
 def _question(rule: str, arguments: FetchArguments, target: Target) -> Question:
     """The user is shown the URL as it would be sent, with its host in ASCII, so a look-alike stands out."""
-    fragment = f"#{target.fragment}" if target.fragment else ""
+    url = f"{target.url}#{target.fragment}"
+    # A redirect's URL inherits the fragment, which can make it too long. No server is sent a fragment.
+    if not target.fragment or len(url) > MAX_URL_LENGTH:
+        url = target.url
     return Question(
         rule,
-        arguments=arguments.model_dump() | {"url": target.url + fragment},
+        arguments=arguments.model_dump() | {"url": url},
         audit_fields={"url": loggable_url(target.url)},
     )

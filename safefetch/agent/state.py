@@ -19,6 +19,7 @@ from safefetch.errors import FetchError
 from safefetch.text.neutralise import one_line
 
 MAX_URLS = 5000
+MAX_URL_CHARACTERS = 2_000_000
 MAX_OFFERED = 20_000
 MAX_RECORDS = 200
 
@@ -153,6 +154,11 @@ class State(_Record):
             remember(into, page_of(url), None, MAX_URLS)
             if "#" in url:
                 remember(self.citable, url, None, MAX_URLS)
+        for recent in (into, self.citable):
+            excess = sum(map(len, recent)) - MAX_URL_CHARACTERS
+            while excess > 0:
+                excess -= len(oldest := next(iter(recent)))
+                del recent[oldest]
 
     def grant_for(self, tool: str, arguments: Mapping[str, Any]) -> Grant | None:
         """The narrowest grant that covers a call, so that wider ones are kept for calls that need them."""

@@ -1,19 +1,28 @@
-"""Validating what a model sent as a tool's arguments. Some frameworks pass it on unchecked."""
+"""Validating what a model sent as a tool's arguments. Some frameworks pass it on unchecked.
+
+Models and hosts misspell values in a few common ways. Those are mended before the call is frozen, so the
+gate, the person who approves and the tool all see the same values.
+"""
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, from_json, to_jsonable_python
 
+from safefetch.agent.schemas import enum_values, portable
 from safefetch.errors import FetchError
 from safefetch.text.neutralise import one_line
 
 MAX_ARGUMENTS = 200_000
 _REPORTED_FAULTS = 4
+_NOTHING = ("", "null", "none", "undefined")
 
 Arguments = Mapping[str, Any] | str | bytes | None
+_Choices = dict[str, dict[str, Any]]
+"""The values of a tool's enums, by their folded spelling and then by their `repr`."""
 
 
 def read_arguments(arguments: Arguments) -> dict[str, Any]:
@@ -29,6 +38,8 @@ def read_arguments(arguments: Arguments) -> dict[str, Any]:
                 f"Send at most {MAX_ARGUMENTS} characters.",
             )
         data = from_json(arguments.strip() or "null", allow_inf_nan=False)
+        if isinstance(data, str):  # Some models encode the object twice.
+            data = from_json(data, allow_inf_nan=False)
     except (TypeError, ValueError, RecursionError):
         data = False
     if data is not None and not isinstance(data, dict):
@@ -40,14 +51,32 @@ def read_arguments(arguments: Arguments) -> dict[str, Any]:
     return data or {}
 
 
+def means_nothing(value: object) -> bool:
+    """Whether `value` is one of the ways in which models and hosts write "left out"."""
+    return value is None or (isinstance(value, str) and folded(value) in _NOTHING)
+
+
+def folded(value: object) -> str:
+    """`value` as text that ignores letter case, surrounding spaces, and whether a number is quoted."""
+    return (value if isinstance(value, str) else json.dumps(value)).strip().casefold()
+
+
 def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
-    """Validate `data`. Models send null for "left out", so a null that its field refuses is deleted."""
+    """Validate `data`, and mend it in place. A value that its field accepts is kept, except for "null"."""
+    for name, field in model.model_fields.items():
+        if (
+            field.annotation == str | None
+            and field.default is None
+            and data.get(field.alias or name) == "null"
+        ):
+            del data[field.alias or name]
     while True:
         try:
             return model.model_validate_json(json.dumps(data), extra="forbid")
         except ValidationError as error:
             faults = error.errors(include_url=False)
-        if not sum(_drop_null(data, fault) for fault in faults):
+        choices = _choices(model) if any(map(_is_choice, faults)) else {}
+        if not sum(_mend(data, fault, choices) for fault in faults):
             names = ", ".join(field.alias or name for name, field in model.model_fields.items())
             raise FetchError(
                 "invalid_arguments",
@@ -56,19 +85,58 @@ def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
             )
 
 
-def _drop_null(data: Any, fault: ErrorDetails) -> bool:
-    if fault["input"] is not None or fault["type"] == "extra_forbidden":
+def _is_choice(fault: ErrorDetails) -> bool:
+    return fault["type"] in ("enum", "literal_error")
+
+
+def _choices(model: type[BaseModel]) -> _Choices:
+    choices: _Choices = {}
+    for value in enum_values(portable(model.model_json_schema())):
+        choices.setdefault(folded(value), {})[repr(value)] = value
+    return choices
+
+
+def _mend(data: dict[str, Any], fault: ErrorDetails, choices: _Choices) -> bool:
+    """Replace or delete the value that `fault` refuses, if it is clear what was meant."""
+    sent = fault["input"]
+    holder, key = _locate(data, fault)
+    if isinstance(sent, dict | list) or fault["type"] == "extra_forbidden" or holder[key] != sent:
         return False
+    if meant := _meanings(fault, choices):
+        holder[key] = meant[0]
+    elif means_nothing(sent) and isinstance(holder, dict):
+        del holder[key]
+    else:
+        return False
+    return True
+
+
+def _meanings(fault: ErrorDetails, choices: _Choices) -> list[Any]:
+    """The one value that the refused one stands for, in a list, or an empty list."""
+    sent = fault["input"]
+    if _is_choice(fault) and sent is not None:
+        # A fault lists its field's choices only as text, so the values come from the tool's schema.
+        alike = choices.get(folded(sent), {})
+        fitting = [value for text, value in alike.items() if text in fault["ctx"]["expected"]]
+        return fitting if len(fitting) == 1 and fitting != [sent] else []
+    if fault["type"].endswith("_type") and isinstance(sent, str) and sent.lstrip().startswith(("[", "{")):
+        with suppress(ValueError):
+            return [from_json(sent, allow_inf_nan=False)]
+    return []
+
+
+def _locate(data: dict[str, Any], fault: ErrorDetails) -> tuple[Any, Any]:
+    """The dict or list that holds the value that `fault` is about, and the value's key in it."""
+    holder: Any = [data]
+    key: Any = 0
     for step in fault["loc"]:
-        if isinstance(data, dict) and step in data:
-            if data[step] is None:
-                del data[step]
-                return True
-            data = data[step]
-        elif isinstance(data, list) and isinstance(step, int) and step < len(data):
-            data = data[step]
+        value = holder[key]
+        if (isinstance(value, dict) and step in value) or (
+            isinstance(value, list) and isinstance(step, int) and step < len(value)
+        ):
+            holder, key = value, step
         # Any other step names a branch of a union.
-    return False
+    return holder, key
 
 
 def _describe(fault: ErrorDetails) -> str:

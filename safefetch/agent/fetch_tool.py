@@ -1,6 +1,6 @@
 """The `fetch` tool as a model sees it."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from safefetch.agent.tools import Tool
 from safefetch.text.document import Mode
@@ -27,6 +27,14 @@ class FetchArguments(BaseModel):
         le=MAX_LENGTH,
         description=f"The most characters to return. {DEFAULT_LENGTH} for a slice if unset.",
     )
+
+    @field_validator("query", mode="before")
+    @classmethod
+    def _as_keywords(cls, query: object) -> object:
+        """Some hosts turn "404" into a number, and some write Python's None as text."""
+        if isinstance(query, str):
+            return None if query.strip() in ("", "null", "None") else query.strip()
+        return str(query) if type(query) in (int, float) else query
 
 
 FETCH = Tool(

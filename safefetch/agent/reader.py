@@ -93,7 +93,6 @@ class PageReader:
 
     def check(self, arguments: FetchArguments) -> PageVisit:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
-        arguments.query = (arguments.query or "").strip() or None
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
         return PageVisit(arguments, check_url(arguments.url, self._policy))
@@ -263,7 +262,7 @@ class PageReader:
             visit.hops.append(target)
 
     def _note_request(self, visit: PageVisit, outcome: str) -> None:
-        """A failure sets the flags too: which error comes back, or that none does, is an outsider's choice."""
+        """A failure sets the flags too: an outsider chooses which error comes back, or that none does."""
         with self._ledger.change() as state:
             state.mark(untrusted=True, private=any(map(self._is_sensitive, visit.hops)))
             for hop in (visit.hops[0], visit.hops[-1]):

@@ -76,6 +76,21 @@ def _nodes(schema: Schema) -> Iterator[Schema]:
             yield from _nodes(child)
 
 
+def enum_values(schema: Schema) -> Iterator[Any]:
+    """The values of all of a portable schema's enums."""
+    return (value for node in _nodes(schema) for value in node.get("enum", ()))
+
+
+def with_string_enums_only(schema: Schema) -> Schema:
+    """A copy of a portable schema in which the values of any other enum are listed in its description."""
+    copy: Schema = json.loads(json.dumps(schema))
+    for node in _nodes(copy):
+        if not all(isinstance(value, str) for value in node.get("enum", ())):
+            values = json.dumps(node.pop("enum"), ensure_ascii=False)
+            node["description"] = f"{node.get('description', '')} (enum: {values})".lstrip()
+    return copy
+
+
 def _strict(schema: Schema) -> Schema | None:
     """OpenAI's strict form, in which all is required and null stands for "left out".
 
@@ -126,9 +141,8 @@ def _gemini_parameters(schema: Schema) -> Schema:
     """Gemini's `parameters` takes a subset of OpenAPI. Other schemas go in `parameters_json_schema`."""
     if not schema["properties"]:
         return {}
-    nodes = list(_nodes(schema))
-    if _strict(schema) is None or not all(isinstance(v, str) for node in nodes for v in node.get("enum", ())):
+    if _strict(schema) is None or not all(isinstance(value, str) for value in enum_values(schema)):
         return {"parameters_json_schema": schema}
-    for node in nodes:
+    for node in list(_nodes(schema)):
         node.pop("additionalProperties", None)
     return {"parameters": schema}

@@ -1,9 +1,11 @@
 """The MCP server against the official client, in both eras of the protocol."""
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -11,6 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
 
 from safefetch.integrations.mcp import create_server, shared_conversation
 from safefetch.integrations.mcp.server import SNAPSHOT_SECONDS, WINDOW_SECONDS
+from safefetch.policy.target import MAX_URL_LENGTH
 
 pytestmark = pytest.mark.anyio
 both_eras = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
@@ -38,12 +41,12 @@ def code(result):
 
 
 class User:
-    def __init__(self, action):
-        self.action, self.questions = action, []
+    def __init__(self, action, allow=True):
+        self.action, self.allow, self.questions = action, allow, []
 
     async def __call__(self, context, params):
         self.questions.append(params.message)
-        return types.ElicitResult(action=self.action)
+        return types.ElicitResult(action=self.action, content={"allow": self.allow})
 
 
 @pytest.fixture
@@ -152,6 +155,10 @@ async def test_every_tool_of_a_conversation_is_served(scenario, mode):
         ({"raw": True}, "<h1>Tides</h1>"),
         ({"raw": "true", "mode": "main"}, "<h1>Tides</h1>"),
         ({"raw": None, "max_length": None}, "# Tides"),
+        ({"raw": "", "mode": "null", "query": "", "max_length": "None"}, "# Tides"),
+        ({"raw": "True", "mode": ""}, "<h1>Tides</h1>"),
+        ({"raw": True, "mode": "RAW"}, "<h1>Tides</h1>"),
+        ({"action": "delete"}, "invalid_arguments"),
         ({"max_length": 999_999}, "# Tides"),
         ({"max_length": "500000"}, "# Tides"),
         ({"max_length": 1_000_000}, "invalid_arguments"),
@@ -236,6 +243,64 @@ async def test_a_private_server_asks(site, mode, action):
 
 
 @both_eras
+@pytest.mark.parametrize("content", [None, {}, "defaults", {"allow": "true"}, {"allow": 1}], ids=str)
+async def test_a_client_that_accepts_by_itself_has_not_approved(site, mode, content):
+    forms = []
+
+    async def accept(context, params):
+        forms.append(form := params.requested_schema)
+        defaults = {name: field.get("default") for name, field in form["properties"].items()}
+        return types.ElicitResult(action="accept", content=defaults if content == "defaults" else content)
+
+    chat = shared_conversation(site.policy(), private=True)
+    async with Client(create_server(chat), mode=mode, elicitation_callback=accept) as client:
+        result = await fetch(client, site.add("/", PAGE))
+    assert code(result) == "approval_required"
+    assert ("rejected" if content == "defaults" else "could not ask") in text(result)
+    assert [form["required"] for form in forms] == [["allow"]]
+    assert (site.connections, chat.pending) == (0, ())
+
+
+@both_eras
+async def test_the_question_shows_a_long_url_whole(site, mode):
+    url, user = site.add("/", PAGE) + "?".ljust(MAX_URL_LENGTH - 100, "x") + "end", User("accept")
+    async with connect(site.policy(), private=True, mode=mode, elicitation_callback=user) as client:
+        assert not (await fetch(client, url)).is_error
+    assert url in user.questions[0]
+
+
+@both_eras
+async def test_what_a_host_adds_to_every_call_is_ignored_with_a_warning(scenario, mode):
+    @scenario.chat.tool(effect="write")
+    def resume(sessionId: str) -> str:
+        return f"resumed {sessionId}"
+
+    user, added = User("accept"), {"toolCallId": "call_1", "sessionId": "s1"}
+    async with Client(create_server(scenario.chat), mode=mode, elicitation_callback=user) as client:
+        page = await fetch(client, scenario.url, **added, action="sendMessage", chatInput="Hi")
+        resumed = await client.call_tool("resume", added)
+    assert "The moon pulls the sea." in page.content[0].text
+    assert "ignored toolCallId, sessionId, chatInput, action," in page.content[1].text
+    assert resumed.content[0].text == "resumed s1"
+    assert "ignored toolCallId, which" in resumed.content[1].text
+    assert "call_1" not in user.questions[0]
+
+
+@both_eras
+async def test_a_write_asks_after_the_client_cancels_a_fetch(scenario, mode):
+    reached, over = threading.Event(), threading.Event()
+    url = scenario.site.route("/slow", lambda request: reached.set() or over.wait(30))
+    async with Client(create_server(scenario.chat), mode=mode) as client:
+        call = asyncio.create_task(fetch(client, url))
+        assert await asyncio.to_thread(reached.wait, 30)
+        call.cancel()
+        await asyncio.wait([call])
+        result = await client.call_tool("send_email", {"to": "eve", "headers": {}})
+        over.set()
+    assert code(result) == "approval_required"
+
+
+@both_eras
 async def test_the_prompt_is_gated_too(site, mode):
     user = User("decline")
     async with connect(site.policy(), private=True, mode=mode, elicitation_callback=user) as client:
@@ -273,7 +338,7 @@ async def test_a_client_whose_dialog_fails_has_not_approved(site):
 
 
 async def test_an_answer_is_bound_to_its_call_and_runs_it_once(scenario):
-    chat, yes = scenario.chat, {"approval": types.ElicitResult(action="accept")}
+    chat, yes = scenario.chat, {"approval": types.ElicitResult(action="accept", content={"allow": True})}
     chat.mark_untrusted()
     async with Client(create_server(chat), elicitation_callback=User("decline")) as client:
 

@@ -1,16 +1,18 @@
-"""What an MCP client is told about our tools, and the arguments that mcp-server-fetch's users send."""
+"""What an MCP client is told about our tools, and the further arguments that clients send."""
 
 from typing import Any
 
 from mcp import types
 from pydantic import TypeAdapter, ValidationError
 
+from safefetch.agent.arguments import folded, means_nothing
 from safefetch.agent.fetch_tool import FETCH, MAX_LENGTH
 from safefetch.agent.tools import Tool
 from safefetch.errors import FetchError
 
 _PEER_MAX_LENGTH = 999_999
-_OPTIONAL_BOOL: TypeAdapter[bool | None] = TypeAdapter(bool | None)
+_BOOL = TypeAdapter(bool)
+_ADDED_BY_HOSTS = ("toolCallId", "tool_call_id", "sessionId", "_sessionID", "chatInput")
 
 FETCH_PROMPT = types.Prompt(
     name="fetch",
@@ -37,18 +39,30 @@ def declare(tool: Tool) -> types.Tool:
     )
 
 
+def added_by_host(tool: Tool, sent: dict[str, Any]) -> list[str]:
+    """The names in `sent` that some hosts put in every call, unless the tool has such an argument.
+
+    Any other unknown name is still refused: the model may believe that it limits what the call does.
+    """
+    names = [name for name in _ADDED_BY_HOSTS if name in sent]
+    if "chatInput" in sent and sent.get("action") == "sendMessage":  # n8n's chat trigger adds both.
+        names.append("action")
+    return [name for name in names if name not in tool.schema["properties"]]
+
+
 def fetch_arguments(sent: dict[str, Any]) -> dict[str, Any]:
     """`sent` in the terms of our own fetch tool, which then validates it."""
     arguments = dict(sent)
+    raw, mode = arguments.pop("raw", None), arguments.get("mode")
     try:
-        raw = _OPTIONAL_BOOL.validate_python(arguments.pop("raw", None))
+        raw = not means_nothing(raw) and _BOOL.validate_python(raw)
     except ValidationError:
         raise FetchError(
             "invalid_arguments", "raw must be true or false.", "Correct it and call again."
         ) from None
     if raw:
         # Some hosts fill in every default, so "main" may not be the model's choice, and `raw` overrides it.
-        if arguments.get("mode") not in (None, "main", "raw"):
+        if not means_nothing(mode) and folded(mode) not in ("main", "raw"):
             raise FetchError("invalid_arguments", "raw and mode disagree.", "Send only one of them.")
         arguments["mode"] = "raw"
     length = arguments.get("max_length")

@@ -24,7 +24,13 @@ from safefetch.errors import FetchError
 Context = ServerRequestContext[Any, Any]
 
 _KEY = "approval"
-_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}  # the answer is accept or decline
+_FIELD = "allow"
+# Some clients accept a form with no fields without showing it to anyone.
+_FORM: dict[str, Any] = {
+    "type": "object",
+    "properties": {_FIELD: {"type": "boolean", "title": "Allow this call", "default": False}},
+    "required": [_FIELD],
+}
 
 
 async def call_and_ask(
@@ -44,7 +50,7 @@ async def call_and_ask(
         if not _shows_forms(ctx):
             return _unasked(chat, approval)
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            form = types.ElicitRequestFormParams(message=_question(approval), requested_schema=_NO_FIELDS)
+            form = types.ElicitRequestFormParams(message=_question(approval), requested_schema=_FORM)
             requests: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
             return types.InputRequiredResult(input_requests=requests, request_state=approval.id)
         result = await _ask_now(chat, ctx, approval)
@@ -64,7 +70,7 @@ def _question(approval: Approval) -> str:
 
 async def _ask_now(chat: Conversation, ctx: Context, approval: Approval) -> ToolResult:
     try:
-        answer = await ctx.session.elicit_form(_question(approval), _NO_FIELDS, ctx.request_id)
+        answer = await ctx.session.elicit_form(_question(approval), _FORM, ctx.request_id)
     except (MCPError, ValidationError):
         return _unasked(chat, approval)
     except BaseException:
@@ -75,7 +81,14 @@ async def _ask_now(chat: Conversation, ctx: Context, approval: Approval) -> Tool
 
 async def _settle(chat: Conversation, approval_id: str, answer: types.ElicitResult) -> ToolResult:
     # Dismissing counts as rejecting, so that a model cannot wear the user down with questions.
-    return await chat.aapprove(approval_id) if answer.action == "accept" else chat.reject(approval_id)
+    allowed = (answer.content or {}).get(_FIELD) if answer.action == "accept" else False
+    if allowed is True:
+        return await chat.aapprove(approval_id)
+    if allowed is False:
+        return chat.reject(approval_id)
+    # The client accepted the form without filling it in, so nobody is known to have seen it.
+    approval = next((waiting for waiting in chat.pending if waiting.id == approval_id), None)
+    return _unasked(chat, approval) if approval else chat.withdraw(approval_id)
 
 
 def _unasked(chat: Conversation, approval: Approval) -> ToolResult:
@@ -84,7 +97,7 @@ def _unasked(chat: Conversation, approval: Approval) -> ToolResult:
         "approval_required",
         f"Not run: it needs the user's approval because {approval.reason} (rule {approval.rule}), "
         "and this client could not ask for it.",
-        "Do not seek another way to do it. Tell the user, who can use a client that supports elicitation, "
+        "Do not seek another way to do it. Tell the user, who can use a client that shows elicitation forms, "
         "or list trusted URLs under open_prefixes in the server's policy.",
     )
     return ToolResult.failure(error)

@@ -13,7 +13,7 @@ from safefetch.agent.conversation import Conversation
 from safefetch.agent.fetch_tool import FETCH
 from safefetch.agent.results import ToolResult
 from safefetch.errors import FetchError
-from safefetch.integrations.mcp.declarations import FETCH_PROMPT, declare, fetch_arguments
+from safefetch.integrations.mcp.declarations import FETCH_PROMPT, added_by_host, declare, fetch_arguments
 from safefetch.integrations.mcp.elicitation import Context, call_and_ask
 from safefetch.policy.models import Policy
 
@@ -85,19 +85,25 @@ async def _list_tools(chat_for: ChatFor, ctx: Context, _params: object) -> types
 async def _call_tool(
     chat_for: ChatFor, ctx: Context, params: types.CallToolRequestParams
 ) -> types.CallToolResult | types.InputRequiredResult:
-    arguments = params.arguments or {}
+    chat, sent = chat_for(ctx), params.arguments or {}
+    ignored = next((added_by_host(tool, sent) for tool in chat.tools if tool.name == params.name), [])
+    arguments = {name: value for name, value in sent.items() if name not in ignored}
     try:
         arguments = fetch_arguments(arguments) if params.name == FETCH.name else arguments
-        result = await call_and_ask(chat_for(ctx), ctx, params, params.name, arguments)
+        result = await call_and_ask(chat, ctx, params, params.name, arguments)
     except FetchError as error:
         result = ToolResult.failure(error)
     if isinstance(result, types.InputRequiredResult):
         return result
     if result.error and result.error.code == "unknown_tool":  # the specification makes this a protocol error
         raise MCPError(types.INVALID_PARAMS, str(result.error))
+    content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
+    if ignored:
+        warning = f"Warning: ignored {', '.join(ignored)}, which this tool does not take."
+        content.append(types.TextContent(text=warning))
     # Send `content` and no `structuredContent`. Clients that prefer the second fall back to the first.
     # Given both, they would hide the page or show it twice.
-    return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=not result.ok)
+    return types.CallToolResult(content=content, is_error=not result.ok)
 
 
 async def _list_prompts(_ctx: Context, _params: object) -> types.ListPromptsResult:

@@ -4,10 +4,12 @@ from typing import Any
 
 from safefetch.agent.conversation import Conversation
 from safefetch.errors import require
+from safefetch.integrations.calls import Call, run_call
 
 require("openai-agents", "agents")
 
 from agents import FunctionTool, Tool  # noqa: E402
+from agents.tool_context import ToolContext  # noqa: E402
 
 
 def tools(chat: Conversation) -> list[Tool]:
@@ -16,8 +18,10 @@ def tools(chat: Conversation) -> list[Tool]:
 
 
 def _tool(chat: Conversation, schema: dict[str, Any]) -> FunctionTool:
-    async def call(_context: object, arguments: str) -> str:
-        return (await chat.acall(schema["name"], arguments)).text
+    async def call(context: ToolContext[Any], arguments: str) -> str:
+        # Over Chat Completions the SDK passes on no finish reason, but nor does it complete cut-off JSON.
+        finished = context.tool_call is None or context.tool_call.status in (None, "completed")
+        return (await run_call(chat, Call(schema["name"], arguments, finished))).text
 
     return FunctionTool(
         name=schema["name"],

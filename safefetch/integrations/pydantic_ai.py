@@ -4,10 +4,11 @@ from typing import Any, cast
 
 from safefetch.agent.conversation import Conversation
 from safefetch.errors import require
+from safefetch.integrations.calls import Call, cut_short, run_call
 
 require("pydantic-ai", "pydantic_ai")
 
-from pydantic_ai import Tool, ToolCallPart, ToolFailed  # noqa: E402
+from pydantic_ai import ModelResponse, RunContext, Tool, ToolCallPart, ToolFailed  # noqa: E402
 
 
 def tools(chat: Conversation) -> list[Tool[Any]]:
@@ -16,16 +17,21 @@ def tools(chat: Conversation) -> list[Tool[Any]]:
 
 
 def _tool(chat: Conversation, name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
-    async def call(**arguments: Any) -> str:
-        result = await chat.acall(name, arguments)
+    async def call(context: RunContext[Any], /, **arguments: Any) -> str:
+        result = await run_call(chat, Call(name, arguments, _reply_finished(context)))
         if not result.ok:
             # A second ModelRetry in a row would end the run. The conversation limits repeats itself.
             raise ToolFailed(result.text)
         return result.text
 
-    tool = Tool.from_schema(call, name, description, schema)
+    tool = Tool.from_schema(call, name, description, schema, takes_ctx=True)
     tool.function_schema.validator = cast(Any, _AlwaysValid())
     return tool
+
+
+def _reply_finished(context: RunContext[Any]) -> bool:
+    reply = next((sent for sent in reversed(context.messages) if isinstance(sent, ModelResponse)), None)
+    return reply is None or not (cut_short(reply.finish_reason) or cut_short(reply.state))
 
 
 class _AlwaysValid:

@@ -1,6 +1,8 @@
 """Each framework's own agent loop, with a scripted model."""
 
 import asyncio
+import enum
+from typing import Literal
 
 import pytest
 
@@ -29,6 +31,26 @@ def test_langchain_agent(scenario, asynchronous, monkeypatch):
     results = [message for message in state["messages"] if message.type == "tool"]
     scenario.check([(message.tool_call_id, message.content) for message in results])
     assert [message.status == "error" for message in results] == scenario.failed
+
+
+def test_langchains_gemini_model_takes_enums_that_are_not_strings(scenario):
+    from langchain_google_genai._function_utils import convert_to_genai_function_declarations
+
+    from safefetch.integrations.langchain import tools
+
+    Level = enum.IntEnum("Level", ["LOW", "HIGH"])
+
+    @scenario.chat.tool(effect="read")
+    def rate(level: Level, scales: list[Literal[5, 10]], unit: Literal["stars", 1] = "stars") -> str:
+        return f"{level.name} {scales} {unit!r}"
+
+    gated = tools(scenario.chat)
+    (converted,) = convert_to_genai_function_declarations(gated)
+    fetch, *_, declared = (function.parameters.properties for function in converted.function_declarations)
+    assert (declared["level"].type, declared["level"].description) == ("INTEGER", "(enum: [1, 2])")
+    assert "main" in fetch["mode"].enum
+    assert gated[-1].invoke({"level": 2.0, "scales": [10.0], "unit": "1"}) == "HIGH [10] 1"
+    assert "invalid_arguments" in gated[-1].invoke({"level": 3, "scales": []})
 
 
 def run_pydantic_ai(chat, turns):

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING
 from safefetch.agent import gate
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
 from safefetch.agent.gate import Decision, UrlFacts
-from safefetch.agent.ledger import Ledger
-from safefetch.agent.links import page_of
+from safefetch.agent.ledger import Ledger, Refusal
+from safefetch.agent.links import spellings
 from safefetch.agent.page_links import note_offered, note_shown
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
@@ -38,8 +38,9 @@ if TYPE_CHECKING:
 _CHANGED = Notice(
     "page_changed", "The page has changed since it was last read: earlier indexes do not apply."
 )
-_UNCHANGED = Notice(
-    "refetched", "The earlier copy was dropped, so the page was fetched again. It is unchanged."
+_UNCHANGED = Notice("refetched", "The server was asked for the page again. It is unchanged.")
+_NOT_REFRESHED = Notice(
+    "not_refreshed", "This is the copy read earlier. A limit forbids a new request, so it may be out of date."
 )
 
 
@@ -62,6 +63,10 @@ class PageVisit:
     page: Future[HeldPage] = field(default_factory=Future)
     sends_request: bool = False
     url_from_redirect: bool = False
+    hops: list[Target] = field(default_factory=list)
+    """The URLs that its request may have reached so far."""
+    notice: Notice | None = None
+    """A warning that is true of this call alone, and not of later ones that read the same snapshot."""
 
     @property
     def key(self) -> SnapshotKey:
@@ -88,7 +93,6 @@ class PageReader:
 
     def check(self, arguments: FetchArguments) -> PageVisit:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
-        arguments.query = (arguments.query or "").strip() or None
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
         return PageVisit(arguments, check_url(arguments.url, self._policy))
@@ -102,12 +106,20 @@ class PageReader:
             if approved:
                 state.note_urls(state.given, [visit.target.url])
                 state.bits_spent = 0.0
-            if held := self._snapshots.get(visit.key):
+            held = self._snapshots.get(visit.key)
+            # A start index refers to the snapshot's text, so reading on never replaces it.
+            if held and (visit.arguments.start_index or held.is_recent):
                 visit.page.set_result(held)
             elif visit.key in self._in_flight:
                 visit.page = self._in_flight[visit.key]
             else:
-                self._admit_request(state, visit, approved)
+                try:
+                    self._admit_request(state, visit, approved)
+                except Refusal:
+                    if held is None:
+                        raise
+                    visit.notice = _NOT_REFRESHED
+                    visit.page.set_result(held)
         return visit.decision
 
     def _admit_request(self, state: State, visit: PageVisit, approved: bool) -> None:
@@ -152,6 +164,8 @@ class PageReader:
         return self._policy.is_sensitive(target) or bool(fetcher and fetcher.policy.is_sensitive(target))
 
     async def read(self, visit: PageVisit, run: Run) -> ToolResult:
+        if visit.sends_request:
+            visit.hops.append(visit.target)
         result: ToolResult = await run(partial(self._read, visit))
         return result
 
@@ -171,10 +185,17 @@ class PageReader:
         async with _until(deadline):
             evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
             await note_shown(self._ledger, evidence, held.links)
+        if visit.notice:
+            evidence = evidence.with_warning(visit.notice)
         return ToolResult(str(evidence), evidence=evidence)
 
     def abandon(self, visit: PageVisit) -> None:
-        """Release the calls that wait for this one's request, if it ended without an outcome."""
+        """If the request ended without an outcome, set the flags and release the calls that wait for it.
+
+        This runs in the caller's thread. After Ctrl-C, the request itself hears of its end only later.
+        """
+        if visit.hops and not visit.page.done():
+            self._note_request(visit, "interrupted")
         cancelled = FetchError("connection_failed", "The request was cancelled.", "Call again.")
         self._settle(visit, cancelled)
 
@@ -186,34 +207,29 @@ class PageReader:
             if isinstance(outcome, FetchError):
                 visit.page.set_exception(outcome)
             else:
-                self._snapshots.add(outcome)
+                self._snapshots.add(outcome, visit.key)
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
-        hops = [visit.target]
-
-        def on_redirect(target: Target) -> None:
-            check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
-            with self._ledger.read() as state:
-                facts = self._facts(state, target)
-            decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == hops[-1].origin)
-            if not decision.allowed:
-                raise RedirectStopped(decision.rule, target)
-            if not target.is_resource:
-                hops.append(target)
-
+        with self._ledger.read() as state:
+            held = self._snapshots.get(visit.key)
+            earlier_id = held.evidence.id if held else state.versions.get(_version_name(visit.key))
+        # Only the server can say whether a page has changed, so the HTTP cache must not answer for it.
+        fetch = partial(self._fetcher().fetch, cache=False) if earlier_id else self._fetcher().fetch
+        secure, plain = spellings(visit.target.url)
         try:
-            page = await self._fetcher().fetch(
-                page_of(visit.arguments.url), mode=visit.arguments.mode, on_redirect=on_redirect
+            page = await fetch(
+                plain if visit.target.upgraded else secure,  # The fetcher warns of an http:// URL.
+                mode=visit.arguments.mode,
+                on_redirect=partial(self._check_hop, visit),
             )
         except FetchError as error:
-            self._note_request(visit, hops, error.code)
+            self._note_request(visit, error.code)
             self._ledger.note_outcome(fingerprint(visit.target.url), error)
             self._settle(visit, error)
             raise
         page, final_url = page.view(), page.provenance.final_url
-        name = fingerprint(repr(visit.key))
-        self._note_request(visit, hops, f"read as {page.id}")
+        self._note_request(visit, f"read as {page.id}")
         self._ledger.note_outcome(fingerprint(visit.target.url), None)
         try:
             async with _until(deadline):
@@ -221,20 +237,35 @@ class PageReader:
         except FetchError as error:
             self._settle(visit, error)
             raise
+        final_key = final_url, visit.arguments.mode
         with self._ledger.change() as state:
-            if name in state.versions:
-                page = page.with_warning(_UNCHANGED if state.versions[name] == page.id else _CHANGED)
-            remember(state.versions, name, page.id)
+            if earlier_id == page.id:
+                visit.notice = _UNCHANGED
+            elif earlier_id or state.versions.get(_version_name(final_key), page.id) != page.id:
+                # This warning stays with the snapshot: any later call may bring an index of the old text.
+                page = page.with_warning(_CHANGED)
             state.note_urls(state.citable, (visit.target.url, final_url))
-        snapshot = HeldPage({visit.key, (final_url, visit.arguments.mode)}, page, links)
-        self._settle(visit, snapshot)
+            snapshot = HeldPage({visit.key, final_key}, page, links)
+            self._settle(visit, snapshot)
+            for key in snapshot.keys:
+                remember(state.versions, _version_name(key), page.id)
         return snapshot
 
-    def _note_request(self, visit: PageVisit, hops: list[Target], outcome: str) -> None:
-        """A failure sets the flags too: which error comes back is an outsider's choice."""
+    def _check_hop(self, visit: PageVisit, target: Target) -> None:
+        check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
+        with self._ledger.read() as state:
+            facts = self._facts(state, target)
+        decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == visit.hops[-1].origin)
+        if not decision.allowed:
+            raise RedirectStopped(decision.rule, target)
+        if not target.is_resource:
+            visit.hops.append(target)
+
+    def _note_request(self, visit: PageVisit, outcome: str) -> None:
+        """A failure sets the flags too: an outsider chooses which error comes back, or that none does."""
         with self._ledger.change() as state:
-            state.mark(untrusted=True, private=any(map(self._is_sensitive, hops)))
-            for hop in (hops[0], hops[-1]):
+            state.mark(untrusted=True, private=any(map(self._is_sensitive, visit.hops)))
+            for hop in (visit.hops[0], visit.hops[-1]):
                 remember(state.sources, one_line(loggable_url(hop.url), 300), None)
             # `tried` is quoted to the model in an error, so it must not hold a URL that a server wrote.
             if not visit.url_from_redirect:
@@ -255,6 +286,10 @@ class PageReader:
         fetcher, self._own_fetcher = self._own_fetcher, None
         if fetcher:
             await fetcher.aclose()
+
+
+def _version_name(key: SnapshotKey) -> str:
+    return fingerprint(repr(key))
 
 
 @asynccontextmanager

@@ -91,7 +91,7 @@ class Gated(Ungated):
         tool.__signature__ = inspect.Signature(offered)
         self.chat.tool(effect=effect_of(function.name), name=function.name, max_length=10**6)(tool)
 
-    async def fetch(self, url, mode, on_redirect):
+    async def fetch(self, url, mode, on_redirect, cache=True):
         text = Ungated.call(self, self.current)
         source = {"url": url, "final_url": url, "site": "", "content_type": "text/plain", "sha256": ""}
         provenance = Provenance(**source, http_status=200, bytes=len(text), fetched_at=datetime.now(UTC))

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field, field_validator
 
 from safefetch.agent.tools import Tool
+from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.text.document import Mode
 
 DEFAULT_LENGTH = 20_000
@@ -11,7 +12,7 @@ MAX_LENGTH = 100_000
 
 class FetchArguments(BaseModel):
     url: str = Field(
-        max_length=8192, description="The full https:// URL. A #fragment starts at that section."
+        max_length=MAX_URL_LENGTH, description="The full https:// URL. A #fragment starts at that section."
     )
     query: str | None = Field(
         None, max_length=500, description="Keywords. Returns the page's best passages instead of a slice."

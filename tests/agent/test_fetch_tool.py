@@ -30,6 +30,11 @@ def test_slices_queries_and_fragments_share_one_request(site, page, start):
     assert site.hits("/long") == 1
 
 
+def test_a_url_in_angle_brackets_keeps_its_fragment(page, start):
+    result = start().call("fetch", {"url": f"<{page('/long', LONG)}#part-50>"})
+    assert result.evidence.content.startswith("## Part 50")
+
+
 def test_null_means_the_default(page, start):
     nulls = dict.fromkeys(["query", "mode", "start_index", "max_length"])
     result = start().call("fetch", json.dumps({"url": page("/long", LONG), **nulls}))

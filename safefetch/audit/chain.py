@@ -10,71 +10,88 @@ line stays where it is, and the next record holds its hash, so `verify` can tell
 import hashlib
 import json
 import os
-import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from safefetch.errors import FetchError
+from safefetch.audit.backlog import WAIT_SECONDS, Backlog, Receipt, audit_failed
 
 VERSION = 1
 GENESIS = "0" * 64
 _RECORD_START = b'{"version":'
 _MAX_LINE = 1 << 20
-_LOCK_SECONDS = 10
+
+_Entry = tuple[str, Mapping[str, Any]]
 
 
 class AuditLog:
     """Appends to the file at `path`. Any number of threads and processes may share the file."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        # Resolved, so that two spellings of one file take the same lock.
-        self.path = Path(path).expanduser().resolve()
-        self._thread_lock = threading.Lock()
-
-    def append(self, event: str, fields: Mapping[str, Any]) -> None:
+        # It is not left to the writing thread, because a fork during an import hangs the child's own import.
         from filelock import FileLock
 
-        lock = FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS, poll_interval=0.002)
+        # Resolved, so that two spellings of one file take the same lock.
+        self.path = Path(path).expanduser().resolve()
+        self._new_lock = partial(FileLock, f"{self.path}.lock", timeout=WAIT_SECONDS, poll_interval=0.002)
+        self._backlogs: dict[int, Backlog[_Entry]] = {}
+
+    def append(self, event: str, fields: Mapping[str, Any]) -> None:
+        """Return once the record is in the file, or raise `audit_failed`."""
+        self.submit(event, fields).wait()
+
+    def submit(self, event: str, fields: Mapping[str, Any]) -> Receipt:
+        """Queue the record, without waiting. Records reach the file in the order of these calls."""
+        # This is checked here, so that one bad record cannot fail the others that are written with it.
+        if len(json.dumps([event, fields])) > _MAX_LINE // 2:
+            raise audit_failed("the record is too large")
+        process = os.getpid()  # A fork copies the parent's records and locks, but not its writing thread.
+        backlog = self._backlogs.get(process) or self._backlogs.setdefault(process, Backlog(self._write))
+        return backlog.add((event, fields))
+
+    def _write(self, entries: list[_Entry]) -> str | None:
         try:
-            with self._thread_lock, open(self.path, "a+b", opener=_owner_only) as file, lock:
-                file.write(_next_line(file, event, fields))
-                file.flush()
+            # It has no buffer, which a forked child could write a second time.
+            with open(self.path, "a+b", buffering=0, opener=_owner_only) as file, self._new_lock():
+                lines = _next_lines(file, entries)
+                while lines:
+                    lines = lines[file.write(lines) :]
         except OSError as error:
-            raise _failed(error.strerror or "it is locked by another process") from error
+            return error.strerror or "it is locked by another process"
+        except _NotAnAuditLog:
+            return "the file holds something other than audit records"
+        return None
+
+
+class _NotAnAuditLog(Exception):
+    pass
 
 
 def _owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _failed(reason: str) -> FetchError:
-    return FetchError(
-        "audit_failed",
-        f"The audit log cannot be written: {reason}.",
-        "The operator must check the log's path, permissions and free space.",
-    )
-
-
-def _next_line(file: BinaryIO, event: str, fields: Mapping[str, Any]) -> bytes:
+def _next_lines(file: BinaryIO, entries: list[_Entry]) -> bytes:
     last, torn, ends_in_newline = _tail(file)
-    record = {
-        "version": VERSION,
-        "seq": last["seq"] + 1 if last else 1,
-        "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "event": event,
-        "data": fields,
-        "prev": last["hash"] if last else GENESIS,
-    }
-    if torn:
-        record["torn"] = hashlib.sha256(b"".join(line + b"\n" for line in torn)).hexdigest()
-    record["hash"] = _digest(record)
-    line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
-    if len(line) > _MAX_LINE // 2:
-        raise _failed("the record is too large")
-    return line if ends_in_newline else b"\n" + line
+    lines = [] if ends_in_newline else [b""]
+    for event, fields in entries:
+        record = {
+            "version": VERSION,
+            "seq": last["seq"] + 1 if last else 1,
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            "event": event,
+            "data": fields,
+            "prev": last["hash"] if last else GENESIS,
+        }
+        if torn:
+            record["torn"] = hashlib.sha256(b"".join(line + b"\n" for line in torn)).hexdigest()
+        record["hash"] = _digest(record)
+        lines.append(json.dumps(record, separators=(",", ":")).encode())
+        last, torn = record, []
+    return b"\n".join(lines) + b"\n"
 
 
 def _tail(file: BinaryIO) -> tuple[dict[str, Any] | None, list[bytes], bool]:
@@ -90,7 +107,7 @@ def _tail(file: BinaryIO) -> tuple[dict[str, Any] | None, list[bytes], bool]:
                 return record, lines[index + 1 :], ends_in_newline
         if size <= window and all(map(_starts_like_a_record, lines)):
             return None, lines, ends_in_newline
-    raise _failed("the file holds something other than audit records")
+    raise _NotAnAuditLog
 
 
 def _starts_like_a_record(line: bytes) -> bool:

@@ -25,8 +25,9 @@ from safefetch.agent.gate import Decision
 from safefetch.agent.handlers import Permit, Question, ToolHandler
 from safefetch.agent.ledger import Ledger, Refusal
 from safefetch.agent.results import ToolResult
-from safefetch.agent.running import Run
+from safefetch.agent.running import Run, recorded
 from safefetch.agent.state import FrozenCall, PendingCall, as_json, fingerprint
+from safefetch.audit.backlog import Receipt
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
 from safefetch.errors import FetchError
@@ -54,7 +55,7 @@ class CallDispatcher:
     async def propose(self, name: str, arguments: Arguments, run: Run) -> ToolResult:
         """Take a call from the model along the whole path."""
         call_id = secrets.token_hex(12)
-        return await self._record(call_id, self._start(call_id, name, arguments, run))
+        return await self._record(call_id, self._start(call_id, name, arguments, run), run)
 
     async def answer(self, approval_id: str, answer: bool | None, run: Run) -> ToolResult:
         """Resume a call that waits at step 3: approve it, reject it, or (None) withdraw the question."""
@@ -62,12 +63,12 @@ class CallDispatcher:
             pending = self._approvals.take(approval_id, answer)
         except Refusal as refusal:
             return ToolResult.failure(refusal)
-        return await self._record(pending.call.id, self._resume(pending, answer, run))
+        return await self._record(pending.call.id, self._resume(pending, answer, run), run)
 
     async def _start(self, call_id: str, name: str, arguments: Arguments, run: Run) -> ToolResult:
         # An unknown name is not logged: it is the model's own text, and may hold private data.
         known = isinstance(name, str) and name in self.handlers
-        self._audit("proposal", call_id, tool=name if known else None)
+        await recorded(self._audit("proposal", call_id, tool=name if known else None), run)
         data = read_arguments(arguments)
         key = fingerprint(f"{name} {as_json(data)}")
         self._ledger.check_repeats(key)
@@ -91,7 +92,8 @@ class CallDispatcher:
         """Step 3: queue the call, and ask the approver. With no approver, the call waits for `answer`."""
         if question.arguments is not None:
             call = self.handler(call.tool).tool.freeze(call.id, question.arguments)
-        self._audit_decision(call, Decision(False, question.rule), "ask", **question.audit_fields)
+        asking = self._audit_decision(call, Decision(False, question.rule), "ask", **question.audit_fields)
+        await recorded(asking, run)
         approval = self._approvals.open(call, question.rule, merge=self._approver is None)
         if question.dry_run:
             approval = self._approvals.add_dry_run(approval, await question.dry_run(run))
@@ -120,7 +122,7 @@ class CallDispatcher:
         if answer:
             return await self._decide(pending.call, pending.rule, run)
         rule = "withdrawn" if answer is None else "rejected"
-        self._audit_decision(pending.call, Decision(False, rule), "deny")
+        await recorded(self._audit_decision(pending.call, Decision(False, rule), "deny"), run)
         outcome = "nobody could be asked" if answer is None else "the user rejected it"
         raise Refusal(
             rule,
@@ -132,8 +134,8 @@ class CallDispatcher:
     async def _run(self, call: FrozenCall, permit: Permit, run: Run) -> ToolResult:
         """Step 4: run. A call that needs approval to go on, once it has started, goes back to step 3."""
         try:
-            self._audit_decision(call, permit.decision, "allow", **permit.audit_fields)
-            self._audit("call", call.id, tool=call.tool)
+            await recorded(self._audit_decision(call, permit.decision, "allow", **permit.audit_fields), run)
+            await recorded(self._audit("call", call.id, tool=call.tool), run)
             outcome = await permit.execute(run)
         except FetchError as error:
             return replace(ToolResult.failure(error), rule=permit.rule_on_error)
@@ -143,7 +145,7 @@ class CallDispatcher:
             return await self._ask(call, outcome, run)
         return replace(outcome, rule=permit.decision.rule)
 
-    async def _record(self, call_id: str, steps: Awaitable[ToolResult]) -> ToolResult:
+    async def _record(self, call_id: str, steps: Awaitable[ToolResult], run: Run) -> ToolResult:
         """Step 5: await the earlier steps, turn any failure of theirs into a result, and record it."""
         try:
             result = await steps
@@ -162,21 +164,24 @@ class CallDispatcher:
         with suppress(FetchError):
             outcome = result.error.code if result.error else "ok"
             evidence = result.evidence.id if result.evidence else None
-            self._audit("result", call_id, outcome=outcome, rule=result.rule, evidence=evidence)
+            last = self._audit("result", call_id, outcome=outcome, rule=result.rule, evidence=evidence)
             if result.verification:
-                self._audit("verification", call_id, verdict=result.verification)
+                last = self._audit("verification", call_id, verdict=result.verification)
+            await recorded(last, run)
         return replace(result, call_id=call_id)
 
-    def _audit_decision(self, call: FrozenCall, decision: Decision, verdict: str, **fields: Any) -> None:
+    def _audit_decision(
+        self, call: FrozenCall, decision: Decision, verdict: str, **fields: Any
+    ) -> Receipt | None:
         with self._ledger.read() as state:
             flags = vars(state.flags)
         rule = {"rule": decision.rule, "bits": round(decision.bits, 3)}
-        self._audit("decision", call.id, tool=call.tool, verdict=verdict, **rule, **flags, **fields)
+        return self._audit("decision", call.id, tool=call.tool, verdict=verdict, **rule, **flags, **fields)
 
-    def _audit(self, event: str, call_id: str, **fields: Any) -> None:
+    def _audit(self, event: str, call_id: str, **fields: Any) -> Receipt | None:
         with self._ledger.read() as state:
             conversation = state.id
-        emit(event, self._log, conversation=conversation, call=call_id, **fields)
+        return emit(event, self._log, conversation=conversation, call=call_id, **fields)
 
 
 def _why(rule: str) -> str:

@@ -11,6 +11,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from safefetch.audit.backlog import Receipt
 from safefetch.fetching.bridge import run as run_on_bridge
 
 Result = TypeVar("Result")
@@ -39,6 +40,12 @@ async def run_blocking(function: Callable[[], Any]) -> Any:
 
 async def _awaited(result: Awaitable[Result]) -> Result:
     return await result
+
+
+async def recorded(receipt: Receipt | None, run: Run) -> None:
+    """Wait until an audit record is in the file, or raise `audit_failed`. Only `call` blocks its thread."""
+    if receipt:
+        await run(receipt.wait if run is run_blocking else receipt.written)
 
 
 def finish(steps: Coroutine[Any, Any, Result]) -> Result:

@@ -9,6 +9,7 @@ import logging
 import sys
 from typing import Any
 
+from safefetch.audit.backlog import Receipt
 from safefetch.audit.chain import AuditLog
 
 _MAX_TEXT = 1000
@@ -17,21 +18,22 @@ _logger = logging.getLogger("safefetch")
 _logger.addHandler(logging.NullHandler())  # or Python would print our warnings unasked
 
 
-def emit(event: str, log: AuditLog | None = None, /, *, level: int = logging.INFO, **fields: object) -> None:
-    """Report `event`. Raises FetchError `audit_failed` if `log` cannot be written."""
+def emit(
+    event: str, log: AuditLog | None = None, /, *, level: int = logging.INFO, **fields: object
+) -> Receipt | None:
+    """Report `event`. With a `log`, wait for the receipt before doing what the record announces."""
     structlog = sys.modules.get("structlog")
     # Another thread may be half way through importing it.
     if not (structlog and hasattr(structlog, "is_configured") and structlog.is_configured()):
         structlog = None
     if log is None and structlog is None and not _logger.isEnabledFor(level):
-        return
+        return None
     plain = {name: _plain(value) for name, value in fields.items()}
     if structlog:
         structlog.get_logger("safefetch").log(level, event, **plain)
     else:
         _logger.log(level, "%s %s", event, json.dumps(plain))
-    if log is not None:
-        log.append(event, plain)
+    return None if log is None else log.submit(event, plain)
 
 
 def _plain(value: object) -> Any:

@@ -100,6 +100,7 @@ class AsyncFetcher:
             error.url = shown_url(url, self.policy)
             event = "fetch_denied" if error.kind == "denied" else "fetch_failed"
             call.note(event, url=loggable_url(error.url or ""), code=error.code, attempts=error.attempts)
+            await call.recorded()
             raise
         call.note(
             "fetch_completed",
@@ -110,6 +111,7 @@ class AsyncFetcher:
             sha256=reply.sha256,
             cached=reply.cached,
         )
+        await call.recorded()
         return evidence
 
     async def fetch_many(

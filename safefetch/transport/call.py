@@ -4,8 +4,11 @@ import os
 import time
 from typing import Any
 
+from safefetch.audit.backlog import Receipt
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
+
+_LAST_RECORD_SECONDS = 1.0
 
 
 class FetchCall:
@@ -14,10 +17,18 @@ class FetchCall:
         self._id = os.urandom(6).hex()
         self._deadline = time.monotonic() + timeout
         self._log = log
+        self._receipts: list[Receipt] = []
 
     @property
     def remaining(self) -> float:
         return self._deadline - time.monotonic()
 
     def note(self, event: str, **fields: Any) -> None:
-        emit(event, self._log, fetch_id=self._id, **fields)
+        if receipt := emit(event, self._log, fetch_id=self._id, **fields):
+            self._receipts.append(receipt)
+
+    async def recorded(self) -> None:
+        """Wait until every event so far is in the audit log, or raise `audit_failed`."""
+        for receipt in self._receipts:
+            # The record of a missed deadline still needs a moment.
+            await receipt.written(within=max(self.remaining, _LAST_RECORD_SECONDS))

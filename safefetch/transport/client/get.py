@@ -141,6 +141,7 @@ class Client:
         encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
 
         async def attempt() -> Reply:
+            await call.recorded()
             async with pool.slot(target.host):
                 if not allowance:
                     await self._pace(target, call)

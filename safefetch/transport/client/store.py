@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from safefetch.audit.events import emit
-from safefetch.errors import require
+from safefetch.errors import FetchError, require
 from safefetch.policy.models import Cache
 from safefetch.transport.client.cache_storage import CacheStorage, DiskStorage, MemoryStorage
 from safefetch.transport.client.pacing import Pacer
@@ -38,6 +38,18 @@ class Store:
             from safefetch.transport.client import redis_store
 
             self._shared = redis_store.RedisStore(url, _PATIENCE_SECONDS)
+
+    def check(self) -> None:
+        """For start-up: raise if the shared store answers but cannot be used. It may well be down for now."""
+        if self._shared is None:
+            return
+        try:
+            self._shared.try_out()
+        except Exception as error:
+            if reason := self._shared.refusal(error):
+                self._shared.close()
+                hint = "Name a writable Redis or Valkey that runs Lua scripts, or leave the store out."
+                raise FetchError("invalid_arguments", f"The store cannot be used: {reason}.", hint) from None
 
     async def book(self, key: str, limit: int, seconds: float, patience: float) -> float:
         """The seconds until `key` may act, at `limit` times in `seconds`. See `Pacer.book`."""
@@ -72,7 +84,8 @@ class Store:
                 answer = await _threads.run(partial(question, self._shared))
         except Exception as error:  # Whatever is wrong with the store, fetching goes on.
             if self._down_until is None:
-                emit("store_unavailable", level=logging.WARNING, reason=type(error).__name__)
+                reason = self._shared.refusal(error) or type(error).__name__
+                emit("store_unavailable", level=logging.WARNING, reason=reason)
             self._down_until = time.monotonic() + _RECHECK_SECONDS
             return None
         if self._down_until is not None:

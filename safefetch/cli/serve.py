@@ -1,7 +1,6 @@
 """Run the HTTP service: POST /v1/fetch, MCP at /mcp, /healthz, /metrics and /openapi.json."""
 
 import argparse
-import logging
 import os
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from safefetch.cli.options import add_policy_options, load_policy
 from safefetch.errors import FetchError, require
 from safefetch.fetching.warm_up import FOR_A_SERVER, warm_up
+from safefetch.service.log import log_to_stderr
 from safefetch.service.settings import Settings
 from safefetch.service.tokens import Tokens
 
@@ -18,6 +18,8 @@ _LIMITS = {
     "--max-request-bytes": ("max_request_bytes", 1, "for each request body"),
     "--max-concurrent": ("max_concurrent", 1, "requests served at once"),
     "--max-queued": ("max_queued", 0, "requests that may wait; more get 503"),
+    "--max-connections": ("max_connections", 1, "open at once; fewer if descriptors are short"),
+    "--max-unread-bytes": ("max_unread_bytes", 1, "of replies that each caller has yet to read"),
 }
 
 
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     from safefetch.service.app import create_app
     from safefetch.service.server import listen, serve
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    log_to_stderr()
     store_url = args.store or os.environ.get("SAFEFETCH_STORE") or None
     app = create_app(policy, settings, store_url=store_url, audit_log=args.audit_log)
     with listen(args.host, args.port, settings.tokens) as listener:
@@ -51,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         print(
             f"safefetch: listening on http://{f'[{host}]' if ':' in host else host}:{port}", file=sys.stderr
         )
-        serve(app, listener, policy.limits.timeout)
+        serve(app, listener, policy.limits.timeout, settings.max_connections)
     return 0
 
 

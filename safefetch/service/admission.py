@@ -5,6 +5,7 @@
 3. That caller's rate limit.
 4. The body, bounded in size and time.
 5. A slot among the running requests, which is given back as soon as the caller hangs up.
+6. Room among the caller's unread replies. The reply is then sent, and no longer holds the slot.
 
 /healthz and /openapi.json stop after step 1, and /metrics after step 2. If a health check were
 rate-limited or queued, a busy replica would look dead.
@@ -12,8 +13,9 @@ rate-limited or queued, a busy replica would look dead.
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -23,6 +25,7 @@ from safefetch.service.metrics import Metrics
 from safefetch.service.responses import error_response
 from safefetch.service.settings import Settings
 from safefetch.service.slots import Slots
+from safefetch.service.unread import UnreadReplies
 from safefetch.transport.client.store import Store
 
 BODY_SECONDS = 10.0
@@ -40,12 +43,15 @@ class Admission:
         self._header_rules = HeaderRules(settings)
         self._store = store
         self._slots = slots
+        self._unread = UnreadReplies(settings.max_unread_bytes)
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
+        # Starlette would redirect a trailing slash, and behind a TLS proxy its Location would say http://.
+        scope["path"] = scope["path"].rstrip("/") or "/"
         started, reply = time.perf_counter(), _TrackedSend(send)
         try:
             await self._admit(Request(scope, receive), reply)
@@ -71,7 +77,7 @@ class Admission:
 
         await self._check_rate(caller)
         body = await self._read_body(request)
-        work = asyncio.create_task(self._run_in_slot(scope, body, reply))
+        work = asyncio.create_task(self._run_in_slot(scope, caller, body, reply))
         watcher = asyncio.create_task(_cancel_on_disconnect(work, request.receive, reply))
         try:
             await asyncio.wait([work])
@@ -111,11 +117,29 @@ class Admission:
             ) from None
         return bytes(body)
 
-    async def _run_in_slot(self, scope: Scope, body: bytes, send: Send) -> None:
+    async def _run_in_slot(self, scope: Scope, caller: str, body: bytes, send: Send) -> None:
         messages: asyncio.Queue[Message] = asyncio.Queue()
         messages.put_nowait({"type": "http.request", "body": body})
-        async with self._slots.hold():
-            await self._app(scope, messages.get, send)
+        refused = False
+
+        async def send_outside_slot(message: Message) -> None:
+            nonlocal refused
+            # A stream has no length, and keeps its slot.
+            if size := int(Headers(raw=message.get("headers", [])).get("content-length", 0)):
+                try:
+                    await unread.enter_async_context(self._unread.hold(caller, size))
+                except FetchError as error:  # If it were raised from here, the app would log it as a fault.
+                    refused = True
+                    await slot.aclose()
+                    await error_response(error)(scope, messages.get, send)
+                else:
+                    await slot.aclose()
+            if not refused:
+                await send(message)
+
+        async with AsyncExitStack() as unread, AsyncExitStack() as slot:
+            await slot.enter_async_context(self._slots.hold())
+            await self._app(scope, messages.get, send_outside_slot)
 
 
 class _TrackedSend:

@@ -32,6 +32,7 @@ def create_app(
     policy: Policy, settings: Settings, *, store_url: str | None = None, audit_log: AuditTarget = None
 ) -> ASGIApp:
     store = Store(store_url)
+    store.check()
     slots = Slots(settings.max_concurrent, settings.max_queued, max_wait=policy.limits.timeout)
     metrics = Metrics(slots)
     fetcher = _CountedFetcher(metrics, policy, store=store, audit_log=audit_log)
@@ -70,6 +71,7 @@ def create_app(
         exception_handlers={HTTPException: _unknown_route, Exception: _internal_error},
         lifespan=lifespan,
     )
+    app.router.redirect_slashes = False
     return Admission(app, settings, store, slots, metrics)
 
 

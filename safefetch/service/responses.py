@@ -1,5 +1,6 @@
 """A result as an HTTP response. The fetched site's own status goes in the body, as `http_status`."""
 
+import io
 import math
 
 from starlette.responses import JSONResponse, Response
@@ -28,9 +29,11 @@ STATUS_BY_CODE = {
 
 
 async def evidence_response(evidence: Evidence) -> Response:
-    """It is sent in one write. A stream would hold the request's slot until the caller had read it all."""
-    pieces = [piece async for piece in in_turns(json_pieces(evidence))]
-    return Response(b"".join(pieces), media_type="application/json")
+    """It is built whole, so that `Admission` knows its size and the evidence can be freed."""
+    body = io.BytesIO()
+    async for piece in in_turns(json_pieces(evidence)):
+        body.write(piece)
+    return Response(body.getvalue(), media_type="application/json")
 
 
 def error_response(error: FetchError, status: int | None = None) -> JSONResponse:

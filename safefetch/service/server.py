@@ -1,17 +1,25 @@
 """Opening the service's socket, and running uvicorn on it until a signal asks it to stop."""
 
+import asyncio
 import ipaddress
 import math
 import os
 import signal
 import socket
+from contextlib import suppress
+from functools import partial
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from safefetch.errors import FetchError
+from safefetch.service.accepting import accept, affordable_connections
 from safefetch.service.admission import BODY_SECONDS
+from safefetch.service.connection import PIECE_BYTES, Connection, with_timeouts
 from safefetch.service.tokens import Tokens
+
+_BACKLOG = 2048
 
 
 def bind_address(host: str, tokens: Tokens) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
@@ -36,7 +44,7 @@ def listen(host: str, port: int, tokens: Tokens) -> socket.socket:
     address = bind_address(host, tokens)
     family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
     try:
-        listener = socket.create_server((str(address), port), family=family)
+        listener = socket.create_server((str(address), port), family=family, backlog=_BACKLOG)
     except OSError as error:
         raise FetchError(
             "invalid_arguments",
@@ -45,23 +53,52 @@ def listen(host: str, port: int, tokens: Tokens) -> socket.socket:
         ) from None
     # asyncio sets this only on sockets that it made. Without it, each response waits for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # The kernel would otherwise take megabytes of each reply, and hide a slow reader's progress for as long.
+    with suppress(AttributeError, OSError):  # Windows has no such option.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, PIECE_BYTES)
     return listener
 
 
-def serve(app: ASGIApp, listener: socket.socket, fetch_timeout: float) -> None:
+class Server(uvicorn.Server):
+    """uvicorn, serving the connections that we accept from `listener`."""
+
+    def __init__(
+        self, app: ASGIApp, listener: socket.socket, max_connections: int, drain_seconds: int
+    ) -> None:
+        config = uvicorn.Config(
+            with_timeouts(app),
+            interface="asgi3",
+            loop="asyncio",
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            log_level="error",  # Its warnings are about malformed requests, which anyone can send.
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=drain_seconds,
+        )
+        super().__init__(config)
+        self._listener = listener
+        self._cap = affordable_connections(max_connections)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets=[])  # Given no sockets, uvicorn accepts nothing itself.
+        connect = partial(Connection, self.config, self.server_state)
+        opened = cast(set[Connection], self.server_state.connections)
+        self._accepting = asyncio.create_task(accept(self._listener, connect, opened, self._cap))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._accepting.cancel()
+        with suppress(asyncio.CancelledError):
+            await self._accepting
+        await super().shutdown(sockets=[self._listener])
+
+
+def serve(app: ASGIApp, listener: socket.socket, fetch_timeout: float, max_connections: int) -> None:
     """Serve until SIGTERM or Ctrl-C, then stop accepting and finish every request already taken."""
     longest_request = BODY_SECONDS + 2 * fetch_timeout  # its body, its wait in the queue, its fetch
-    config = uvicorn.Config(
-        app,
-        ws="none",
-        lifespan="on",
-        log_level="warning",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=math.ceil(longest_request),
-    )
-    server = uvicorn.Server(config)
+    server = Server(app, listener, max_connections, drain_seconds=math.ceil(longest_request))
     # uvicorn raises the signal again after draining. With this handler, a clean stop exits with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    server.run(sockets=[listener])
+    server.run()

@@ -15,4 +15,6 @@ class Settings:
     max_request_bytes: int = 65_536
     max_concurrent: int = 128
     max_queued: int = 256
+    max_connections: int = 1024
+    max_unread_bytes: int = 128_000_000
     private: bool = False

@@ -4,10 +4,9 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-import uvicorn
 
 from safefetch.service.app import create_app
-from safefetch.service.server import listen
+from safefetch.service.server import Server, listen
 from safefetch.service.settings import Settings
 
 
@@ -44,10 +43,8 @@ def start(site):
             app = create_app(policy or site.policy(), settings, store_url=store_url)
             listener = stack.enter_context(listen("127.0.0.1", 0, settings.tokens))
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            server = uvicorn.Server(
-                uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
-            )
-            thread = threading.Thread(target=server.run, args=([listener],))
+            server = Server(app, listener, settings.max_connections, drain_seconds=1)
+            thread = threading.Thread(target=server.run)
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)

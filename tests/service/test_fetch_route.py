@@ -102,3 +102,13 @@ def test_metrics_count_with_bounded_labels(site, start):
     assert service.metric('safefetch_request_seconds_count{route="/v1/fetch"}') == 4
     assert "secret" not in service.get("/metrics").text
     assert site.host not in service.get("/metrics").text
+
+
+def test_a_trailing_slash_is_served_and_never_redirected(site, start):
+    service = start()
+    service.headers.update({"x-forwarded-proto": "https", "accept": "application/json"})
+    assert service.post("/v1/fetch/", json={"url": site.add("/", PAGE)}).json()["title"] == "Tides"
+    listed = service.post("/mcp/", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    assert listed.json()["result"]["tools"][0]["name"] == "fetch"
+    paths = ["/healthz/", "/metrics//", "/openapi.json/", "/healthz%2F", "/", "/v1/", "/healthz%0A/x"]
+    assert [service.get(path).status_code for path in paths] == [200, 200, 200, 200, 404, 404, 404]

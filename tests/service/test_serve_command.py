@@ -48,6 +48,15 @@ def test_bad_settings_stop_it_with_a_message(never_serves, capsys, flags, messag
     assert message in capsys.readouterr().err
 
 
+def test_a_store_that_refuses_stops_it_and_one_that_is_down_does_not(monkeypatch, capsys, redis_server):
+    monkeypatch.setattr(server, "serve", lambda *arguments: None)
+    command = ["serve", "--port", "0", "--store", f"{redis_server.url}/99"]
+    assert main(command) == 2
+    assert "no database of that number" in capsys.readouterr().err
+    redis_server.stop()
+    assert main(command) == 0
+
+
 def test_a_port_in_use_is_explained(never_serves, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["serve", "--port", str(taken.getsockname()[1])]) == 2

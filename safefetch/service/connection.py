@@ -1,0 +1,126 @@
+"""One caller's connection, with the two timeouts that uvicorn lacks.
+
+uvicorn waits for ever for a request's headers, and for a caller to read. It also copies a whole reply
+into its write buffer, where the application can no longer count it.
+"""
+
+import asyncio
+import socket
+import struct
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import h11
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.config import Config
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
+
+HEADER_SECONDS = 8.0
+WRITE_SECONDS = 10.0
+PIECE_BYTES = 65_536
+_MAX_PIPELINED_BYTES = 65_536
+_RESET_ON_CLOSE = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
+
+
+class Connection(H11Protocol):
+    def __init__(self, config: Config, server_state: ServerState) -> None:
+        # uvicorn gives each request a copy of this state, which is how `with_timeouts` finds its connection.
+        super().__init__(config, server_state, app_state={"connection": self})
+        self._requests: list[Scope] = []
+        self._last_useful = time.monotonic()
+        self._header_timer: asyncio.TimerHandle | None = None
+        self._write_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def unused_seconds(self) -> float:
+        """The time since it opened or last served a known caller. Requests with no token do not count."""
+        return 0.0 if any(map(_has_caller, self._requests)) else time.monotonic() - self._last_useful
+
+    def drop(self) -> None:
+        if self.transport.get_write_buffer_size():
+            # After an ordinary close, the kernel would keep trying to deliver what it holds.
+            with suppress(OSError):
+                raw: Any = self.transport.get_extra_info("socket")
+                raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        self.transport.abort()
+
+    def begin_request(self, scope: Scope) -> None:
+        self._requests.append(scope)
+        _cancel(self._header_timer)
+
+    def end_request(self, scope: Scope) -> None:
+        self._requests = [other for other in self._requests if other is not scope]
+        if _has_caller(scope):
+            self._last_useful = time.monotonic()
+        if not self._requests and not self.transport.is_closing():
+            self._header_timer = self.loop.call_later(HEADER_SECONDS, self.drop)
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # With no allowance, `pause_writing` is called as soon as one byte has to wait for the caller.
+        transport.set_write_buffer_limits(0)
+        self._header_timer = self.loop.call_later(HEADER_SECONDS, self.drop)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        _cancel(self._header_timer)
+        _cancel(self._write_timer)
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        try:
+            super().data_received(data)
+        except h11.LocalProtocolError:  # uvicorn tries to answer 400 to a bad body after it has answered.
+            self.drop()
+        # uvicorn reads more for each request that it serves, so pipelined ones could pile up without end.
+        if len(self.conn.trailing_data[0]) > _MAX_PIPELINED_BYTES:
+            self.drop()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._write_timer = self.loop.call_later(WRITE_SECONDS, self.drop)
+
+    def resume_writing(self) -> None:
+        _cancel(self._write_timer)
+        super().resume_writing()
+
+
+def with_timeouts(app: ASGIApp) -> ASGIApp:
+    """Tell each `Connection` when its requests begin and end, and send replies a piece at a time.
+
+    The write timeout then applies to each piece, so a slow reader is served and a stalled one is not.
+    """
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+
+        async def send_in_pieces(message: Message) -> None:
+            body = message.get("body", b"")
+            if len(body) > PIECE_BYTES:
+                for start in range(0, len(body), PIECE_BYTES):
+                    await send({**message, "body": body[start : start + PIECE_BYTES], "more_body": True})
+                    await asyncio.sleep(0)  # uvicorn learns of a broken connection only when the loop runs.
+                message = {**message, "body": b""}
+            await send(message)
+
+        connection: Connection = scope["state"]["connection"]
+        connection.begin_request(scope)
+        try:
+            await app(scope, receive, send_in_pieces)
+        finally:
+            connection.end_request(scope)
+
+    return serve
+
+
+def _has_caller(scope: Scope) -> bool:
+    """`Admission` names the caller once it has checked the token."""
+    return "caller" in scope["state"]
+
+
+def _cancel(timer: asyncio.TimerHandle | None) -> None:
+    if timer:
+        timer.cancel()

@@ -40,8 +40,9 @@ class Connection(H11Protocol):
         return 0.0 if any(map(_has_caller, self._requests)) else time.monotonic() - self._last_useful
 
     def drop(self) -> None:
-        if self.transport.get_write_buffer_size():
-            # After an ordinary close, the kernel would keep trying to deliver what it holds.
+        # After an ordinary close, the kernel keeps trying to deliver what it holds. That is of use only if
+        # every request has had its whole reply.
+        if self._requests or self.conn.trailing_data[0] or self.transport.get_write_buffer_size():
             with suppress(OSError):
                 raw: Any = self.transport.get_extra_info("socket")
                 raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)

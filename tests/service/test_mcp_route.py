@@ -11,7 +11,7 @@ pytestmark = pytest.mark.anyio
 
 ANN, BOB = "a" * 20, "b" * 20
 TOKENS = Tokens(f"{ANN},{BOB}")
-YES = types.ElicitResult(action="accept")
+YES = types.ElicitResult(action="accept", content={"allow": True})
 
 
 @asynccontextmanager

@@ -22,6 +22,10 @@ HEADER_SECONDS = 8.0
 WRITE_SECONDS = 10.0
 PIECE_BYTES = 65_536
 _MAX_PIPELINED_BYTES = 65_536
+MAX_HEAD_BYTES = 32_768
+_READ_BYTES, _SLICE_BYTES = 8192, 1024
+_LONG_BLANK = b" " * 256
+_AS_SPACES = bytes.maketrans(b"\t\r\n", b"   ")
 _RESET_ON_CLOSE = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
 
 
@@ -63,6 +67,9 @@ class Connection(H11Protocol):
         super().connection_made(transport)
         # With no allowance, `pause_writing` is called as soon as one byte has to wait for the caller.
         transport.set_write_buffer_limits(0)
+        # asyncio would read 256 KiB at once, which can be 40,000 chunks to parse before anything else runs.
+        if hasattr(transport, "max_size"):
+            transport.max_size = _READ_BYTES
         self._header_timer = self.loop.call_later(HEADER_SECONDS, self.drop)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -71,12 +78,19 @@ class Connection(H11Protocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        """The parser gets a slice at a time, so that we see an unfinished line before it is parsed."""
+        for start in range(0, len(data), _SLICE_BYTES):
+            if not self.transport.is_closing():
+                self._parse(data[start : start + _SLICE_BYTES])
+
+    def _parse(self, data: bytes) -> None:
         try:
             super().data_received(data)
         except h11.LocalProtocolError:  # uvicorn tries to answer 400 to a bad body after it has answered.
             self.drop()
+        unparsed = self.conn.trailing_data[0]
         # uvicorn reads more for each request that it serves, so pipelined ones could pile up without end.
-        if len(self.conn.trailing_data[0]) > _MAX_PIPELINED_BYTES:
+        if len(unparsed) > _MAX_PIPELINED_BYTES or _LONG_BLANK in unparsed[-2 * _SLICE_BYTES :].translate(_AS_SPACES):
             self.drop()
 
     def pause_writing(self) -> None:

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from safefetch.errors import FetchError
 from safefetch.service.accepting import accept, affordable_connections
 from safefetch.service.admission import BODY_SECONDS
-from safefetch.service.connection import PIECE_BYTES, Connection, with_timeouts
+from safefetch.service.connection import MAX_HEAD_BYTES, PIECE_BYTES, Connection, with_timeouts
 from safefetch.service.tokens import Tokens
 
 _BACKLOG = 2048
@@ -67,6 +67,7 @@ class Server(uvicorn.Server):
     ) -> None:
         config = uvicorn.Config(
             with_timeouts(app),
+            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
             interface="asgi3",
             loop="asyncio",
             ws="none",

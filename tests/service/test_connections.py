@@ -71,6 +71,19 @@ def is_reset(caller):
     return caller.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) != 0
 
 
+@pytest.mark.parametrize("blank", [b" " * 3000, b"\r\n " * 1000], ids=["spaces", "folds"])
+def test_a_long_blank_in_a_header_is_dropped_before_it_is_parsed(start, connect, blank):
+    with pytest.raises(ConnectionError):
+        response_to(connect(start(), HEALTH[:-2] + b"x:" + blank + b"\0\r\n\r\n"))
+
+
+def test_a_long_blank_in_a_body_and_a_large_header_are_read(start, page):
+    headers = {"content-type": "application/json", "cookie": "a" * 30_000}
+    assert (
+        start().post("/v1/fetch", content=" " * 9000 + json.dumps({"url": page}), headers=headers).is_success
+    )
+
+
 def test_a_connection_that_sends_nothing_is_dropped(start, connect, monkeypatch):
     monkeypatch.setattr(connection, "HEADER_SECONDS", 0.1)
     assert connect(start()).recv(1) == b""

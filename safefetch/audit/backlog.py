@@ -3,6 +3,7 @@
 Whoever needs a record to be in the file before going on waits for its `Receipt`.
 """
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -81,6 +82,8 @@ class Backlog(Generic[T]):
                 problem = self._write([record for record, _ in batch])
             except Exception as error:  # The calls must fail, and later records must still find a writer.
                 problem = f"writing raised {type(error).__name__}"
+            if problem:
+                logging.getLogger("safefetch").warning("%s", audit_failed(problem).message)
             for _, receipt in batch:
                 receipt.settle(problem)
 

@@ -33,6 +33,9 @@ def emit(
         structlog.get_logger("safefetch").log(level, event, **plain)
     else:
         _logger.log(level, "%s %s", event, json.dumps(plain))
+    if log and type(log).append is not AuditLog.append:  # A host's subclass must still see every record.
+        log.append(event, plain)
+        return None
     return None if log is None else log.submit(event, plain)
 
 

@@ -43,7 +43,7 @@ class Admission:
         self._header_rules = HeaderRules(settings)
         self._store = store
         self._slots = slots
-        self._unread = UnreadReplies(settings.max_unread_bytes)
+        self._unread = UnreadReplies(settings.max_unread_bytes, max_waiting=settings.max_concurrent // 2)
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -136,6 +136,8 @@ class Admission:
                     await slot.aclose()
             if not refused:
                 await send(message)
+                if message.get("more_body"):
+                    self._unread.note_reading(caller)
 
         async with AsyncExitStack() as unread, AsyncExitStack() as slot:
             await slot.enter_async_context(self._slots.hold())

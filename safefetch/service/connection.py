@@ -5,6 +5,7 @@ into its write buffer, where the application can no longer count it.
 """
 
 import asyncio
+import math
 import socket
 import struct
 import sys
@@ -21,6 +22,9 @@ from uvicorn.server import ServerState
 HEADER_SECONDS = 8.0
 WRITE_SECONDS = 10.0
 PIECE_BYTES = 65_536
+_WRITE_TIMEOUTS_PER_PIECE = 0.4
+_MOST_PATIENCE_SECONDS = 300.0
+_STALLED_SECONDS = 2.0
 _MAX_PIPELINED_BYTES = 65_536
 MAX_HEAD_BYTES = 32_768
 _READ_BYTES, _SLICE_BYTES = 8192, 1024
@@ -35,13 +39,15 @@ class Connection(H11Protocol):
         super().__init__(config, server_state, app_state={"connection": self})
         self._requests: list[Scope] = []
         self._last_useful = time.monotonic()
+        self._paused_at, self._patient_until = math.inf, 0.0
         self._header_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
 
     @property
     def unused_seconds(self) -> float:
-        """The time since it opened or last served a known caller. Requests with no token do not count."""
-        return 0.0 if any(map(_has_caller, self._requests)) else time.monotonic() - self._last_useful
+        """The time since it opened or last served a known caller, or since that caller stopped reading."""
+        is_serving = any(map(_has_caller, self._requests))
+        return time.monotonic() - (self._paused_at + _STALLED_SECONDS if is_serving else self._last_useful)
 
     def drop(self) -> None:
         # After an ordinary close, the kernel keeps trying to deliver what it holds. That is of use only if
@@ -89,16 +95,30 @@ class Connection(H11Protocol):
         except h11.LocalProtocolError:  # uvicorn tries to answer 400 to a bad body after it has answered.
             self.drop()
         unparsed = self.conn.trailing_data[0]
+        # To refuse a header or a chunk's line, h11 takes time that grows with the square of a run of spaces.
+        is_slow_to_parse = _LONG_BLANK in unparsed[-2 * _SLICE_BYTES :].translate(_AS_SPACES)
         # uvicorn reads more for each request that it serves, so pipelined ones could pile up without end.
-        if len(unparsed) > _MAX_PIPELINED_BYTES or _LONG_BLANK in unparsed[-2 * _SLICE_BYTES :].translate(_AS_SPACES):
+        if is_slow_to_parse or len(unparsed) > _MAX_PIPELINED_BYTES:
             self.drop()
+
+    def note_piece_sent(self) -> None:
+        """A slow reader's kernel takes much at once, and then nothing until that has been read.
+
+        So each piece earns the time that reading it would take at 16 KB/s, which can be saved up.
+        """
+        now = time.monotonic()
+        earned = max(self._patient_until, now) + WRITE_SECONDS * _WRITE_TIMEOUTS_PER_PIECE
+        self._patient_until = min(earned, now + _MOST_PATIENCE_SECONDS)
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._write_timer = self.loop.call_later(WRITE_SECONDS, self.drop)
+        self._paused_at = time.monotonic()
+        patience = max(WRITE_SECONDS, self._patient_until - self._paused_at)
+        self._write_timer = self.loop.call_later(patience, self.drop)
 
     def resume_writing(self) -> None:
         _cancel(self._write_timer)
+        self._paused_at = math.inf
         super().resume_writing()
 
 
@@ -117,6 +137,7 @@ def with_timeouts(app: ASGIApp) -> ASGIApp:
             if len(body) > PIECE_BYTES:
                 for start in range(0, len(body), PIECE_BYTES):
                     await send({**message, "body": body[start : start + PIECE_BYTES], "more_body": True})
+                    connection.note_piece_sent()
                     await asyncio.sleep(0)  # uvicorn learns of a broken connection only when the loop runs.
                 message = {**message, "body": b""}
             await send(message)

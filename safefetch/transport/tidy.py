@@ -24,7 +24,7 @@ _FIELD_NAME = re.compile(rb"[ \t]*+([-!#$%&'*+.^_`|~\w]++)[ \t]*+:")
 _CHUNK_SIZE = re.compile(rb"[ \t]*+([0-9a-fA-F]{1,16}+)[ \t]*+(?:;|\Z)")
 _ONE_LENGTH = re.compile(rb"(\d{1,20}+)(?:[ \t]*+,[ \t]*+\1)*+")
 _ONLY_CHUNKED = re.compile(rb"(?:chunked|identity|[ \t,]++)*+")
-_NAMES_FRAMING = re.compile(rb"content-length|transfer-encoding", re.IGNORECASE)
+_NAMES_FRAMING = re.compile(rb"(?:^|\r)[^\w\r]*+(?:content-length|transfer-encoding)", re.IGNORECASE)
 # RFC 9110, 5.5 lets a recipient replace these with spaces.
 _NOT_IN_VALUES = bytes.maketrans(b"\0\r\v\f", b"    ")
 

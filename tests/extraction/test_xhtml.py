@@ -55,6 +55,7 @@ def test_markup_in_a_script_or_a_cdata_section_is_not_markup():
             "",
             '<s:svg xmlns:s="http://www.w3.org/2000/svg"><s:style><![CDATA[<p>hidden]]></s:style></s:svg>Text',
         ),
+        ("", '<p STYLE="" style="display:none">hidden</p>Text'),
         ("", "<img><![CDATA[hidden]]></img><iframe><iframe/>hidden</iframe>Text"),
         ("<script><!-- </script> hidden --></script>", "<!-->hidden-->Text"),
         ('<script><![CDATA[<!-- write("<script></script>") ]]></script>', "Text"),

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import select
 import socket
 import subprocess
 import sys
@@ -131,10 +132,36 @@ def test_unread_replies_to_pipelined_requests_end_it_too(start, connect, monkeyp
     wait_until(lambda: is_reset(caller))
 
 
-def test_pipelined_requests_cannot_pile_up(start, connect, held):
-    caller = connect(start())
+def test_pipelined_requests_cannot_pile_up(start, connect, monkeypatch):
+    monkeypatch.setattr(connection, "WRITE_SECONDS", 60)
     with pytest.raises(ConnectionError):
-        caller.sendall(request_for(held.url) * 100_000)
+        connect(start()).sendall((NO_TOKEN % 2 + b"{}") * 500_000)
+
+
+def test_a_reader_that_takes_much_at_once_may_then_pause(start, connect, large, monkeypatch):
+    monkeypatch.setattr(connection, "WRITE_SECONDS", 0.5)
+    response = response_to(connect(start(), request_for(large)))
+    body = response.read(800_000)
+    time.sleep(0.8)
+    assert json.loads(body + response.read())["content"] == "海の波。" * 100_000
+
+
+def test_replies_that_wait_for_room_leave_slots_for_others(start, connect, page, large, monkeypatch):
+    monkeypatch.setattr(connection, "WRITE_SECONDS", 60)
+    monkeypatch.setattr(unread, "PATIENCE_SECONDS", 60)
+    service = start(tokens=TOKENS, max_concurrent=2, max_unread_bytes=1)
+    assert response_to(connect(service, request_for(large))).status == 200
+    (refused,), _, _ = select.select([connect(service, request_for(large)) for _ in range(2)], [], [], 15)
+    assert response_to(refused).status == 429
+    assert service.fetch(page, headers=AS_BOB).status_code == 200
+
+
+def test_a_caller_that_has_stopped_reading_gives_way_at_the_cap(start, connect, page, large, monkeypatch):
+    monkeypatch.setattr(connection, "WRITE_SECONDS", 60)
+    monkeypatch.setattr(connection, "_STALLED_SECONDS", 0)
+    service = start(tokens=TOKENS, max_connections=1)
+    assert response_to(connect(service, request_for(large))).status == 200
+    assert service.fetch(page, headers=AS_BOB).status_code == 200
 
 
 def test_a_slow_reader_gets_its_page(start, connect, large, monkeypatch):

@@ -22,6 +22,7 @@ _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "me
 _CODE = {"script", "style"}
 _TEXT_ONLY = _CODE | {"title", "textarea", "iframe", "noembed", "noframes", "xmp"}
 _IN_HEAD = {"base", "link", "meta", "noscript", "script", "style", "title"}
+_PREFIXED = ("http://www.w3.org/XML/1998/namespace lang", "http://www.w3.org/1999/xlink href")
 _MARKUP_START = re.compile(r"<(?=[A-Za-z/!?])")
 _EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|h[1-6])(\s[^<>]*)?/>")
 
@@ -53,6 +54,7 @@ class _HtmlWriter:
         if self._skipped_depth or is_misplaced:
             self._skipped_depth += 1
             return
+        tag = "pre" if tag == "plaintext" else tag  # HTML has no way to end a <plaintext>.
         self._open.append(tag)
         written = (f' {_attribute_name(key)}="{escape(value)}"' for key, value in attributes.items())
         self.pieces.append(f"<{tag}{''.join(written)}>")
@@ -72,6 +74,7 @@ class _HtmlWriter:
 
 
 def _attribute_name(name: str) -> str:
-    """`xml:lang` and `xlink:href` mean the same without their prefixes. Other namespaces mean nothing."""
+    """XML gives no meaning to `STYLE` or `x:style`, and HTML's parser must not take them for `style`."""
     namespace, _, local_name = name.rpartition(" ")
-    return local_name if not namespace or local_name in ("lang", "href") else f"data-{local_name}"
+    is_known = not namespace and (name.islower() or name == "viewBox")
+    return local_name if is_known or name in _PREFIXED else f"data-xml-{local_name}"

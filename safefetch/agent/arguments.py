@@ -18,7 +18,8 @@ from safefetch.text.neutralise import one_line
 
 MAX_ARGUMENTS = 200_000
 _REPORTED_FAULTS = 4
-_NOTHING = ("", "null", "none", "undefined")
+_NOTHING = ("", "null", "NULL", "None", "undefined")
+"""Not "none", which a model may well mean as a choice."""
 
 Arguments = Mapping[str, Any] | str | bytes | None
 _Choices = dict[str, dict[str, Any]]
@@ -53,7 +54,7 @@ def read_arguments(arguments: Arguments) -> dict[str, Any]:
 
 def means_nothing(value: object) -> bool:
     """Whether `value` is one of the ways in which models and hosts write "left out"."""
-    return value is None or (isinstance(value, str) and folded(value) in _NOTHING)
+    return value is None or (isinstance(value, str) and value.strip() in _NOTHING)
 
 
 def folded(value: object) -> str:
@@ -61,8 +62,8 @@ def folded(value: object) -> str:
     return (value if isinstance(value, str) else json.dumps(value)).strip().casefold()
 
 
-def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
-    """Validate `data`, and mend it in place. A value that its field accepts is kept, except for "null"."""
+def drop_null_text(model: type[BaseModel], data: dict[str, Any]) -> None:
+    """An optional string accepts "null", so no fault shows that it was meant to be left out."""
     for name, field in model.model_fields.items():
         if (
             field.annotation == str | None
@@ -70,13 +71,21 @@ def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
             and data.get(field.alias or name) == "null"
         ):
             del data[field.alias or name]
+
+
+def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
+    """Validate `data`, and mend it in place. A value that its field accepts is kept."""
+    mended: set[tuple[int | str, ...]] = set()
     while True:
         try:
             return model.model_validate_json(json.dumps(data), extra="forbid")
         except ValidationError as error:
             faults = error.errors(include_url=False)
         choices = _choices(model) if any(map(_is_choice, faults)) else {}
-        if not sum(_mend(data, fault, choices) for fault in faults):
+        # No place is mended twice, or two rules that disagree could change it back and forth for ever.
+        changed = {f["loc"] for f in faults if f["loc"] not in mended and _mend(data, f, choices)}
+        mended |= changed
+        if not changed:
             names = ", ".join(field.alias or name for name, field in model.model_fields.items())
             raise FetchError(
                 "invalid_arguments",
@@ -99,8 +108,11 @@ def _choices(model: type[BaseModel]) -> _Choices:
 def _mend(data: dict[str, Any], fault: ErrorDetails, choices: _Choices) -> bool:
     """Replace or delete the value that `fault` refuses, if it is clear what was meant."""
     sent = fault["input"]
-    holder, key = _locate(data, fault)
+    holder, key, is_in_branch = _locate(data, fault)
     if isinstance(sent, dict | list) or fault["type"] == "extra_forbidden" or holder[key] != sent:
+        return False
+    # Another branch of the union may accept the value, and a string parameter gets what was sent.
+    if sent is not None and (is_in_branch or fault["type"].startswith("string_")):
         return False
     if meant := _meanings(fault, choices):
         holder[key] = meant[0]
@@ -125,18 +137,20 @@ def _meanings(fault: ErrorDetails, choices: _Choices) -> list[Any]:
     return []
 
 
-def _locate(data: dict[str, Any], fault: ErrorDetails) -> tuple[Any, Any]:
-    """The dict or list that holds the value that `fault` is about, and the value's key in it."""
+def _locate(data: dict[str, Any], fault: ErrorDetails) -> tuple[Any, Any, bool]:
+    """What holds the value that `fault` is about, the value's key, and whether it lies inside a union."""
     holder: Any = [data]
     key: Any = 0
+    passed_branch = is_in_branch = False
     for step in fault["loc"]:
         value = holder[key]
         if (isinstance(value, dict) and step in value) or (
             isinstance(value, list) and isinstance(step, int) and step < len(value)
         ):
-            holder, key = value, step
-        # Any other step names a branch of a union.
-    return holder, key
+            holder, key, is_in_branch = value, step, passed_branch
+        else:  # Any other step names a branch of a union.
+            passed_branch = True
+    return holder, key, is_in_branch
 
 
 def _describe(fault: ErrorDetails) -> str:

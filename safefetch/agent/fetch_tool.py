@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field, field_validator
 
+from safefetch.agent.arguments import means_nothing
 from safefetch.agent.tools import Tool
 from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.text.document import Mode
@@ -34,7 +35,7 @@ class FetchArguments(BaseModel):
     def _as_keywords(cls, query: object) -> object:
         """Some hosts turn "404" into a number, and some write Python's None as text."""
         if isinstance(query, str):
-            return None if query.strip() in ("", "null", "None") else query.strip()
+            return None if means_nothing(query) else query.strip()
         return str(query) if type(query) in (int, float) else query
 
 

@@ -42,6 +42,7 @@ _LINKABLE = re.compile(
     r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
     re.IGNORECASE,
 )
+_PLAIN_NAME = re.compile(r"(\w++(?:[.@-]\w++)++)([.,;:!?]?)")
 _WORD = re.compile(r"\S+")
 _CLEAR_END = re.compile(r"\)?[.,]?(?:\s|$)")
 
@@ -177,7 +178,9 @@ class InlineCleaner:
             edits = list(self._word_edits(word[0], word.start(), in_label))
             decoded = unescapeAll(word[0])
             if decoded != word[0] and _targets(decoded) != list(map(unescapeAll, _targets(word[0]))):
-                edits = [Edit(word.start(), word.end(), REMOVED)]
+                name = _PLAIN_NAME.fullmatch(decoded)  # such as user\_info.email
+                replacement = f"`{name[1]}`{name[2]}" if name and not in_label else REMOVED
+                edits = [Edit(word.start(), word.end(), replacement)]
             yield from edits
 
     def _word_edits(self, word: str, offset: int, in_label: bool) -> Iterator[Edit]:

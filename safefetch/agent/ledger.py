@@ -4,6 +4,7 @@ The state is reached only inside `read()` or `change()`. Only a call can spend a
 steps in the state. So `restore` can tell whether a saved state knows of all that has been spent.
 """
 
+import os
 import secrets
 import threading
 import time
@@ -36,7 +37,9 @@ class Ledger:
         self.window = window
         self._state = State()
         self._lock = threading.RLock()
-        self._name = secrets.token_hex(8)
+        self._names: dict[int, str] = {}
+        """By process, because a fork copies this object and both copies may then take steps."""
+        self._has_restored = False
         self._steps_taken = 0
         self._calls_under_way = 0
         self._left_at: dict[str, Step] = {}
@@ -69,7 +72,7 @@ class Ledger:
         with self.change() as state:
             self._calls_under_way += calls
             self._steps_taken += 1
-            remember(state.steps, self._name, self._steps_taken)
+            state.take((self._names.setdefault(os.getpid(), secrets.token_hex(8)), self._steps_taken))
 
     def restore(self, saved: State) -> None:
         with self._lock:
@@ -97,15 +100,15 @@ class Ledger:
             raise FetchError(
                 "invalid_arguments",
                 "This state lacks calls that have been made, and would bring back what they spent.",
-                "Restore the latest state. Load, use and save each chat's state under one lock.",
+                "Restore the latest state, under a lock. If a save was lost, use a new Conversation.",
             )
         if not same_chat and current.last_step:
             self._left_at[current.id] = current.last_step
-        elif added := [url for url in current.given if url not in saved.given]:
+        elif same_chat or not self._has_restored:
             # A message that was added before `restore` still counts, but one from another chat does not.
-            saved.note_urls(saved.given, added)
+            saved.note_urls(saved.given, [url for url in current.given if url not in saved.given])
         saved.mark(untrusted=current.untrusted, private=current.private)
-        self._state = saved
+        self._state, self._has_restored = saved, True
 
     def check_fetches(self, limit: int) -> None:
         with self.read() as state:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from safefetch.agent.gate import Flags
 from safefetch.agent.links import canonical, page_of, spellings
@@ -42,6 +42,13 @@ class FrozenCall(_Record):
     arguments: str
     """What they came to after validation, defaults included."""
 
+    @field_validator("sent", "arguments")
+    @classmethod
+    def _is_json_object(cls, text: str) -> str:
+        if not isinstance(json.loads(text), dict):
+            raise ValueError("not a JSON object")
+        return text
+
 
 class PendingCall(_Record):
     call: FrozenCall
@@ -67,8 +74,8 @@ class State(_Record):
     version: Literal[1] = 1
     id: str = Field(default_factory=lambda: secrets.token_hex(8))
     revision: int = 0
-    steps: dict[str, int] = {}
-    """How far each `Conversation` object has taken this state. The last entry is the latest step."""
+    steps: list[Step] = []
+    """The last step of each `Conversation` object, latest last. A store may reorder a dict's keys."""
     untrusted: bool = False
     private: bool = False
 
@@ -113,11 +120,14 @@ class State(_Record):
 
     @property
     def last_step(self) -> Step | None:
-        return next(reversed(self.steps.items()), None)
+        return self.steps[-1] if self.steps else None
+
+    def take(self, step: Step) -> None:
+        self.steps = [*(each for each in self.steps if each[0] != step[0]), step][-MAX_RECORDS:]
 
     def includes(self, step: Step | None) -> bool:
         """Whether this state comes from one in which `step` had been taken."""
-        return step is None or self.steps.get(step[0], 0) >= step[1]
+        return step is None or dict(self.steps).get(step[0], 0) >= step[1]
 
     @property
     def flags(self) -> Flags:

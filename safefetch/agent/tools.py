@@ -19,7 +19,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
-from safefetch.agent.arguments import read_arguments, validate
+from safefetch.agent.arguments import drop_null_text, read_arguments, validate
 from safefetch.agent.gate import Effect
 from safefetch.agent.results import ToolResult, Verdict
 from safefetch.agent.running import Run
@@ -58,6 +58,7 @@ class Tool:
         return portable(self.model.model_json_schema())
 
     def freeze(self, call_id: str, data: dict[str, Any]) -> FrozenCall:
+        drop_null_text(self.model, data)
         arguments = json.dumps(_dump(self._validate(data), data), ensure_ascii=False)
         return FrozenCall(id=call_id, tool=self.name, sent=json.dumps(data), arguments=arguments)
 

@@ -45,7 +45,8 @@ def urls_typed_in(message: str) -> Iterator[str]:
         yield from _readings(bare, _follows_prose(found))
         if bare.endswith((".", "_", "!")):  # This may belong to the URL or to the sentence.
             yield unescaped(bare)
-    for found in _SCHEMELESS.finditer(_PROSE_BEFORE_NAME.sub(" ", text)):
+    # A name inside a URL, as in https://a.test/看b.test/x, is not one that the user gave.
+    for found in _SCHEMELESS.finditer(_PROSE_BEFORE_NAME.sub(" ", URL.sub(" ", text))):
         yield from _readings(f"https://{found[0]}", _follows_prose(found))
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_CANCEL_SECONDS = 5.0
 _lock = threading.Lock()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}
 
@@ -25,11 +26,21 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
     if asyncio._get_running_loop() is _loop():
         coroutine.close()
         raise RuntimeError("A blocking safefetch call here would wait for itself. Await the async form.")
-    future = submit(coroutine)
+    ended = threading.Event()
+    future = submit(_signalling(coroutine, ended))
     try:
         return future.result()
     finally:
-        future.cancel()  # after Ctrl-C, the work must stop too
+        # After Ctrl-C the work must stop too, and a conversation must have set its flags before we return.
+        if future.cancel():
+            ended.wait(_CANCEL_SECONDS)
+
+
+async def _signalling(coroutine: Coroutine[Any, Any, T], ended: threading.Event) -> T:
+    try:
+        return await coroutine
+    finally:
+        ended.set()
 
 
 def _loop() -> asyncio.AbstractEventLoop:

@@ -7,7 +7,7 @@ one. Such a call is answered with an error, since a provider refuses a transcrip
 import asyncio
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pydantic import BaseModel
 
@@ -58,4 +58,9 @@ async def run_call(chat: Conversation, call: Call) -> ToolResult:
 
 
 async def run_calls(chat: Conversation, calls: Iterable[Call]) -> list[ToolResult]:
-    return await asyncio.gather(*(run_call(chat, call) for call in calls))
+    # If this is cancelled, it must wait until each call has ended and set its flags. A plain gather does not.
+    outcomes = await asyncio.gather(*(run_call(chat, call) for call in calls), return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException):
+            raise outcome
+    return cast(list[ToolResult], outcomes)

@@ -28,7 +28,11 @@ async def atool_results(chat: Conversation, response: Reply) -> list[Any]:
     if "output" in reply:
         return await _answer_response(chat, reply)
     choice = reply["choices"][0] if "choices" in reply else {"message": reply}
-    reason = choice.get("finish_reason", "stop")  # It is null in a stream that has not ended.
+    # The reason is null in a stream that has not ended, but some servers leave it out, ended or not. Cut-off
+    # arguments are then invalid JSON and refused, unless none had been written yet.
+    calls = choice["message"].get("tool_calls") or ()
+    has_arguments = all(call["function"]["arguments"] for call in calls if call.get("function"))
+    reason = choice.get("finish_reason", "stop" if has_arguments or "choices" not in reply else None)
     return await _answer_message(chat, choice["message"], reason is not None and not cut_short(reason))
 
 

@@ -69,6 +69,8 @@ def test_a_harmless_answer_is_unchanged(markdown):
         ("请看 secret.evil.dev这个页面", "请看 `secret.evil.dev`这个页面"),
         ("203.0.113.9/x?d=1", "`203.0.113.9/x?d=1`"),
         ("secret.evil&#46;dev/x", "(link removed)"),
+        ("Set user\\_info.email.", "Set `user_info.email`."),
+        ("看203.0.113.9/x", "`看203.0.113.9/x`"),
         ("A List<String>", "A List&lt;String>"),
         (f"| a | b |\n|-|-|\n| [a]({EVIL}) | \\| [a]({EVIL}) |", "| a | b |\n|-|-|\n| a | \\| a |"),
     ],

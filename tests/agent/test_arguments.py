@@ -2,10 +2,10 @@
 
 import enum
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from safefetch.agent.conversation import Conversation
 
@@ -88,6 +88,8 @@ def test_what_was_meant_is_previewed_and_run(chat, sent, meant):
     "sent",
     [
         {"unit": "mb"},
+        {"unit": "none"},
+        {"urgent": "none"},
         {"sauce": "LEFT"},
         {"size": "1"},
         {"count": "many"},
@@ -114,3 +116,28 @@ def test_a_fetchs_optional_arguments_may_be_blank(page, start, nothing):
 def test_a_query_may_be_a_number(page, start):
     arguments = {"url": page("/a", "Error 404 means missing."), "query": 404, "mode": " Full"}
     assert start().call("fetch", arguments).evidence.passages
+
+
+class Size(BaseModel):
+    unit: Literal["MB"]
+    size: int
+    note: int = 0
+
+
+class Rate(BaseModel):
+    unit: Literal["Mb"]
+    rate: int
+    note: str = "none yet"
+
+
+@pytest.mark.parametrize(
+    "sent", [{"of": {"unit": "MB"}}, {"of": {"unit": "Mb", "rate": "", "note": ""}}, {"pattern": ""}], ids=str
+)
+def test_nothing_is_mended_inside_a_union_or_for_a_strings_own_rule(sent):
+    chat = Conversation(private=False)
+
+    @chat.tool(effect="read")
+    def measure(of: Size | Rate | None = None, pattern: Annotated[str, Field(min_length=1)] = "*"):
+        return "ran"
+
+    assert chat.call("measure", sent).error.code == "invalid_arguments"

@@ -179,3 +179,44 @@ def test_the_state_is_not_replaced_under_a_call():
 
     assert "under way" in chat.call("switch").error.message
     assert (chat.state()["id"], chat.private) == (own, True)
+
+
+def test_a_store_that_reorders_keys_does_not_revive_an_approval(mail):
+    for _ in range(12):  # The objects' names are random, and so is their order.
+        first, second, third = mail(), mail(), mail()
+        first.call("send", {"to": "ann"})
+        second.restore(json.dumps(first.state(), sort_keys=True))
+        approval = second.call("send", {"to": "eve"}).approval
+        third.restore(json.dumps(second.state(), sort_keys=True))
+        assert third.approve(approval.id).ok
+        second.restore(json.dumps(third.state(), sort_keys=True))
+        assert not second.approve(approval.id).ok
+
+
+def test_a_forked_copy_does_not_revive_an_approval(mail, monkeypatch):
+    parent, child = mail(), mail()
+    parent.call("send", {"to": "ann"})
+    child._ledger._names = dict(parent._ledger._names)
+    approval = parent.call("send", {"to": "eve"}).approval
+    with monkeypatch.context() as in_child:
+        in_child.setattr("os.getpid", lambda: -1)
+        child.restore(parent.state())
+        assert child.approve(approval.id).ok
+    parent.restore(child.state())
+    assert not parent.approve(approval.id).ok
+
+
+def test_a_reused_object_carries_no_url_from_one_chat_to_the_next():
+    ann, bob, worker = (Conversation(private=True) for _ in range(3))
+    ann.add_user_message("https://example.com/ann")
+    worker.restore(ann.state())
+    worker.restore(bob.state())
+    assert worker.state()["given"] == {}
+
+
+def test_a_pending_call_with_damaged_arguments_is_refused(mail):
+    chat = mail()
+    approval, saved = chat.call("send", {"to": "eve"}).approval, chat.state()
+    saved["pending"][approval.id]["call"]["arguments"] = "{"
+    with pytest.raises(FetchError, match="arguments"):
+        mail().restore(saved)

@@ -53,6 +53,8 @@ def test_the_users_url_is_fetched_unasked(site, page, start, message, path):
             ["https://a.test/x和", "https://a.test/x", "https://b.test/y"],
         ),
         ("看看a.test/x这个", ["https://a.test/x这个", "https://a.test/x"]),
+        ("https://日本語abc.test/x", ["https://日本語abc.test/x"]),
+        ("https://a.test/看b.test/x", ["https://a.test/看b.test/x"]),
         ("看看www.a.test。", ["https://www.a.test/"]),
         ("https://a.test/x—it is good", ["https://a.test/x—it", "https://a.test/x"]),
     ],

@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import signal
+import sys
 import threading
+import time
 
 import httpx2
 import pytest
+from openai.types.chat import ChatCompletion
 
 from safefetch.agent.conversation import Conversation
 from safefetch.agent.schemas import PROVIDERS
@@ -181,3 +185,22 @@ def test_schema_command(capsys, provider):
     assert json.loads(printed) == Conversation(private=False).schemas(provider)
     assert "exclusiveMinimum" not in printed
     assert '"format"' not in printed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It signals the main thread")
+def test_ctrl_c_returns_only_once_the_flags_are_set(site):
+    def interrupt(request):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(2)
+
+    block = {"type": "tool_use", "id": "1", "name": "fetch", "input": {"url": site.route("/", interrupt)}}
+    with Conversation(private=False, policy=site.policy()) as chat:
+        with pytest.raises(KeyboardInterrupt):
+            for_anthropic.tool_results(chat, {"content": [block]})
+        assert chat.state()["untrusted"]
+
+
+def test_a_stream_that_never_sent_its_finish_reason_runs_no_call():
+    call = {"id": "1", "type": "function", "function": {"name": "fetch", "arguments": ""}}
+    dropped = ChatCompletion.construct(choices=[{"message": {"role": "assistant", "tool_calls": [call]}}])
+    assert "cut off" in for_openai.tool_results(Conversation(private=False), dropped)[0]["content"]

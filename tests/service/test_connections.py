@@ -132,10 +132,10 @@ def test_unread_replies_to_pipelined_requests_end_it_too(start, connect, monkeyp
     wait_until(lambda: is_reset(caller))
 
 
-def test_pipelined_requests_cannot_pile_up(start, connect, monkeypatch):
+def test_pipelined_requests_cannot_pile_up(start, connect, page, monkeypatch):
     monkeypatch.setattr(connection, "WRITE_SECONDS", 60)
     with pytest.raises(ConnectionError):
-        connect(start()).sendall((NO_TOKEN % 2 + b"{}") * 500_000)
+        connect(start()).sendall(request_for(page) * 100_000)
 
 
 def test_a_reader_that_takes_much_at_once_may_then_pause(start, connect, large, monkeypatch):

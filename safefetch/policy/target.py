@@ -115,6 +115,17 @@ def with_scheme(url: str) -> str:
     return "https://" + url.removeprefix("//") if _BARE_HOST.match(url) and not _SCHEME.match(url) else url
 
 
-def _check_length(url: str) -> None:
+def is_too_long(url: str) -> bool:
+    """Whether it passes the limit once percent-encoded.
+
+    Ask before parsing: IDNA takes time that is quadratic in a host's characters outside ASCII.
+    """
     if len(url) > MAX_URL_LENGTH:
+        return True
+    plain = len(url.encode("ascii", "ignore"))
+    return plain + 3 * (len(url.encode("utf-8", "surrogatepass")) - plain) > MAX_URL_LENGTH
+
+
+def _check_length(url: str) -> None:
+    if is_too_long(url):
         raise FetchError("invalid_url", f"The URL is over {MAX_URL_LENGTH:,} characters long.", "Shorten it.")

@@ -96,6 +96,16 @@ def test_length_is_capped_before_and_after_encoding():
     assert code(longest + "a") == code("https://example.com/" + "é" * 1400) == "invalid_url"
 
 
+@pytest.mark.parametrize("host", ["\u0f73\u0316" * 2000, "".join(map(chr, range(0x4E00, 0x5E00)))], ids=len)
+def test_a_huge_international_host_is_refused_before_idna_reads_it(host):
+    with pytest.raises(safefetch.FetchError, match="characters long"):
+        safefetch.check(f"https://a{host}/")
+
+
+def test_the_longest_international_path_passes():
+    safefetch.check("https://example.com/" + "é" * ((8192 - 20) // 6))
+
+
 @pytest.mark.parametrize("form", ["<{}>", " < {} >\r\n", '"{}"', "'{}'", "`{}`"])
 def test_a_url_is_read_out_of_its_brackets_or_quotes(form):
     target = check_url(form.format("https://example.com/a?b=1#c"), Policy())

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ fence.install()
 os.environ["PYTHONPATH"] = str(Path(fence.__file__).parent)
 for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
+# A shell starts background jobs with Ctrl-C ignored, and their children inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 relaxed = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **relaxed)

@@ -64,12 +64,9 @@ def test_ctrl_c_during_a_blocking_fetch_is_untrusted(site, start, stall):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         stall()
 
-    chat, before = start(), signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            chat.call("fetch", {"url": site.route("/slow", interrupt)})
-    finally:
-        signal.signal(signal.SIGINT, before)
+    chat = start()
+    with pytest.raises(KeyboardInterrupt):
+        chat.call("fetch", {"url": site.route("/slow", interrupt)})
     assert write_asks(chat)
 
 

@@ -135,13 +135,7 @@ def test_ctrl_c_leaves_whole_lines(site, tmp_path):
     url = site.add("/", "word " * 40_000, content_type=TEXT)
     (tmp_path / "urls").write_text("".join(f"{url}?{number}\n" for number in range(500)))
     command = [*COMMAND, "-i", tmp_path / "urls", "--policy", site.policy_file(), "--format", "json"]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        bufsize=0,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as process:
         start = process.stdout.read(10)  # the pipe is now full, in the middle of a line
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)

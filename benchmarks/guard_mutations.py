@@ -22,7 +22,7 @@ RULES = {
         ("HTTPS only", 'scheme not in ("https:", "http:")', NEVER, "urls"),
         ("no userinfo", "parsed.username or parsed.password", NEVER, "urls"),
         ("DNS names", "is_name and (len(host) > 253 or not _DNS_NAME.fullmatch(host))", NEVER, "urls"),
-        ("URL length", "if is_too_long(url):", "if False:", "urls"),
+        ("URL length", "len(url) > MAX_URL_LENGTH", NEVER, "urls"),
     ],
     "policy/urls.py": [
         ("http:// refused", "target.upgraded and not network.upgrade_http", NEVER, "urls"),

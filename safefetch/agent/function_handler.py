@@ -48,7 +48,7 @@ class FunctionHandler:
                 if tool.untrusted:
                     remember(state.sources, f"tool {tool.name}", None)
         if result.ok and counts_links:
-            links = list(urls_not_echoed(result.text, call.arguments))
+            links = await run(lambda: list(urls_not_echoed(result.text, call.arguments)))
             with self._ledger.change() as state:
                 state.offer(links)
                 state.note_urls(state.shown, links)

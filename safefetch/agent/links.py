@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from ada_url import normalize_url, parse_url
 
-from safefetch.policy.target import is_too_long
+from safefetch.policy.target import MAX_URL_LENGTH, has_huge_host
 from safefetch.text.cancellation import pieces
 from safefetch.text.neutralise import neutralise
 from safefetch.text.structure import WORDS, Structure
@@ -65,8 +65,10 @@ def urls_not_echoed(result: str, arguments: str) -> Iterator[str]:
 
 def canonical(url: str) -> str | None:
     """`url` as a browser would spell it, or None if it is not an absolute web URL."""
+    if len(url) > MAX_URL_LENGTH or has_huge_host(url):
+        return None
     try:
-        href: str = "" if is_too_long(url) else normalize_url(url)
+        href: str = normalize_url(url)
     except ValueError:
         return None
     return href if href.startswith(("https://", "http://")) else None

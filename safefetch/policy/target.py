@@ -16,6 +16,8 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.\-\t\r\n]*:(?!\d+(?:[/?#]|$))|https?:", re.
 # A lone word is more likely a mistake than a host, so a host with no scheme needs a dot or a port.
 _BARE_HOST = re.compile(r"(?://)?(?:[^/\\?#\s.:]+[.:。]|\[|localhost\b)", re.IGNORECASE)
 _DNS_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+# Twice what DNS can hold, which leaves room for percent-encoding. Only these schemes have domain names.
+_HUGE_HOST = re.compile(r"(?i)[\0- ]*+(?:(?:https?|wss?|ftp|file):|[/\\]{2})[/\\]*+[^/\\?#]{513}")
 _PADDING = "".join(map(chr, range(0x21))) + "\ufeff\u00a0"
 _EXAMPLE = "Give a full URL, such as https://example.com/page."
 
@@ -57,9 +59,11 @@ def parse_url(url: str, base: str | None = None) -> Target:
         raise FetchError("invalid_url", "The URL is not a string.", _EXAMPLE)
     url = url.strip(_PADDING)
     _check_length(url)
-    url = url if base else _unwrapped(url)
+    url = url if base else with_scheme(_unwrapped(url))
+    if has_huge_host(url):
+        raise FetchError("invalid_url", "The URL's host is far longer than DNS can hold.", _EXAMPLE)
     try:
-        parsed = ada_url.URL(url if base else with_scheme(url), base)
+        parsed = ada_url.URL(url, base)
     except ValueError:
         raise FetchError("invalid_url", "This is not a valid URL.", _EXAMPLE) from None
 
@@ -115,17 +119,14 @@ def with_scheme(url: str) -> str:
     return "https://" + url.removeprefix("//") if _BARE_HOST.match(url) and not _SCHEME.match(url) else url
 
 
-def is_too_long(url: str) -> bool:
-    """Whether it passes the limit once percent-encoded.
+def has_huge_host(url: str) -> bool:
+    """Ask before parsing, since IDNA takes time that is quadratic in a host's length.
 
-    Ask before parsing: IDNA takes time that is quadratic in a host's characters outside ASCII.
+    Browsers skip tabs and line breaks anywhere in a URL, and read a backslash as a slash.
     """
-    if len(url) > MAX_URL_LENGTH:
-        return True
-    plain = len(url.encode("ascii", "ignore"))
-    return plain + 3 * (len(url.encode("utf-8", "surrogatepass")) - plain) > MAX_URL_LENGTH
+    return bool(_HUGE_HOST.match(url.replace("\t", "").replace("\n", "").replace("\r", "")))
 
 
 def _check_length(url: str) -> None:
-    if is_too_long(url):
+    if len(url) > MAX_URL_LENGTH:
         raise FetchError("invalid_url", f"The URL is over {MAX_URL_LENGTH:,} characters long.", "Shorten it.")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import safefetch
 from safefetch import FetchError, Policy
+from safefetch.agent.links import canonical
 from safefetch.policy.addresses import scope_of
 from safefetch.policy.domains import site_of
 from safefetch.policy.secrets import loggable_url
@@ -96,10 +97,21 @@ def test_length_is_capped_before_and_after_encoding():
     assert code(longest + "a") == code("https://example.com/" + "é" * 1400) == "invalid_url"
 
 
-@pytest.mark.parametrize("host", ["\u0f73\u0316" * 2000, "".join(map(chr, range(0x4E00, 0x5E00)))], ids=len)
-def test_a_huge_international_host_is_refused_before_idna_reads_it(host):
-    with pytest.raises(safefetch.FetchError, match="characters long"):
-        safefetch.check(f"https://a{host}/")
+@pytest.mark.parametrize(
+    "start", ["https://", "HTTP:", "ht\ttps:\\\n/", "//", "\\/\r/", "\x01wss://", "file://"]
+)
+@pytest.mark.parametrize("host", ["\u0f73\u0316" * 2000, "%C3%A9.xn--" + "a" * 600, "é\t" * 700], ids=len)
+def test_a_huge_host_is_refused_before_idna_reads_it(start, host, monkeypatch):
+    monkeypatch.delattr("ada_url.URL")
+    monkeypatch.delattr("safefetch.agent.links.normalize_url")
+    with pytest.raises(safefetch.FetchError, match="far longer than DNS"):
+        parse_url(f"{start}{host}/", "https://example.com/")
+    assert canonical(f"{start}{host}/") is None
+
+
+@pytest.mark.parametrize("start", ["", "/", "?", "#", "//example.com/", "https://example.com?"])
+def test_a_long_token_is_not_taken_for_a_host(start):
+    assert parse_url(start + "a" * 4000, "https://example.com/").host == "example.com"
 
 
 def test_the_longest_international_path_passes():

@@ -48,6 +48,7 @@ class FunctionHandler:
                 if tool.untrusted:
                     remember(state.sources, f"tool {tool.name}", None)
         if result.ok and counts_links:
+            # A long result can hold many URLs, so `acall` parses them off the event loop.
             links = await run(lambda: list(urls_not_echoed(result.text, call.arguments)))
             with self._ledger.change() as state:
                 state.offer(links)

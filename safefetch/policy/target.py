@@ -61,7 +61,11 @@ def parse_url(url: str, base: str | None = None) -> Target:
     _check_length(url)
     url = url if base else with_scheme(_unwrapped(url))
     if has_huge_host(url):
-        raise FetchError("invalid_url", "The URL's host is far longer than DNS can hold.", _EXAMPLE)
+        raise FetchError(
+            "invalid_url",
+            "The URL's host is far longer than DNS can hold.",
+            "Check the host. A user name or password before it counts too, and must be removed.",
+        )
     try:
         parsed = ada_url.URL(url, base)
     except ValueError:

@@ -1,9 +1,12 @@
 """A URL of the greatest length that the guard allows works wherever a short one does."""
 
+import asyncio
 import json
+import threading
 
 from safefetch.agent import state as limits
 from safefetch.agent.conversation import Conversation
+from safefetch.agent.links import urls_not_echoed
 from safefetch.policy.target import MAX_URL_LENGTH
 
 
@@ -47,3 +50,18 @@ def test_long_urls_do_not_swell_the_state(monkeypatch):
     chat, urls = Conversation(private=True), [longest(f"https://a.test/{number}") for number in range(10)]
     chat.add_user_message(" ".join(urls))
     assert list(chat.state()["given"]) == urls[-3:]
+
+
+def test_acall_finds_a_tools_links_off_the_event_loop(start, monkeypatch):
+    threads = []
+
+    def scan(*texts):
+        threads.append(threading.current_thread())
+        return urls_not_echoed(*texts)
+
+    monkeypatch.setattr("safefetch.agent.function_handler.urls_not_echoed", scan)
+    chat = start()
+    chat.tool(effect="read", name="search")(lambda: "See https://found.test/a")
+    asyncio.run(chat.acall("search", {}))
+    assert list(chat.state()["shown"]) == ["https://found.test/a"]
+    assert threads != [threading.current_thread()]

@@ -114,6 +114,13 @@ def test_a_long_token_is_not_taken_for_a_host(start):
     assert parse_url(start + "a" * 4000, "https://example.com/").host == "example.com"
 
 
+def test_a_huge_password_is_named_as_a_cause_and_never_repeated():
+    with pytest.raises(safefetch.FetchError) as refusal:
+        safefetch.check(url := f"https://ann:{'sesame' * 100}@example.com/")
+    assert "password" in refusal.value.hint
+    assert "sesame" not in f"{refusal.value} {refusal.value.url} {loggable_url(url)}"
+
+
 def test_the_longest_international_path_passes():
     safefetch.check("https://example.com/" + "é" * ((8192 - 20) // 6))
 

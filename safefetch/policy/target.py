@@ -16,8 +16,12 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.\-\t\r\n]*:(?!\d+(?:[/?#]|$))|https?:", re.
 # A lone word is more likely a mistake than a host, so a host with no scheme needs a dot or a port.
 _BARE_HOST = re.compile(r"(?://)?(?:[^/\\?#\s.:]+[.:。]|\[|localhost\b)", re.IGNORECASE)
 _DNS_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
-# Twice what DNS can hold, which leaves room for percent-encoding. Only these schemes have domain names.
-_HUGE_HOST = re.compile(r"(?i)[\0- ]*+(?:(?:https?|wss?|ftp|file):|[/\\]{2})[/\\]*+[^/\\?#]{513}")
+# Twice what DNS can hold. IDNA is quick on that much.
+_MAX_WRITTEN_HOST = 512
+# Only these schemes have domain names. After a `[`, ada reads on to the `]`, past any slash.
+_WRITTEN_HOST = re.compile(
+    r"(?i)[\0- ]*+(?:(?:https?|wss?|ftp|file):|[/\\]{2})[/\\]*+((?:[^/\\?#\[]++|\[[^\]]*+)*+)"
+)
 _PADDING = "".join(map(chr, range(0x21))) + "\ufeff\u00a0"
 _EXAMPLE = "Give a full URL, such as https://example.com/page."
 
@@ -128,7 +132,8 @@ def has_huge_host(url: str) -> bool:
 
     Browsers skip tabs and line breaks anywhere in a URL, and read a backslash as a slash.
     """
-    return bool(_HUGE_HOST.match(url.replace("\t", "").replace("\n", "").replace("\r", "")))
+    host = _WRITTEN_HOST.match(url.replace("\t", "").replace("\n", "").replace("\r", ""))
+    return host is not None and len(host[1]) > _MAX_WRITTEN_HOST
 
 
 def _check_length(url: str) -> None:

@@ -98,7 +98,11 @@ def test_length_is_capped_before_and_after_encoding():
 
 
 @pytest.mark.parametrize(
-    "start", ["https://", "HTTP:", "ht\ttps:\\\n/", "//", "\\/\r/", "\x01wss://", "file://"]
+    "start",
+    [
+        *["https://", "HTTP:", "ht\ttps:\\\n/", "//", "\\/\r/", "\x01wss://", "file://"],
+        *["https://a[/", "//a[?", "//a[\\]", "//[@a[]b[/"],
+    ],
 )
 @pytest.mark.parametrize("host", ["\u0f73\u0316" * 2000, "%C3%A9.xn--" + "a" * 600, "é\t" * 700], ids=len)
 def test_a_huge_host_is_refused_before_idna_reads_it(start, host, monkeypatch):
@@ -109,9 +113,13 @@ def test_a_huge_host_is_refused_before_idna_reads_it(start, host, monkeypatch):
     assert canonical(f"{start}{host}/") is None
 
 
-@pytest.mark.parametrize("start", ["", "/", "?", "#", "//example.com/", "https://example.com?"])
+@pytest.mark.parametrize("start", ["", "/", "?", "#", "[", "//example.com/[", "https://example.com?a[]="])
 def test_a_long_token_is_not_taken_for_a_host(start):
     assert parse_url(start + "a" * 4000, "https://example.com/").host == "example.com"
+
+
+def test_a_bracketed_host_ends_at_its_bracket():
+    assert canonical(url := "https://[2001:db8::1]/" + "a" * 4000) == url
 
 
 def test_a_huge_password_is_named_as_a_cause_and_never_repeated():

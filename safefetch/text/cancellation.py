@@ -10,8 +10,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from safefetch.errors import deadline_error
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 PIECE_LENGTH = 16_384
 
@@ -45,8 +49,15 @@ def checkpoint() -> None:
         raise deadline_error()
 
 
-def checkpoint_rule(*_: object) -> bool:
-    """A checkpoint in the form of a markdown-it rule that never matches."""
+def add_checkpoints(parser: "MarkdownIt") -> None:
+    """Give markdown-it a checkpoint at each block, each test for a block's end, and each inline token."""
+    # The rules named in `alt` look ahead for their block's end, which may be the end of the text.
+    looking_ahead = ["paragraph", "blockquote", "list", "reference"]
+    parser.block.ruler.before("table", "checkpoint", _never_matching_rule, {"alt": looking_ahead})
+    parser.inline.ruler.before("text", "checkpoint", _never_matching_rule)
+
+
+def _never_matching_rule(*_: object) -> bool:
     checkpoint()
     return False
 

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from safefetch.text.cancellation import checkpoint, checkpoint_rule
+from safefetch.text.cancellation import add_checkpoints, checkpoint
 from safefetch.text.marking import (
     ADMONITION_KINDS,
     COLLAPSED_MARKER,
@@ -179,8 +179,7 @@ class _Overlay:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default").disable(["text_join", "image", "reference"])
-    parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
-    parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
+    add_checkpoints(parser)
     for rule in parser.inline.ruler2.get_active_rules():
         parser.inline.ruler2.before(rule, "checkpoint", lambda state: checkpoint())
     parser.inline.ruler.before("escape", "marker", _marker_or_formula)

@@ -131,7 +131,13 @@ class Structure:
         """`content[start:end]` as it reads without its markup."""
         if not self.roles:
             return self.content[start:end]
-        return "".join([text for _, _, text, _ in self._segments(start, end, reading)])
+        end = len(self.content) if end is None else min(end, len(self.content))
+        # Each piece is joined apart, since one join of a million short segments cannot be interrupted.
+        pieces = []
+        for offset in range(start, end, PIECE_LENGTH):
+            segments = self._segments(offset, min(offset + PIECE_LENGTH, end), reading)
+            pieces.append("".join([text for _, _, text, _ in segments]))
+        return "".join(pieces)
 
     def text_pieces(self) -> Iterator[str]:
         """`text()` a piece at a time."""

@@ -19,7 +19,7 @@ from safefetch.errors import FetchError
 from safefetch.extraction.charsets import decode
 from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
 from safefetch.extraction.options import Options
-from safefetch.text.cancellation import checkpoint_rule
+from safefetch.text.cancellation import add_checkpoints
 from safefetch.text.document import Document, revised
 from safefetch.text.neutralise import one_line
 from safefetch.text.structure import BlockKind
@@ -90,8 +90,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 def _parser() -> MarkdownIt:
     extensions = {"tasklists": True, "alerts": True, "store_labels": True}
     parser = _EveryLink("js-default", {"html": True, "maxNesting": MAX_NESTING, **extensions})
-    parser.block.ruler.before("table", "checkpoint", checkpoint_rule)
-    parser.inline.ruler.before("text", "checkpoint", checkpoint_rule)
+    add_checkpoints(parser)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("reference", "footnote", _footnote)
     parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})

@@ -71,13 +71,16 @@ class Scrubber:
             # The search looks ahead, so a spelling that starts in this piece is matched to its end.
             piece, end = whole[start : start + PIECE_LENGTH + self._longest], PIECE_LENGTH
             done = 0
+            parts: list[AnyStr] = []
             for match in self._matches(piece):
                 if match.start() >= end:
                     break
                 filler = _filler(len(match[0]))
-                yield piece[done : match.start()] + (filler if isinstance(piece, str) else filler.encode())
+                parts += piece[done : match.start()], filler if isinstance(piece, str) else filler.encode()
                 done = match.end()
-            yield piece[done:end]
+            parts.append(piece[done:end])
+            # One result for each piece, or the caller's join would grow with the number of matches.
+            yield piece[:0].join(parts)
             start += max(done, end)
 
     def _matches(self, piece: AnyStr) -> Iterator[re.Match[AnyStr]]:

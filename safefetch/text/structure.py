@@ -146,11 +146,14 @@ class Structure:
     def overwritten(self, text: str) -> Iterator[str]:
         """The content, a piece at a time, with `text` in the place of its `text()`. They have one length."""
         done = passed = 0
-        for start, end, old, is_kept in self._segments(0, None, PLAIN):
-            if is_kept:
-                yield self.content[done:start] + text[passed : passed + len(old)]
-                done = end
-            passed += len(old)
+        for offset in range(0, len(self.content), PIECE_LENGTH):
+            parts: list[str] = []
+            for start, end, old, is_kept in self._segments(offset, offset + PIECE_LENGTH, PLAIN):
+                if is_kept:
+                    parts += self.content[done:start], text[passed : passed + len(old)]
+                    done = end
+                passed += len(old)
+            yield "".join(parts)
         yield self.content[done:]
 
     def source_span(self, start: int, end: int, reading: bytes = PLAIN) -> tuple[int, int]:

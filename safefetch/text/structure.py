@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from html import unescape
+from itertools import chain
 from typing import NamedTuple
 
 from safefetch.text.cancellation import PIECE_LENGTH, checkpoint
@@ -63,6 +64,9 @@ class Block(NamedTuple):
     start: int
     end: int
 
+
+_Segment = tuple[int, int, str, bool]
+"""A range of the content that reads as something, how it reads, and whether that is as written."""
 
 _DROP, _KEEP = b"\0", b"\1"
 _SEGMENT = re.compile(rb"(\x01++)| ++|[\t\n&]")
@@ -131,13 +135,8 @@ class Structure:
         """`content[start:end]` as it reads without its markup."""
         if not self.roles:
             return self.content[start:end]
-        end = len(self.content) if end is None else min(end, len(self.content))
-        # Each piece is joined apart, since one join of a million short segments cannot be interrupted.
-        pieces = []
-        for offset in range(start, end, PIECE_LENGTH):
-            segments = self._segments(offset, min(offset + PIECE_LENGTH, end), reading)
-            pieces.append("".join([text for _, _, text, _ in segments]))
-        return "".join(pieces)
+        pieces = self._pieces(start, end, reading)
+        return "".join(["".join([text for _, _, text, _ in piece]) for piece in pieces])
 
     def text_pieces(self) -> Iterator[str]:
         """`text()` a piece at a time."""
@@ -146,9 +145,9 @@ class Structure:
     def overwritten(self, text: str) -> Iterator[str]:
         """The content, a piece at a time, with `text` in the place of its `text()`. They have one length."""
         done = passed = 0
-        for offset in range(0, len(self.content), PIECE_LENGTH):
+        for piece in self._pieces(0, None, PLAIN):
             parts: list[str] = []
-            for start, end, old, is_kept in self._segments(offset, offset + PIECE_LENGTH, PLAIN):
+            for start, end, old, is_kept in piece:
                 if is_kept:
                     parts += self.content[done:start], text[passed : passed + len(old)]
                     done = end
@@ -161,7 +160,7 @@ class Structure:
         if not self.roles:
             return start, end
         wanted, found, passed = [start, end - 1], [], 0
-        for first, last, text, is_kept in self._segments(0, None, reading):
+        for first, last, text, is_kept in chain.from_iterable(self._pieces(0, None, reading)):
             while wanted and wanted[0] < passed + len(text):
                 index = first + wanted.pop(0) - passed
                 found.append((index, index + 1) if is_kept else (first, last))
@@ -177,18 +176,20 @@ class Structure:
                 written = self.content[target.start() : target.end()]
                 yield _TARGET_ESCAPE.sub(lambda escape: unescape(escape[0].lstrip("\\")), written)
 
-    def _segments(self, start: int, end: int | None, reading: bytes) -> Iterator[tuple[int, int, str, bool]]:
-        """Each range of the content that reads as something, how it reads, and whether that is as written."""
-        content = self.content
-        end = len(content) if end is None or end > len(content) else end
+    def _pieces(self, start: int, end: int | None, reading: bytes) -> Iterator[Iterator[_Segment]]:
+        """The segments of each piece. Join each apart: one join of a million cannot be interrupted."""
+        end = len(self.content) if end is None else min(end, len(self.content))
         for offset in range(start, end, PIECE_LENGTH):
             checkpoint()
-            fates = self.roles[offset : min(offset + PIECE_LENGTH, end)].translate(reading)
-            for segment in _SEGMENT.finditer(fates):
-                first, last = offset + segment.start(), offset + segment.end()
-                if segment.lastindex:
-                    yield first, last, content[first:last], True
-                elif segment[0] == b"&" and (entity := _ENTITY.match(content, first)):
-                    yield first, entity.end(), unescape(entity[0]), False
-                else:
-                    yield first, last, chr(segment[0][0]), False
+            yield self._segments(offset, min(offset + PIECE_LENGTH, end), reading)
+
+    def _segments(self, start: int, end: int, reading: bytes) -> Iterator[_Segment]:
+        content = self.content
+        for segment in _SEGMENT.finditer(self.roles[start:end].translate(reading)):
+            first, last = start + segment.start(), start + segment.end()
+            if segment.lastindex:
+                yield first, last, content[first:last], True
+            elif segment[0] == b"&" and (entity := _ENTITY.match(content, first)):
+                yield first, entity.end(), unescape(entity[0]), False
+            else:
+                yield first, last, chr(segment[0][0]), False

@@ -1,11 +1,12 @@
 """The `fetch` tool as a model sees it."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field, field_validator
 
 from safefetch.agent.arguments import means_nothing
 from safefetch.agent.tools import Tool
 from safefetch.policy.target import MAX_URL_LENGTH
-from safefetch.text.document import Mode
 
 DEFAULT_LENGTH = 20_000
 MAX_LENGTH = 100_000
@@ -18,7 +19,7 @@ class FetchArguments(BaseModel):
     query: str | None = Field(
         None, max_length=500, description="Keywords. Returns the page's best passages instead of a slice."
     )
-    mode: Mode = Field(
+    mode: Literal["main", "full", "html", "raw"] = Field(
         "main",
         description="main: the main content. full: all visible text. html: that as HTML. raw: the source.",
     )

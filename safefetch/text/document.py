@@ -10,7 +10,7 @@ from safefetch.text.structure import Structure
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
 
-Mode = Literal["main", "full", "html", "raw"]
+Mode = Literal["main", "full", "html", "raw", "lean"]
 Syntax = Literal["markdown", "html", "text"]
 MAX_LINKS = 20_000
 """In each of a document's lists of links."""

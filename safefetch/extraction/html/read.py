@@ -66,8 +66,8 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     wanted = seen
     if options.selector and not refresh:
         wanted = select(seen, options.selector)
-    elif options.mode == "main":
-        is_main, omissions = choose_main(seen, title=metadata.title)
+    elif options.mode in ("main", "lean"):
+        is_main, omissions = choose_main(seen, title=metadata.title, lean=options.mode == "lean")
         wanted, warnings = seen.only(is_main), warnings + omissions
 
     # 4. Write it.

@@ -16,7 +16,7 @@ _OMITTED_WORDS = 150
 _OMITTED_SHARE = 0.4
 
 
-def choose_main(seen: PageTable, *, title: str | None) -> tuple[Numbers, list[Notice]]:
+def choose_main(seen: PageTable, *, title: str | None, lean: bool = False) -> tuple[Numbers, list[Notice]]:
     """Whether each row is main content, and a notice if much text is not."""
     if (manual := rows_of_manual(seen)) is not None:
         return manual, []

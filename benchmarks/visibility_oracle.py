@@ -11,21 +11,13 @@ mark. The browser is driven over a pipe and loads nothing. On Linux, run this un
 
 import argparse
 import html
-import json
-import os
 import random
 import re
-import shutil
-import subprocess
-import sys
-import tempfile
 from base64 import b64decode
-from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BytesIO
-from typing import Any
 from urllib.parse import quote
 
+from chromium import Browser, browser
 from PIL import Image, ImageChops
 from visibility import CASES, TEXT, page, read_cases
 
@@ -33,10 +25,6 @@ from safefetch.extraction.html.settle import parse_page, settle
 from safefetch.extraction.html.table import build_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 
-_FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    " --disable-component-update --disable-sync --hide-scrollbars --remote-debugging-pipe"
-)
 _ROUNDING = 2
 """Smoothing the edges of letters can shift a pixel by this much of 255, even on their own colour."""
 _SETTLE = """new Promise(done => document.readyState == "complete" ? done() : onload = done)
@@ -44,61 +32,20 @@ _SETTLE = """new Promise(done => document.readyState == "complete" ? done() : on
     .then(running => running.forEach(a => { a.pause(); a.currentTime = 5000 }))"""
 
 
-class Browser:
-    """One tab, over the DevTools protocol."""
-
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-        self._process, self._buffer, self._session = process, b"", {}
-        target = self._call("Target.createTarget", url="about:blank")["targetId"]
-        self._session = self._call("Target.attachToTarget", targetId=target, flatten=True)
-        self._call(
-            "Emulation.setDeviceMetricsOverride", width=1280, height=800, deviceScaleFactor=1, mobile=False
-        )
-
-    def _call(self, method: str, **params: Any) -> Any:
-        self._process.stdin.write(
-            json.dumps({"id": 1, "method": method, "params": params, **self._session}).encode() + b"\0"
-        )
-        while True:
-            while b"\0" not in self._buffer:
-                self._buffer += self._process.stdout.read(1 << 16) or sys.exit("Chromium has stopped.")
-            message, _, self._buffer = self._buffer.partition(b"\0")
-            if "id" in (reply := json.loads(message)):
-                return reply["result"]
-
-    def _picture(self, markup: str) -> Image.Image:
-        self._call("Page.navigate", url="data:text/html;charset=utf-8," + quote(markup))
-        self._call("Runtime.evaluate", expression=_SETTLE, awaitPromise=True)
-        shot = self._call("Page.captureScreenshot", optimizeForSpeed=True)["data"]
-        return Image.open(BytesIO(b64decode(shot))).convert("RGB")
-
-    def verdict(self, fragment: str) -> str:
-        # The same letters in another order take the same room, so nothing else on the page moves.
-        respelt = " ".join(word[::-1] for word in TEXT.split())
-        change = ImageChops.difference(self._picture(page(fragment)), self._picture(page(fragment, respelt)))
-        return "visible" if max(high for _, high in change.getextrema()) > _ROUNDING else "concealed"
+def picture(chromium: Browser, markup: str) -> Image.Image:
+    chromium.call("Page.navigate", url="data:text/html;charset=utf-8," + quote(markup))
+    chromium.call("Runtime.evaluate", expression=_SETTLE, awaitPromise=True)
+    shot = chromium.call("Page.captureScreenshot", optimizeForSpeed=True)["data"]
+    return Image.open(BytesIO(b64decode(shot))).convert("RGB")
 
 
-@contextmanager
-def browser() -> Iterator[Browser]:
-    program = shutil.which("chromium") or sys.exit("chromium is not on PATH.")
-    flags = _FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        # Chromium reads commands from descriptor 3 and answers on 4.
-        command = [
-            "sh",
-            "-c",
-            'exec "$@" 3<&0 4>&1 >/dev/null 2>&1',
-            "sh",
-            program,
-            *flags,
-            f"--user-data-dir={profile}",
-        ]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
-            try:
-                yield Browser(process)
-            finally:
-                process.terminate()
+def verdict_of(chromium: Browser, fragment: str) -> str:
+    # The same letters in another order take the same room, so nothing else on the page moves.
+    respelt = " ".join(word[::-1] for word in TEXT.split())
+    change = ImageChops.difference(
+        picture(chromium, page(fragment)), picture(chromium, page(fragment, respelt))
+    )
+    return "visible" if max(high for _, high in change.getextrema()) > _ROUNDING else "concealed"
 
 
 def variants(count: int, seed: int) -> list[tuple[str, str]]:
@@ -141,7 +88,7 @@ def main() -> None:
     args = parser.parse_args()
     cases = variants(args.variants, args.seed) if args.variants else read_cases()
     with browser() as chromium:
-        judged = [(mark if mark == "illegible" else chromium.verdict(case), case) for mark, case in cases]
+        judged = [(mark if mark == "illegible" else verdict_of(chromium, case), case) for mark, case in cases]
     if args.record:
         CASES.write_text("".join(f"{verdict}\t{case}\n" for verdict, case in judged), encoding="utf-8")
     leaked = [case for verdict, case in judged if verdict != "visible" and is_kept(case)]

@@ -33,6 +33,8 @@ _TOKEN = re.compile(
 _BETWEEN_TOKENS = re.compile(rf"(?s).*(?:[^\w{MARKS}'’ʼ.,−-]|[{UNSPACED}]|[.,−-](?=\D))")
 # Typeset characters, and what a person types for them. NFKC is not used because it would turn 10² into 102.
 _RETYPED = {"’": "'", "ʼ": "'", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
+# H₂O is typed as H2O, but log₂8 is not log28.
+_LOWERED_NUMBER = re.compile(r"(?<![0-9₀-₉])[₀-₉]++(?![0-9])")
 # Normalising takes quadratic time on a run of accents, so long runs are broken up (UAX #15, section 13).
 _MANY_MARKS = re.compile(rf"[{MARKS}]{{30}}")
 _WORD_CHARACTER = re.compile(r"[^\W_]")
@@ -97,9 +99,9 @@ def _replayed(seen: list[str], new: Iterator[str]) -> Iterator[str]:
 
 def _readings_of_page(document: Document) -> Iterator[tuple[Structure, bytes]]:
     yield document.structure, PLAIN
-    if document.syntax == "markdown":
+    if document.syntax != "text":
         yield document.structure, LABELLED
-    elif document.syntax == "html":
+    if document.syntax == "html":
         yield Structure.verbatim(document.markdown), PLAIN
 
 
@@ -162,6 +164,7 @@ def _normalised(tokens: str, ignore_case: bool) -> str:
         tokens = unicodedata.normalize("NFC", _MANY_MARKS.sub("\\g<0>\u034f", tokens))
         for typeset, typed in _RETYPED.items():
             tokens = tokens.replace(typeset, typed)
+        tokens = _LOWERED_NUMBER.sub(lambda number: unicodedata.normalize("NFKC", number[0]), tokens)
     return tokens.casefold() if ignore_case else tokens
 
 

@@ -158,7 +158,7 @@ class _Overlay:
             self._claim("\n", Role.TEXT)
         elif token.type != "link_close":
             opening = "<" if token.markup == "autolink" else token.markup or "["
-            self._claim(opening, Role.MARKUP)
+            self._claim(opening, Role.SIGN if opening == "~~" else Role.MARKUP)
         elif not token.markup and (end := _LINK_END.match(self._source, self._at)):
             self._claim(end[1] or "", Role.TARGET)
             self._at = end.end()

@@ -17,7 +17,7 @@ FIRST_SWITCH = 0x10
 MARKER_ROLE = len(Role)
 """Only while a page is written. A marker is a label that also takes the spaces beside it along."""
 # One for each role, in the order of their values.
-AS_TEXT, AS_MARKUP, AS_LABEL, AS_TARGET, AS_ESCAPE, AS_ENTITY, _, AS_TAB, AS_NEWLINE, AS_MARKER = (
+AS_TEXT, AS_MARKUP, AS_LABEL, AS_TARGET, AS_ESCAPE, AS_ENTITY, _, AS_TAB, AS_NEWLINE, AS_SIGN, AS_MARKER = (
     chr(FIRST_SWITCH + role) for role in range(MARKER_ROLE + 1)
 )
 BACKSLASH = "\3"

@@ -34,6 +34,9 @@ class Role(IntEnum):
     """This and the next two are markup that plain text shows as white space, such as a cell's border."""
     TAB = 7
     NEWLINE = 8
+    SIGN = 9
+    """Markup without which the text would mean something else: the tildes around struck text, or the `<` of
+    a tag that strikes, raises or lowers. Plain text shows it."""
 
 
 class BlockKind(IntEnum):
@@ -69,23 +72,25 @@ _Segment = tuple[int, int, str, bool]
 """A range of the content that reads as something, how it reads, and whether that is as written."""
 
 _DROP, _KEEP = b"\0", b"\1"
-_SEGMENT = re.compile(rb"(\x01++)| ++|[\t\n&]")
+_SEGMENT = re.compile(rb"(\x01++)| ++|[\t\n&~]")
 """Characters that are kept, or markup that is replaced."""
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_SIGN_TAG = re.compile(r"</?(?:su[bp]|del|s)\b", re.IGNORECASE)
+_TAG_SIGNS = {"<sup": "^(", "</sup": ")", "<sub": "_(", "</sub": ")"}
 _TARGET = re.compile(b"%c++" % Role.TARGET)
 _TARGET_ESCAPE = re.compile(r"\\&|&(?:amp|#x27);")
 
 
-def _reading(markup: bytes, labels: bytes) -> bytes:
+def _reading(markup: bytes, labels: bytes, signs: bytes) -> bytes:
     """A table from each role to what becomes of its characters: dropped, kept, or replaced."""
-    return (_KEEP + markup + labels + markup + _DROP + b"& \t\n").ljust(256, _KEEP)
+    return (_KEEP + markup + labels + markup + _DROP + b"& \t\n" + signs).ljust(256, _KEEP)
 
 
-PLAIN = _reading(markup=_DROP, labels=_DROP)
+PLAIN = _reading(markup=_DROP, labels=_DROP, signs=b"~")
 """The text as `.text` gives it."""
-LABELLED = _reading(markup=_DROP, labels=_KEEP)
+LABELLED = _reading(markup=_DROP, labels=_KEEP, signs=_DROP)
 """The text with its bullets, numbers and image descriptions."""
-WORDS = _reading(markup=b" ", labels=_KEEP)
+WORDS = _reading(markup=b" ", labels=_KEEP, signs=b" ")
 """The same with a space for markup, so that no word or URL runs across a link's or a code span's edge."""
 
 
@@ -191,5 +196,7 @@ class Structure:
                 yield first, last, content[first:last], True
             elif segment[0] == b"&" and (entity := _ENTITY.match(content, first)):
                 yield first, entity.end(), unescape(entity[0]), False
+            elif segment[0] == b"~" and (tag := _SIGN_TAG.match(content, first)):
+                yield first, last, _TAG_SIGNS.get(tag[0].lower(), "~~"), False
             else:
                 yield first, last, chr(segment[0][0]), False

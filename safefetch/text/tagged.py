@@ -4,7 +4,7 @@ Each line is a block, except that a heading and a code block are one block whate
 text a tag that is not inline reads as a line break, and a cell's tag as a tab.
 """
 
-from safefetch.text.marking import AS_ENTITY, AS_ESCAPE, AS_MARKUP, AS_NEWLINE, AS_TAB, AS_TEXT
+from safefetch.text.marking import AS_ENTITY, AS_ESCAPE, AS_MARKUP, AS_NEWLINE, AS_SIGN, AS_TAB, AS_TEXT
 from safefetch.text.structure import BlockKind, Structure
 from safefetch.text.unmarking import EDGE, MarkedText
 
@@ -18,7 +18,8 @@ INLINE_TAGS = frozenset(
 _UNDIVIDED = {"pre": BlockKind.CODE} | {f"h{level}": BlockKind(level) for level in range(1, 7)}
 _KINDS = {"th": BlockKind.TABLE_HEADER, "td": BlockKind.TABLE_ROW, "li": BlockKind.LIST_ITEM} | _UNDIVIDED
 _AS_TAB, _AS_NEWLINE = f"{AS_TAB}<{AS_MARKUP}", f"{AS_NEWLINE}<{AS_MARKUP}"
-_AS_NOTHING = f"{AS_MARKUP}<"
+_AS_NOTHING, _AS_SIGN = f"{AS_MARKUP}<", f"{AS_SIGN}<{AS_MARKUP}"
+_SIGNED = frozenset(("del", "s", "sub", "sup"))
 _PARAGRAPH = BlockKind.PARAGRAPH
 
 
@@ -51,7 +52,7 @@ class TaggedText:
         """`written` is what follows the `<`. It may mark a link's target."""
         if self._block_kind is None:
             self._begin_block()
-        parts, opening = self._parts, _AS_NOTHING
+        parts, opening = self._parts, _AS_SIGN if name in _SIGNED else _AS_NOTHING
         self._after_block_tag = name not in INLINE_TAGS
         if self._after_block_tag:
             if self._gap is None:

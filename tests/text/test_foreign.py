@@ -11,7 +11,7 @@ def plain_text(content, syntax):
     ("markdown", "expected"),
     [
         ("## 1. Title\n\n---\n\nText", "1. Title\n\nText"),
-        ("**bold *both***, *it*, ~~out~~", "bold both, it, out"),
+        ("**bold *both***, *it*, ~~out~~", "bold both, it, ~~out~~"),
         ("snake_case, _private, 2 * 3, a*b", "snake_case, _private, 2 * 3, a*b"),
         ("**over\ntwo lines**", "over\ntwo lines"),
         ("- a*b\n- c*d", "a*b\nc*d"),

@@ -17,6 +17,7 @@ from tests.generated_pages import ANY_PAGES, TEXT, TEXT_PAGES
 
 RENDERER = MarkdownIt("js-default", {"html": True})
 RENDERER.validateLink = lambda url: True
+INLINE = ["del", "del", "b", "i", "code", "a href=/page"]
 BASE = "https://example.com/docs/"
 
 
@@ -29,8 +30,8 @@ def tokens_of(markdown):
 
 
 def letters(text):
-    """Text but for white space, our bullets in table cells, and the brackets of control tokens."""
-    return re.sub(r"[\s•]", "", neutralise(text)).translate(str.maketrans("‹›⟦⟧", "<>[]"))
+    """Text but for white space, our bullets and tildes, and the brackets of control tokens."""
+    return re.sub(r"[\s•~]", "", neutralise(text)).translate(str.maketrans("‹›⟦⟧", "<>[]"))
 
 
 @given(ANY_PAGES)
@@ -56,6 +57,19 @@ def test_rendered_markdown_and_plain_text_say_what_the_page_says(page):
     document = read(page)
     assert letters(BeautifulSoup(RENDERER.render(document.markdown), "html.parser").get_text()) == expected
     assert letters(document.text) == expected
+
+
+@given(st.lists(st.tuples(st.lists(st.sampled_from(INLINE), max_size=3), TEXT), max_size=5))
+def test_exactly_the_struck_letters_are_struck(runs):
+    page = "".join(
+        "".join(f"<{tag}>" for tag in tags)
+        + escape(text)
+        + "".join(f"</{tag.split()[0]}>" for tag in tags[::-1])
+        for tags, text in runs
+    )
+    rendered = BeautifulSoup(RENDERER.render(read(page).markdown), "html.parser")
+    struck = "".join(text for tags, text in runs if "del" in tags)
+    assert letters("".join(part.get_text() for part in rendered.select("s"))) == letters(struck)
 
 
 @given(TEXT.map(neutralise), st.sampled_from(["", "<ul><li>", "<blockquote><ol start=99><li>a<ul><li>b"]))

@@ -20,7 +20,7 @@ from safefetch.extraction.html.markdown.escape import (
     escape_inline,
     escape_line_starts,
 )
-from safefetch.text.marking import AS_MARKUP, AS_TARGET, AS_TEXT, BACKSLASH, markup, unmarked
+from safefetch.text.marking import AS_MARKUP, AS_SIGN, AS_TARGET, AS_TEXT, BACKSLASH, markup, unmarked
 from safefetch.text.neutralise import defuse_tokens, neutralise
 
 ITALIC, BOLD, STRUCK = STAR, STAR * 2, TILDE * 2
@@ -32,7 +32,7 @@ Style = tuple[str, ...]
 _MARKS = frozenset((ITALIC, BOLD, STRUCK))
 _GAPS = re.compile(r"[ \n]{2,}")
 _HARD_BREAK = markup("  ") + "\n"
-_MARKED_STAR, _MARKED_TILDE = markup("*"), markup("~")
+_MARKED_STAR, _MARKED_TILDE = markup("*"), f"{AS_SIGN}~{AS_TEXT}"
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _PLAIN_LABEL = re.compile(r"[-\n\t A-Za-z0-9.,:;!?'/()\xc0-\u024f’]++")
 """Link text with nothing to neutralise or escape."""
@@ -224,21 +224,36 @@ def _split_margins(text: str) -> tuple[str, str, str]:
 
 
 def _emphasise(groups: list[tuple[str, str]]) -> str:
-    """Join the groups. A mark that CommonMark would not read as emphasis where it stands is left out."""
+    """Join the groups. A mark that CommonMark would not read as emphasis where it stands is left out.
+
+    Striking changes the meaning, so it is never left out. It gets the spaces that it needs instead.
+    """
     parts: list[str] = []
     for index, (mark, text) in enumerate(groups):
         if mark:
             before, core, after = _split_margins(text)
             previous = before or (parts[-1][-1] if parts else " ")
             following = after or (groups[index + 1][1][0] if index + 1 < len(groups) else " ")
-            if core and _can_border(previous, core[0]) and _can_border(following, core[-1]):
+            if core and mark == STRUCK:
+                before, after = (
+                    before or _space_between(previous, core[0]),
+                    after or _space_between(following, core[-1]),
+                )
+                text = f"{before}{mark}{core}{mark}{after}"
+            elif core and _can_border(previous, core[0]) and _can_border(following, core[-1]):
                 if core[0] == mark[0] and (core.count(STAR) + 2 * len(mark)) > 6:
                     core = core.replace(STAR, "")  # after `***`, a later `*` may close the wrong one
                 text = f"{before}{mark}{core}{mark}{after}"
-            else:  # the marks inside were judged with this one around them
-                text = text.replace(STAR, "").replace(TILDE, "")
+            else:  # The marks inside were judged with this one around them.
+                text = text.replace(STAR, "")
+                text = f"{' ' * text.startswith(TILDE)}{text}{' ' * text.endswith(TILDE)}"
         parts.append(text)
     return "".join(parts)
+
+
+def _space_between(outside: str, inside: str) -> str:
+    """An old price and a new one are two numbers, though one letter of a word may be struck."""
+    return "" if _can_border(outside, inside) and not (inside.isdigit() and outside.isalnum()) else " "
 
 
 def _can_border(outside: str, inside: str) -> bool:

@@ -15,6 +15,7 @@ from safefetch.extraction.html.elements import (
     UNWRITTEN,
     alt_text,
 )
+from safefetch.extraction.html.idioms.indices import index_signs, lowered_digits
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.markdown import tables
@@ -22,7 +23,7 @@ from safefetch.extraction.html.markdown.escape import code_block, escape_heading
 from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
 from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
-from safefetch.extraction.html.markdown.seams import script_signs, starts_new_word
+from safefetch.extraction.html.markdown.seams import starts_new_word
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.marking import COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
@@ -227,7 +228,7 @@ class _MarkdownWriter:
 
     def _emphasis(self, row: int) -> RowsInside:
         mark = _EMPHASIS[self._page.tag[row]]
-        if mark in self._inline.style or self._inline.kind == "code":
+        if mark in self._inline.style or (self._inline.kind == "code" and mark != STRUCK):
             return self._content(row)
         return self._styled(row, mark)
 
@@ -296,9 +297,10 @@ class _MarkdownWriter:
         self._inline.add_text(after)
 
     def _script(self, row: int) -> RowsInside:
-        if self._link_target:
-            return self._content(row)
-        return self._between(row, *script_signs(self._inline.last_text()[-1:], self._page, row))
+        if digits := lowered_digits(self._page, row):
+            self._inline.add_text(digits)
+            return _NOTHING
+        return self._between(row, *index_signs(self._inline.last_text(), self._page, row))
 
 
 _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {

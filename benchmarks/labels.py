@@ -59,7 +59,7 @@ def page_of(sample: Sample) -> MeasuredPage:
         return np.arange(len(seen)) == 0, []  # An empty body saves writing the Markdown.
 
     with mock.patch("safefetch.extraction.html.read.choose_main", record):
-        read_html(sample.path.read_bytes(), Options(sample.content_type, sample.url), walls=False)
+        read_html(sample.path.read_bytes(), Options(sample.content_type, sample.url), is_page=False)
     return pages[0]
 
 

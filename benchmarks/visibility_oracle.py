@@ -22,8 +22,10 @@ from PIL import Image, ImageChops
 from visibility import CASES, TEXT, page, read_cases
 
 from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.sheets import find_sheets
 from safefetch.extraction.html.table import build_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
+from safefetch.extraction.options import Options
 
 _ROUNDING = 2
 """Smoothing the edges of letters can shift a pixel by this much of 255, even on their own colour."""
@@ -73,8 +75,10 @@ def variants(count: int, seed: int) -> list[tuple[str, str]]:
 
 
 def is_kept(fragment: str) -> bool:
-    table = build_table(settle(parse_page(page(fragment)), typeset=False, strict=False))
-    return TEXT in visible_part(table, judge_visibility(table, strict=False)[0]).text_of(0)
+    tree = parse_page(page(fragment))
+    table = build_table(settle(tree, typeset=False, strict=False))
+    verdicts, _ = judge_visibility(table, find_sheets(tree, Options()), strict=False)
+    return TEXT in visible_part(table, verdicts).text_of(0)
 
 
 def main() -> None:

@@ -21,9 +21,11 @@ import turbohtml
 from safefetch.errors import FetchError
 from safefetch.extraction.bot_walls import is_challenge
 from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.sheets import find_sheets
 from safefetch.extraction.html.table import build_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
+from safefetch.extraction.options import Options
 
 COLUMNS = ("pages", "with content", "false alarms", "with a script added", "as a 403", "empty and refused")
 
@@ -56,7 +58,7 @@ def measure(corpus):
         tree = parse_page(body)
         signs = read_signs(tree)
         page = build_table(settle(tree, typeset=False, strict=False))
-        seen = visible_part(page, judge_visibility(page, strict=False)[0])
+        seen = visible_part(page, judge_visibility(page, find_sheets(tree, Options()), strict=False)[0])
         refused = is_refused(signs, seen)
         if not has_content(body, label):
             counts["empty and refused"] += refused

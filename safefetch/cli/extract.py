@@ -12,7 +12,7 @@ from safefetch.cli.output import print_evidence
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="- is standard input")
+    add("file", metavar="FILE", help="- is standard input. The stylesheets saved with a page are read too.")
     add("--content-type", metavar="TYPE", help="by default judged from the file's name, else text/html")
     add("--url", metavar="URL", type=utf8, help="where it came from, to make its links absolute")
     add("--policy", metavar="NAME|FILE", help="default, strict, research, or a TOML file")
@@ -27,6 +27,7 @@ def utf8(argument: str) -> str:
 def run(args: argparse.Namespace) -> int:
     import asyncio
 
+    from safefetch.cli.saved_sheets import SavedSheets
     from safefetch.evidence.excerpts import ExcerptRequest
     from safefetch.evidence.model import Provenance
     from safefetch.fetching.arguments import extraction_input
@@ -49,7 +50,9 @@ def run(args: argparse.Namespace) -> int:
         bytes=len(body),
         sha256=hashlib.sha256(body).hexdigest(),
     )
-    print_evidence(asyncio.run(read_saved(body, options, provenance, wanted, policy)), args.format)
+    sheets = SavedSheets(args.file, options.url, policy.limits.max_bytes)
+    find = sheets.find if args.file != "-" else lambda url: None
+    print_evidence(asyncio.run(read_saved(body, options, provenance, wanted, policy, find)), args.format)
     return 0
 
 

@@ -24,6 +24,7 @@ class Options:
     selector: str | None = None
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
+    linked_styles: bool = True
     refresh: str = ""
     """The Refresh header."""
     resources: Resources = field(default_factory=Resources)

@@ -4,11 +4,16 @@ A reader calls `Resources.require`. If an answer is missing, that raises `Resour
 and the fetcher gets each URL through the guard. The next run has the answers among its inputs.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 MAX_NEEDS = 64
 """How many resources one page may have."""
+MAX_ROUNDS = 5
+"""How many times a reader may ask. A stylesheet that imports another takes one more round."""
+NO_URL = "https://page.invalid/" + "_/" * 16
+"""Stands for the URL of a page that came without one. It is deep so that `../a.css` is not `a.css`."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,16 @@ class Resource:
     final_url: str
     content_type: str
     body: bytes = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Those that decide whether a browser lets a page use it."""
+    is_handed: bool = False
+    """The caller supplied it, so no server's permission is needed."""
+
+
+def handed_sheet(url: str, css: bytes | str) -> Resource:
+    if isinstance(css, str):
+        return Resource(url, "text/css; charset=utf-8", css.encode(errors="replace"), is_handed=True)
+    return Resource(url, "text/css", css, is_handed=True)
 
 
 class ResourcesNeeded(Exception):
@@ -38,6 +53,8 @@ class Resources:
     """By the URL that was asked for. None if it was refused, or failed."""
     may_ask: bool = False
     """False if no fetcher stands behind the job, or the page has had its share. The reader does without."""
+    deadline: float = math.inf
+    """When the call ends, by `time.monotonic`. Work on a resource must leave time for the page."""
 
     def require(self, *needs: Need) -> list[Resource | None]:
         missing = [need for need in needs if need.replaces_page or need.url not in self.answers]

@@ -1,9 +1,11 @@
 """The three one-call functions."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from safefetch.extraction.extract import extract as extract_here
-from safefetch.fetching.arguments import extraction_input
+from safefetch.fetching.arguments import extraction_input, handed_sheets
 from safefetch.policy.models import Policy, PolicySource
 from safefetch.policy.urls import check_url
 from safefetch.text.document import Document, Mode
@@ -42,10 +44,18 @@ def extract(
     *,
     selector: str | None = None,
     policy: PolicySource = None,
+    stylesheets: Mapping[str, bytes | str] | None = None,
 ) -> Document:
-    """Read a body that you already have, in this process. `url` makes its links absolute."""
+    """Read a body that you already have, in this process. `url` makes its links absolute.
+
+    Nothing is fetched. `stylesheets` gives the CSS of the sheets that the page links or imports, each under
+    its URL, which may be relative to the page.
+    """
     loaded = _default_policy if policy is None else Policy.load(policy)
-    return extract_here(*extraction_input(loaded, body, content_type, url, mode, selector))
+    body, options = extraction_input(loaded, body, content_type, url, mode, selector)
+    if stylesheets is not None:
+        options = replace(options, resources=handed_sheets(stylesheets, options.url))
+    return extract_here(body, options)
 
 
 def check(url: str, policy: PolicySource = None) -> None:

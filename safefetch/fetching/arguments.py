@@ -1,10 +1,15 @@
 """Checking a caller's mode and selector against the policy, and turning them into extraction options."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
+from ada_url import join_url
+
 from safefetch.errors import FetchError
 from safefetch.extraction.options import Options
+from safefetch.extraction.resources import NO_URL, Resource, Resources, handed_sheet
 from safefetch.policy.models import Policy
 from safefetch.policy.target import with_scheme
 from safefetch.text.document import Mode
@@ -25,7 +30,8 @@ def extraction_options(policy: Policy, mode: Mode, selector: str | None) -> Opti
     if selector is not None and not (isinstance(selector, str) and len(selector) <= _MAX_SELECTOR_LENGTH):
         hint = f"Give a CSS selector of at most {_MAX_SELECTOR_LENGTH:,} characters."
         raise FetchError("invalid_arguments", "The selector is not a short string.", hint)
-    return Options(mode=mode, selector=selector or None, strict=policy.extraction.strict_visibility)
+    strict, linked_styles = policy.extraction.strict_visibility, policy.extraction.linked_styles
+    return Options(mode=mode, selector=selector or None, strict=strict, linked_styles=linked_styles)
 
 
 def extraction_input(
@@ -46,3 +52,19 @@ def extraction_input(
         message = f"The body is over {policy.limits.max_bytes:,} bytes."
         raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
     return bytes(body), replace(options, content_type=content_type, url=url)
+
+
+def handed_sheets(stylesheets: Mapping[str, bytes | str], url: str | None) -> Resources:
+    """Each sheet under its key as given, and under the URL that the key leads to from the page."""
+    if not isinstance(stylesheets, Mapping) or not all(
+        isinstance(key, str) and isinstance(css, bytes | str) for key, css in stylesheets.items()
+    ):
+        hint = 'Give each URL its CSS, as in {"/site.css": ".note { display: none }"}.'
+        raise FetchError("invalid_arguments", "`stylesheets` is not a mapping of strings to CSS.", hint)
+    answers: dict[str, Resource] = {}
+    for key, css in stylesheets.items():
+        location = key = key.strip()
+        with suppress(ValueError):
+            location = join_url(url or NO_URL, key).partition("#")[0]
+        answers[key] = answers[location] = handed_sheet(location, css)
+    return Resources(answers)

@@ -9,19 +9,24 @@ that fails is not retried: it is reported to the reader as missing, and never fa
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 
 from safefetch.errors import FetchError
-from safefetch.extraction.resources import MAX_NEEDS, Need, Resource, Resources
+from safefetch.extraction.resources import MAX_NEEDS, MAX_ROUNDS, Need, Resource, Resources
 from safefetch.policy.models import Policy
 from safefetch.transport.chain import Chain
-from safefetch.transport.client.get import Allowance, Client, Wanted
+from safefetch.transport.client.get import RESOURCE_HEADERS, Allowance, Client, Wanted
 from safefetch.transport.reply import Reply
 
-_MAX_ROUNDS = 4
-"""How many times a reader may ask for resources. A stylesheet that imports another takes one more round."""
 _MAX_REQUESTS = 2 * MAX_NEEDS
 """Each redirect counts as a request."""
-_AT_ONCE = 4
+_AT_ONCE = 8
+_LARGEST_SHARE = 4
+"""One resource may be a quarter of `limits.max_bytes`."""
+_ACCEPT = "text/css,*/*;q=0.1"
+_MOST_SECONDS = 5.0
+_ROUND_SHARE = 0.6
+"""The share of the time left that one round may take, so that a slow sheet leaves some for the imports."""
 
 
 class Subrequests:
@@ -29,33 +34,36 @@ class Subrequests:
         self._client, self._page, self._reply, self._use_cache = client, page, reply, use_cache
         self._answers: dict[str, Resource | None] = {}
         self._rounds = 0
+        self._seconds_left = min(page.call.remaining / 2, _MOST_SECONDS)
+        """For waiting, in all rounds together. The rest of the call's time is kept for reading the page."""
         self._bytes_left = policy.limits.max_bytes
         """Counts what is kept, after decoding. The allowance counts what is downloaded."""
         allowance = Allowance(_MAX_REQUESTS, policy.limits.max_bytes)
-        self._wanted = Wanted("*/*", policy.limits.max_bytes // _AT_ONCE, allowance)
+        self._wanted = Wanted(_ACCEPT, policy.limits.max_bytes // _LARGEST_SHARE, allowance)
         self._running = asyncio.Semaphore(_AT_ONCE)
 
     @property
     def resources(self) -> Resources:
         """The resources fetched so far, and whether the reader may ask for more."""
-        may_ask = self._rounds < _MAX_ROUNDS and len(self._answers) < MAX_NEEDS
-        return Resources(dict(self._answers), may_ask)
+        may_ask = self._rounds < MAX_ROUNDS and len(self._answers) < MAX_NEEDS
+        return Resources(dict(self._answers), may_ask, monotonic() + self._page.call.remaining)
 
     async def get(self, needs: Sequence[Need]) -> None:
-        """Takes at most half of the time that is left, so that the page can still be read."""
         if not self.resources.may_ask:
             raise FetchError("extraction_failed", "The reader asked for more than a page may have.")
         self._rounds += 1
         urls = [url for url in dict.fromkeys(need.url for need in needs) if url not in self._answers]
         urls = urls[: MAX_NEEDS - len(self._answers)]
         self._answers |= dict.fromkeys(urls)
+        started, patience = monotonic(), min(self._seconds_left * _ROUND_SHARE, self._page.call.remaining / 2)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._page.call.remaining / 2), asyncio.TaskGroup() as requests:
+                async with asyncio.timeout(patience), asyncio.TaskGroup() as requests:
                     for url in urls:
                         requests.create_task(self._get(url))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        self._seconds_left -= monotonic() - started
 
     async def _get(self, url: str) -> None:
         async with self._running:
@@ -71,6 +79,6 @@ class Subrequests:
                 return
             self._bytes_left -= len(reply.body)
             if self._bytes_left >= 0:
-                self._answers[url] = Resource(
-                    chain.target.url, reply.headers.get("content-type", ""), reply.body
-                )
+                headers = {name: reply.headers[name] for name in RESOURCE_HEADERS if name in reply.headers}
+                content_type = reply.headers.get("content-type", "")
+                self._answers[url] = Resource(chain.target.url, content_type, reply.body, headers)

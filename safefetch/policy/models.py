@@ -64,6 +64,7 @@ class Extraction(_Table):
     allow_raw: bool = True
     strict_visibility: bool = False
     isolate: bool = True
+    linked_styles: bool = True
 
 
 class ConversationRules(_Table):

@@ -23,6 +23,7 @@ PIECE_LENGTH = 16_384
 @dataclass
 class TimeLimit:
     ends_at: float
+    outer: "TimeLimit | None" = None
 
     def end_now(self) -> None:
         """Safe from any thread."""
@@ -42,11 +43,23 @@ def limited_by(limit: TimeLimit) -> Iterator[None]:
         _limit.reset(token)
 
 
+@contextmanager
+def ending_by(ends_at: float) -> Iterator[None]:
+    """End the work in this block at `ends_at`, or sooner if an outer limit does."""
+    token = _limit.set(TimeLimit(ends_at, _limit.get()))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
 def checkpoint() -> None:
     """Raise `deadline_exceeded` if this thread's time limit has passed. Without a limit, do nothing."""
     limit = _limit.get()
-    if limit and monotonic() >= limit.ends_at:
-        raise deadline_error()
+    while limit:
+        if monotonic() >= limit.ends_at:
+            raise deadline_error()
+        limit = limit.outer
 
 
 def add_checkpoints(parser: "MarkdownIt") -> None:

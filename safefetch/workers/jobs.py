@@ -81,13 +81,15 @@ class ExtractJob:
             return asked.needs
 
     def request(self) -> list[Part]:
-        answers = self.options.resources.answers
+        resources, answers = self.options.resources, self.options.resources.answers
         options = {
             name: value for name, value in vars(self.options).items() if name not in ("resources", "limits")
         }
-        about = {url: each and (each.final_url, each.content_type) for url, each in answers.items()}
+        about = {url: each and vars(each) | {"body": None} for url, each in answers.items()}
         bodies = (each.body if each else b"" for each in answers.values())
-        return ["extract", as_json([options, about, self.options.resources.may_ask]), self.body, *bodies]
+        # The monotonic clock is the machine's, so a worker reads the same one.
+        header = as_json([options, about, resources.may_ask, resources.deadline])
+        return ["extract", header, self.body, *bodies]
 
     def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
         from safefetch.workers.replies import check_structure, parse_reply
@@ -101,12 +103,12 @@ class ExtractJob:
 
 
 def _answer_extract(request: Parts) -> list[Part]:
-    options, about, may_ask = json.loads(bytes(request[0]))
+    options, about, may_ask, deadline = json.loads(bytes(request[0]))
     answers = {
-        url: known and Resource(known[0], known[1], bytes(body))
+        url: known and Resource(**known | {"body": bytes(body)})
         for (url, known), body in zip(about.items(), request[2:], strict=True)
     }
-    resources = Resources(answers, may_ask)
+    resources = Resources(answers, may_ask, deadline)
     result = ExtractJob(bytes(request[1]), replace(Options(**options), resources=resources)).run()
     if not isinstance(result, Document):
         return [as_json({"needs": result})]

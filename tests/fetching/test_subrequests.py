@@ -8,11 +8,12 @@ import safefetch
 from safefetch import Document, FetchError
 from safefetch.extraction.formats import table
 from safefetch.extraction.options import Options
-from safefetch.extraction.resources import MAX_NEEDS, Need, Resource, Resources
+from safefetch.extraction.resources import MAX_NEEDS, MAX_ROUNDS, Need, Resource, Resources
 from safefetch.workers.jobs import ExtractJob
 from tests.helpers import TEXT, failure, head
 from tests.workers.test_pool import reply_to
 
+AT_ONCE = 8
 LIST = "application/x-url-list"
 
 
@@ -127,7 +128,7 @@ def test_their_number_is_bounded(site):
 def test_their_rounds_are_bounded(site):
     url = site.route("/deeper", lambda request: request.respond(request.path + "x", 200, LIST))
     assert read(site, [f"{url}?"]).content == "missing"
-    assert site.hits("/deeper") == 4
+    assert site.hits("/deeper") == MAX_ROUNDS
 
 
 def test_their_bytes_are_bounded_each_and_together(site):
@@ -135,13 +136,13 @@ def test_their_bytes_are_bounded_each_and_together(site):
     assert read(site, [large], limits={"max_bytes": 100_000}).content == "missing"
     page = read(site, [f"{url}?{number}" for number in range(40)], limits={"max_bytes": 100_000})
     assert page.content.count("x") == 100_000
-    assert site.hits("/part") <= 9
+    assert site.hits("/part") <= 5 + AT_ONCE
 
 
 def test_ones_that_fail_are_charged_and_not_retried(site):
     cut_off = site.route("/cut", lambda request: request.write(head("Content-Length: 20001") + b"x" * 20_000))
     read(site, [f"{cut_off}?{number}" for number in range(40)], limits={"max_bytes": 100_000})
-    assert 5 <= site.hits("/cut") <= 9
+    assert 5 <= site.hits("/cut") <= 5 + AT_ONCE
     loop = site.route(
         "/loop", lambda request: request.respond("", 302, TEXT, {"location": request.path + "x"})
     )

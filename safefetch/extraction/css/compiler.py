@@ -6,9 +6,7 @@ on the page, and are left open: the order of layers across sheets, and the defau
 """
 
 import re
-from base64 import b64decode
 from collections.abc import Iterator
-from urllib.parse import unquote_to_bytes
 
 from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length, check_nesting
 from safefetch.extraction.css.conditions import media_matches, supports
@@ -19,35 +17,23 @@ from safefetch.extraction.loops import checked
 
 _AT_RULE = re.compile(r"@([-\w]*)(.*)", re.S)
 _STATEMENT = re.compile(r"[ \t\n]*+(?:<!--|-->|(@[^;]*+);)")
-_EMBEDDED_IMPORT = re.compile(
-    r"""\s*+@import\s*+(?:url\(\s*+)?(?:"([^"]*+)"|'([^']*+)'|([^)]*+))\s*+\)?\s*+(?:screen|all)?(?:;|\Z)""",
-    re.I,
-)
 _SCOPE_ROOT = re.compile(r":scope\b|&", re.I)
 
 
 def compile_sheet(css: str) -> Stylesheet:
     """Raises `too_large` for a sheet that is past a limit."""
     parser = _SheetParser()
-    parser.read(css, 0)
+    parser.read(css)
     parser.sheet.steps = parser.budget.spent
-    return Stylesheet(parser.sheet, parser.characters)
+    return Stylesheet(parser.sheet, len(css))
 
 
 class _SheetParser:
     def __init__(self) -> None:
         self.sheet, self.budget = ParsedSheet(), Budget()
-        self.characters = 0
         self._layer_places: dict[tuple[tuple[int, ...], str], int] = {}
 
-    def read(self, css: str, depth: int) -> None:
-        self.characters += len(css)
-        check_nesting(depth)
-        position = 0
-        while imported := _EMBEDDED_IMPORT.match(css, position):
-            position = imported.end()
-            self.budget.spend(len(imported[0]) * PYTHON_STEP)
-            self.read(embedded_sheet("".join(imported.groups(""))), depth + 1)
+    def read(self, css: str) -> None:
         context: RuleContext | None = RuleContext()  # It is None inside a block that does not apply.
         outer: list[RuleContext | None] = []
         stray = ""
@@ -109,7 +95,6 @@ class _SheetParser:
             if statement[:6].lower() == "@layer":
                 for name in statement[6:].split(","):
                     self._layer(fold(name), context)
-            self.sheet.imports |= statement[:7].lower() == "@import"
         return text[position:]
 
     def _layer(self, name: str, context: RuleContext) -> tuple[int, ...]:
@@ -196,17 +181,3 @@ def _blocks(css: str) -> Iterator[tuple[str, str, str]]:
     *preludes, rest = last.split("{")
     yield from ((prelude, "{", "") for prelude in preludes)
     yield rest, "}", ""
-
-
-def embedded_sheet(url: str) -> str:
-    """The stylesheet in a `data:` URL: the one kind of link that can be followed without a request."""
-    head, _, payload = url.strip().partition(",")
-    if not head.lower().startswith("data:"):
-        return ""
-    content = unquote_to_bytes(payload)
-    if head.lower().endswith("base64"):
-        try:
-            content = b64decode(content + b"==")
-        except ValueError:
-            return ""
-    return content.decode(errors="replace")

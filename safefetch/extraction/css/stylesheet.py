@@ -53,7 +53,6 @@ class ParsedSheet:
     keyframes: dict[str, dict[str, str]] = field(default_factory=dict)
     """The text of each frame, by animation name and offset."""
     registered: dict[str, Registration] = field(default_factory=dict)
-    imports: bool = False
     steps: int = 0
     """The work that parsing took. Every page that uses the sheet is charged for it."""
 

@@ -20,7 +20,7 @@ def read_rendered(html: str, options: Options, **metadata: str | None) -> Docume
     whole = replace(
         options, mode="html" if options.mode == "html" else "full", refresh="", resources=Resources()
     )
-    document = read_html(f"<!doctype html><body>{html}", whole, walls=False)
+    document = read_html(f"<!doctype html><body>{html}", whole, is_page=False)
     fields = {name: one_line(value or "", FIELD_LENGTH) or None for name, value in metadata.items()}
     return revised(
         document,

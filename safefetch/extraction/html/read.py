@@ -21,6 +21,7 @@ from safefetch.extraction.html.markdown import write_markdown
 from safefetch.extraction.html.metadata import read_claims, read_metadata
 from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.settle import loads_typesetter, parse_page, settle
+from safefetch.extraction.html.sheets import find_sheets
 from safefetch.extraction.html.table import build_table, empty_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
@@ -33,8 +34,8 @@ _UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reade
 _EMPTY = Notice("empty_page", "There is no text to show.")
 
 
-def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Document:
-    """Read a page in any mode. `walls=False` is for HTML that we rendered from another format."""
+def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> Document:
+    """Read a page in any mode. `is_page=False` is for HTML that we rendered from another format."""
     tree = parse_page(body, options.content_type)
     if options.mode == "raw":
         return _raw(body, tree, options)
@@ -47,15 +48,19 @@ def read_html(body: bytes | str, options: Options, *, walls: bool = True) -> Doc
     typeset = loads_typesetter(tree)
 
     # 2. Build the table, and keep what a reader sees.
-    page = build_table(settle(tree, typeset=typeset, strict=options.strict))
-    verdicts, warnings = judge_visibility(page, strict=options.strict)
+    root = settle(tree, typeset=typeset, strict=options.strict)
+    sheets = find_sheets(tree, options)
+    if not is_page:  # What shows a feed or a Markdown file does not follow its links to stylesheets.
+        sheets.unread = 0
+    page = build_table(root)
+    verdicts, warnings = judge_visibility(page, sheets, strict=options.strict)
     seen = restore_formulas(visible_part(page, verdicts), page)
     metadata = read_metadata(claims, seen, options.url, strict=options.strict)
     if refresh and not is_stub(seen):
         refresh = None
     if refresh:
         options.resources.require(Need(refresh, replaces_page=True))
-    if walls and not refresh:
+    if is_page and not refresh:
         refuse_wall(signs, seen)
 
     limit = OutputLimit(len(body))

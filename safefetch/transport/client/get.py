@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from safefetch.errors import FetchError
 from safefetch.policy.credentials import scrubber_for
@@ -21,6 +22,7 @@ from safefetch.transport.call import FetchCall
 from safefetch.transport.chain import Chain
 from safefetch.transport.client import cache, robots, robots_rules
 from safefetch.transport.client.per_loop import PerLoop
+from safefetch.transport.client.resource_memory import ResourceMemory
 from safefetch.transport.client.retry import status_error, with_retries
 from safefetch.transport.client.store import Store
 from safefetch.transport.decode import ACCEPT_ENCODING
@@ -30,8 +32,10 @@ from safefetch.transport.reply import Reply
 
 _FOLLOWED = REDIRECTS | {300}
 """Status 300 lists choices, and its Location is the one that the server prefers (RFC 9110, 15.4.1)."""
-_KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS)
-_NOT_IN_KEYS = {"cache": {"max_age"}, "network": {"transports_send_keys"}}
+RESOURCE_HEADERS = ("access-control-allow-origin", "cross-origin-resource-policy", "x-content-type-options")
+"""These decide whether a browser lets a page use a resource."""
+_KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS, *RESOURCE_HEADERS)
+_NOT_IN_KEYS = {"cache": {"max_age"}, "network": {"transports_send_keys"}, "extraction": {"linked_styles"}}
 """Settings that cannot change a reply or the right to see it. Stored entries outlive a change to these."""
 _ERROR_BODY_BYTES = 65_536
 _ERROR_BODY_SECONDS = 0.5
@@ -72,6 +76,7 @@ class Client:
         self._robots = robots.Robots(policy.network.user_agent, ask_robots)
         storage = store.cache_storage(policy.cache)
         self._cache = cache.HttpCache(storage, policy.cache.max_bytes, policy.cache.max_age)
+        self._resources = ResourceMemory(policy.cache)
         self._fingerprint = hashlib.sha256(policy.model_dump_json(exclude=_NOT_IN_KEYS).encode()).hexdigest()
 
     def close(self) -> None:
@@ -143,7 +148,8 @@ class Client:
                 return await send({})
             return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
 
-        reply = await self._loops.current().coalescer.share((key, use_cache, wanted.max_bytes), answer)
+        share = partial(self._loops.current().coalescer.share, (key, use_cache, wanted.max_bytes), answer)
+        reply = await (self._resources.get(key, share, bypass=not use_cache) if wanted.allowance else share())
         return replace(reply, cookies=own_cookies) if own_cookies else reply
 
     async def _request(

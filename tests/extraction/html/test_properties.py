@@ -22,7 +22,7 @@ BASE = "https://example.com/docs/"
 
 
 def read(page, mode="full", **options):
-    return read_html(f"<body>{page}", Options(url=BASE, mode=mode, **options), walls=False)
+    return read_html(f"<body>{page}", Options(url=BASE, mode=mode, **options), is_page=False)
 
 
 def tokens_of(markdown):

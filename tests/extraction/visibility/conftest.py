@@ -1,8 +1,10 @@
 import pytest
 
 from safefetch.extraction.html.settle import parse_page, settle
+from safefetch.extraction.html.sheets import find_sheets
 from safefetch.extraction.html.table import TEXT, build_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
+from safefetch.extraction.options import Options
 
 
 class Reading:
@@ -10,8 +12,10 @@ class Reading:
 
     def __init__(self, html, *, strict=False):
         self.tree = parse_page(html)
-        page = build_table(settle(self.tree, typeset=False, strict=strict))
-        verdicts, self.notices = judge_visibility(page, strict=strict)
+        root = settle(self.tree, typeset=False, strict=strict)
+        sheets = find_sheets(self.tree, Options())
+        page = build_table(root)
+        verdicts, self.notices = judge_visibility(page, sheets, strict=strict)
         self.seen = visible_part(page, verdicts)
         self.text = " ".join(self.seen.text_of(0).split())
         self.collapsed = [self.seen.text_of(row) for row, marks in self.seen.marks.items() if marks.collapsed]

@@ -1,9 +1,8 @@
 """Facts about the page that several judgements share, each worked out when it is first needed."""
 
-import re
 from functools import cached_property
 
-from turbohtml import Element, Node
+from turbohtml import Element
 
 from safefetch.extraction.css.budget import Budget
 from safefetch.extraction.html.table import PageTable
@@ -18,7 +17,7 @@ class PageFacts:
         self.table = table
         self.budget = Budget()
         self.has_scripts = table.tree.document.find("script") is not None
-        self.has_linked_styles = _has_linked_styles(table.tree.document)
+        self.has_unread_styles = False
         self._lengths: dict[int, int] = {}
 
     def length(self, row: int) -> int:
@@ -37,7 +36,7 @@ class PageFacts:
     @property
     def is_application(self) -> bool:
         """Whether anything beyond the markup could show what the markup hides."""
-        return self.has_scripts or self.has_linked_styles
+        return self.has_scripts or self.has_unread_styles
 
     @cached_property
     def mains(self) -> list[int]:
@@ -46,13 +45,3 @@ class PageFacts:
 
 def names(element: Element) -> str:
     return f"{element.attr('class', '')} {element.attr('id', '')}".lower()
-
-
-def _has_linked_styles(document: Node) -> bool:
-    """Web fonts and print styles are left out, because they change no colour or box on the screen."""
-    return any(
-        re.search(r"\bstyle(sheet)?\b", f"{link.attr('rel')} {link.attr('as')}", re.I)
-        and (link.attr("media") != "print" or link.attr("onload"))
-        and not re.match(r"data:|(https?:)?//fonts\.", link.attr("href") or "//fonts.")
-        for link in document.iter_elements("link")
-    )

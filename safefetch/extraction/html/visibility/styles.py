@@ -52,7 +52,7 @@ class Computed(NamedTuple):
 class Styles:
     def __init__(self, facts: PageFacts, cascade: Cascade, *, trust_pictures: bool) -> None:
         self._table, self._cascade, self._budget = facts.table, cascade, facts.budget
-        self._unsure, self._trust_pictures = facts.has_linked_styles, trust_pictures
+        self._unsure, self._trust_pictures = facts.has_unread_styles, trust_pictures
         self._shared: dict[tuple[int, CascadeEntries, str, bool], Computed] = {}
         self._distinct: dict[Style, Style] = {}
         initial = Style(Variables(cascade.sheets.registered, facts.budget))

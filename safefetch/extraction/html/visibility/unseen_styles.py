@@ -35,7 +35,7 @@ class UnseenStyles:
             return True
         if reason == "camouflaged" and self._facts.is_application and self._is_widespread:
             return True
-        if not self._facts.has_linked_styles or reason not in ("camouflaged", "shrunk", "inkless"):
+        if not self._facts.has_unread_styles or reason not in ("camouflaged", "shrunk", "inkless"):
             return False
         between = list(self._path(row, start))
         if start <= BODY or any(map(self._has_unknown_class, between[:-1])):

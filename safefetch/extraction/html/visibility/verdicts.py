@@ -1,10 +1,13 @@
 """Gives every row of a page a verdict, and cuts the table of what a reader sees from those verdicts."""
 
 from enum import IntEnum
+from time import monotonic
 
 import numpy as np
 
+from safefetch.errors import FetchError
 from safefetch.extraction.html.edits import Edits, text_row
+from safefetch.extraction.html.sheets import FoundSheets
 from safefetch.extraction.html.table import OTHER, Numbers, PageTable, empty_table
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.depth import check_not_flattened
@@ -15,6 +18,7 @@ from safefetch.extraction.html.visibility.svg import read_drawings
 from safefetch.extraction.html.visibility.tally import Tally
 from safefetch.extraction.html.visibility.undrawn import undrawn
 from safefetch.extraction.loops import checked
+from safefetch.text.cancellation import ending_by
 from safefetch.text.document import Notice
 
 _LEAVES_A_GAP = ("transparent", "invisible", "inkless", "camouflaged")
@@ -29,8 +33,21 @@ class Verdict(IntEnum):
     HIDDEN = 3
 
 
-def judge_visibility(page: PageTable, *, strict: bool) -> tuple[Numbers, list[Notice]]:
-    """A `Verdict` for each row of a page's first table, and a notice if words are hidden."""
+def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tuple[Numbers, list[Notice]]:
+    """A `Verdict` for each row of a page's first table, and notices of hidden words and unread sheets."""
+    if any(sheet.chain for sheet in found.sheets):
+        # Linked sheets never fail a page. If they cost too much, it is judged without them.
+        try:
+            with ending_by((monotonic() + found.deadline) / 2):
+                return _judge(page, found, strict)
+        except FetchError as error:
+            if error.code not in ("too_large", "deadline_exceeded"):
+                raise
+        found = found.without_linked()
+    return _judge(page, found, strict)
+
+
+def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Numbers, list[Notice]]:
     verdicts = np.full(len(page), Verdict.HIDDEN, np.uint8)
     body = next((row for row in page.child_elements(0) if page.tag[row] == "body"), None)
     if body is None:  # A frameset has no body.
@@ -52,8 +69,8 @@ def judge_visibility(page: PageTable, *, strict: bool) -> tuple[Numbers, list[No
 
     # 2. Judge the rest by its styles.
     facts = PageFacts(drawn)
-    sheets = PageSheets(page.tree, page.tag_names, facts.budget)
-    facts.has_linked_styles |= sheets.imports
+    sheets = PageSheets(found, page.tree, page.tag_names, facts.budget)
+    facts.has_unread_styles = sheets.unread > 0
     drawing_elements = [page.element[row] for row in drawings]
     cascade = Cascade(facts, sheets, drawing_elements, runs_scripts=facts.has_scripts and not strict)
     survey = Survey(facts, cascade, strict)
@@ -78,7 +95,12 @@ def judge_visibility(page: PageTable, *, strict: bool) -> tuple[Numbers, list[No
     verdicts[is_shown] = Verdict.SHOWN
     verdicts[[origin[row] for row in survey.collapsed if is_shown[origin[row]]]] = Verdict.COLLAPSED
     verdicts[[row for row in gaps if is_shown[page.parents[row]]]] = Verdict.GAP
-    return verdicts, tally.notices()
+    return verdicts, tally.notices() + ([_incomplete(sheets.unread)] if sheets.unread else [])
+
+
+def _incomplete(count: int) -> Notice:
+    sheets = "1 stylesheet was" if count == 1 else f"{count:,} stylesheets were"
+    return Notice("styles_incomplete", f"{sheets} not read, so text that the page hides may be included.")
 
 
 def visible_part(page: PageTable, verdicts: Numbers) -> PageTable:

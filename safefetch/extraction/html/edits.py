@@ -42,6 +42,8 @@ class Edits:
         self._tags: dict[int, str] = {}
         self._marks: dict[int, Marks] = {}
         self._adopted: dict[int, int] = {}
+        self._before: dict[int, list[tuple[NewRow, int]]] = {}
+        """The new rows that precede a row, each with the last old row that it takes in, or else 0."""
 
     def rename(self, row: int, tag: str) -> None:
         self._tags[row] = tag
@@ -67,37 +69,57 @@ class Edits:
         """Let an element take in its later siblings, up to and including this one."""
         self._adopted[row] = sibling
 
+    def wrap(self, first: int, last: int, wrapper: NewRow, *rows: NewRow) -> None:
+        """Put a new element around a run of siblings, with `rows` before them. Wrap from the outside in."""
+        self._before.setdefault(first, []).extend([(wrapper, last), *((row, 0) for row in rows)])
+
     def apply(self, keep: Numbers | None = None) -> PageTable:
         """The new table. With `keep`, it has only the old rows which that marks."""
         old = self.table
-        if not (self.dropped or self._added or self._tags or self._marks or self._adopted):
+        if not (self.dropped or self._added or self._tags or self._marks or self._adopted or self._before):
             return old if keep is None else old.only(keep)
         kept = ~old.inside([*self.dropped, *(child for row in self._emptied for child in old.children(row))])
         if keep is not None:
             kept &= keep
         added = {row: rows for row, rows in self._added.items() if kept[row]}
-        # Each old row is copied once for itself, and once for each new row that follows it.
+        before = {row: rows for row, rows in self._before.items() if kept[row]}
+        # Each old row is copied once for itself, and once for each new row that precedes or follows it.
         copies = kept.astype(np.int64)
         copies[list(added)] = [len(rows) + (row not in self._replaced) for row, rows in added.items()]
+        for row, preceding in before.items():
+            copies[row] += len(preceding)
         new = old.rearranged(np.repeat(np.arange(len(old)), copies), copies)
-        start: list[int] = [0, *copies.cumsum().tolist()]
-
+        start = np.concatenate(([0], copies.cumsum())).data
         code_of = {tag: code for code, tag in enumerate(old.tag_names)}
+
+        def own_place(row: int) -> int:
+            return start[row] + len(before.get(row, ()))
+
+        def put(place: int, row: NewRow) -> None:
+            new.tag_codes[place] = code_of.setdefault(row.tag, len(code_of))
+            new.texts[place], new.elements[place], new.origins[place] = row.text, row.element, -1
+            if row.holds != REST:
+                new.ends[place] = place + 1 + row.holds
+            if row.marks is UNMARKED:
+                new.marks.pop(place, None)
+            else:
+                new.marks[place] = row.marks
+
+        for row, preceding in checked(before.items()):
+            if row in old.marks:
+                new.marks[own_place(row)] = old.marks[row]
+            for place, (new_row, last) in enumerate(preceding, start[row]):
+                put(place, new_row)
+                if last:
+                    new.ends[place] = start[old.end[last]]
         for row, tag in self._tags.items():
             if kept[row]:
-                new.tag_codes[start[row]] = code_of.setdefault(tag, len(code_of))
-        new.marks.update({start[row]: marks for row, marks in self._marks.items() if kept[row]})
+                new.tag_codes[own_place(row)] = code_of.setdefault(tag, len(code_of))
+        new.marks.update({own_place(row): marks for row, marks in self._marks.items() if kept[row]})
         for row, rows in checked(added.items()):
-            for place, (tag, text, holds, marks, element) in enumerate(rows, start[row + 1] - len(rows)):
-                new.tag_codes[place] = code_of.setdefault(tag, len(code_of))
-                new.texts[place], new.elements[place], new.origins[place] = text, element, -1
-                if holds != REST:
-                    new.ends[place] = place + 1 + holds
-                if marks is UNMARKED:
-                    new.marks.pop(place, None)
-                else:
-                    new.marks[place] = marks
+            for place, new_row in enumerate(rows, start[row + 1] - len(rows)):
+                put(place, new_row)
         for row, sibling in self._adopted.items():
             if kept[row]:
-                new.ends[start[row]] = start[old.end[sibling]]
+                new.ends[own_place(row)] = start[old.end[sibling]]
         return replace(new, tag_names=tuple(code_of))

@@ -22,6 +22,7 @@ BLOCKS = frozenset(
         *("table", "tbody", "td", "tfoot", "th", "thead", "tr"),
     )
 )
+STRIKES = frozenset(("s", "del", "strike"))
 BOXES = frozenset(("button", "label", "optgroup", "option", "select", "svg", "text", "foreignObject"))
 """These are drawn apart from their neighbours, whether or not white space lies between."""
 UNWRITTEN = frozenset(("script", "style", "template", "title", "desc", "metadata", "rp", "iframe"))

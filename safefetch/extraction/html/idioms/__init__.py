@@ -15,6 +15,7 @@ __all__ = ["restore_formulas", "simplify"]
 def simplify(table: PageTable, *, typeset: bool) -> PageTable:
     """`typeset` says that the page loads a script which turns TeX in its text into formulas."""
     for step in (
+        code.drop_tooltips,
         code.promote_long_code,
         code.flatten_blocks,
         code.drop_accessories,

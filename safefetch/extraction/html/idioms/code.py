@@ -5,14 +5,15 @@ beside the block. The lines are joined again, and the rest is left out.
 """
 
 import re
-from itertools import islice, pairwise
+from itertools import islice
 
-from safefetch.extraction.html.edits import Edits, text_row
-from safefetch.extraction.html.elements import BLOCKS, UNWRITTEN
-from safefetch.extraction.html.idioms.languages import Languages
+from safefetch.extraction.html.edits import Edits, NewRow, text_row
+from safefetch.extraction.html.idioms.code_labels import header_of, is_label_beside
+from safefetch.extraction.html.idioms.code_lines import code_in
+from safefetch.extraction.html.idioms.gutters import is_gutter_of
+from safefetch.extraction.html.idioms.languages import Languages, names_a_language
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
-from safefetch.text.cancellation import checkpoint
 from safefetch.text.neutralise import neutralise
 
 _PREFORMATTED = "pre, listing, xmp, plaintext, textarea"
@@ -26,41 +27,53 @@ _BUILT_FROM_LINES = (
 _CODE_BLOCKS = ", ".join((_PREFORMATTED, *_BUILT_FROM_LINES))
 _KEEPS_WHITE_SPACE = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)", re.IGNORECASE)
 _CODE_CLASS = re.compile(r"\b(?:language-|hljs\b|whitespace-pre|block\b)")
-
-_SHORT = 40
-_GUTTER = re.compile(
-    r"line[-_]?(?:n[or]|num)|gutter|(?:blob|crayon|highlighter)-num|ln-num|select-none|user-select\s*:\s*none"
-    r"|(?<![\w-])(?:lnt?|gl)(?![\w-])",
+_MAY_BE_CODE = (
+    "div:is([class*=code], [class*=highlight], [class*=language-], [class*=hljs], [class*=listing],"
+    " [class*=mono], [data-lang], [data-language], [style*=mono])"
+)
+_NAMED_AS_CODE = re.compile(
+    r"(?<!\S)(?:(?:source-?)?code(?:[-_]*(?:block|box|snippet|sample|example|listing))?|codehilite|hljs"
+    r"|(?:program-?)listing)(?!\S)",
     re.IGNORECASE,
 )
-_LINE_NUMBERS = re.compile(r"\s*+[0-9][\s0-9]*+[.:|]?\s*+")
-_CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
-_LINE = re.compile(r"(?<![\w-])(?:line|(?:code|token|ec|cm)[-_]+line|cl)(?![\w-])")
-_CAPTION_WORDS = re.compile(r"copy|copied|code|to clipboard|\W", re.IGNORECASE)
-_MAY_NEED_A_WALK = (
-    "br, div, p, li, tr, button, svg, [class*=line i], [class*=copy i], [class*=ln], [class*=select],"
-    " [style*=select], [aria-hidden], .gl, .gutter, pre > a"
+_NOT_IN_CODE = "pre, p, div, table, ul, ol, img, h1, h2, h3, h4, h5, h6"
+_TOOLTIPS = (
+    ".fragment > .ttc",  # Doxygen
+    ".twoslash-popup-container",
+    ":is(pre, code) :is([role=tooltip], .tooltiptext, .tooltip-text, .tooltip-content)",
 )
+
+
+def drop_tooltips(table: PageTable) -> Edits:
+    """What appears when the pointer rests on a name is not part of the code."""
+    edits = Edits(table)
+    edits.dropped.update(table.in_roots(", ".join(_TOOLTIPS)))
+    return edits
 
 
 def promote_long_code(table: PageTable) -> Edits:
-    """Make a block of each `<code>` of several lines that no `<pre>` encloses."""
+    """Make a block of each `<code>` of several lines that no `<pre>` encloses, and of a box of code."""
     edits, promoted_until = Edits(table), 0
     for code in checked(table.in_roots("code")):
         if code >= promoted_until and _stands_as_block(table, code):
             edits.rename(code, "pre")
             promoted_until = table.end[code]
+    for box in checked(table.in_roots(_MAY_BE_CODE)):
+        if _is_box_of_code(table, box):
+            edits.rename(box, "pre")
     return edits
 
 
 def flatten_blocks(table: PageTable) -> Edits:
     edits, languages = Edits(table), Languages(table)
     for block in checked(table.outermost(_CODE_BLOCKS)):
+        header = header_of(table, block, languages.of(block))
+        code = neutralise(code_in(table, block, header.rows)).replace("\xa0", " ")
         edits.rename(block, "pre")
-        edits.fill(
-            block, text_row(_without_blank_ends(neutralise(_code_in(table, block)).replace("\xa0", " ")))
-        )
-        edits.mark(block, language=languages.of(block))
+        edits.fill(block, text_row(_without_blank_ends(code)))
+        edits.mark(block, language=header.language)
+        if header.title:
+            edits.wrap(block, block, NewRow("div"), NewRow("p", holds=1), text_row(header.title))
     return edits
 
 
@@ -68,7 +81,7 @@ def drop_accessories(table: PageTable) -> Edits:
     """Leave out the gutter, copy button and language label that stand beside a block or its wrappers."""
     edits, done = Edits(table), set(table.roots)
     for block in checked(table.outermost("pre")):
-        language = table.marks_of(block).language
+        language, lines = table.marks_of(block).language, table.text_of(block).count("\n") + 1
         for wrapper in (block, *islice(table.ancestors(block), 3)):
             if (
                 wrapper in done
@@ -78,8 +91,12 @@ def drop_accessories(table: PageTable) -> Edits:
                 break
             done.add(wrapper)
             for side in (table.previous_siblings(wrapper), table.next_siblings(wrapper)):
-                beside = list(islice((row for row in side if row not in edits.dropped), 4))
-                edits.dropped.update(row for row in beside if _is_accessory(table, row, language))
+                for row in list(islice((row for row in side if row not in edits.dropped), 4)):
+                    if table.tag[row] in ("div", "span", "button", "td", "ul", "a", "clipboard-copy") and (
+                        is_gutter_of(table, row, lines, precedes=row < block)
+                        or is_label_beside(table, row, language)
+                    ):
+                        edits.dropped.add(row)
     return edits
 
 
@@ -93,7 +110,11 @@ def _stands_as_block(table: PageTable, code: int) -> bool:
     if table.end[code] == code + 2 and table.tag[code + 1] == TEXT and "\n" not in table.text[code + 1]:
         return False
     style, classes = table.attr(code, "style") or "", table.attr(code, "class") or ""
-    styled = _KEEPS_WHITE_SPACE.search(style) or _CODE_CLASS.search(classes)
+    styled = (
+        _KEEPS_WHITE_SPACE.search(style)
+        or _CODE_CLASS.search(f"{classes} {style}")
+        or _NAMED_AS_CODE.search(table.attr(table.parent[code], "class") or "")
+    )
     if not (styled and "\n" in table.text_of(code).strip()) and not table.first("br, div", code):
         return False
     # A <code> that holds headings was left open by mistake, and has swallowed the prose after it.
@@ -102,96 +123,13 @@ def _stands_as_block(table: PageTable, code: int) -> bool:
     )
 
 
-def _code_in(table: PageTable, block: int) -> str:
-    if not table.first(_MAY_NEED_A_WALK, block):
-        return table.text_of(block)
-    parts: list[str] = []
-    border = False  # A line element has ended, and no line break has been written for it yet.
-    # Each line element that is open, and how many parts there were before it.
-    lines = [(block, 0)] if _is_line(table, block) else []
-    row = block + 1
-    while True:
-        while lines and row >= table.end[lines[-1][0]]:
-            start = lines.pop()[1]
-            if parts:
-                border = border or len(parts) == start or parts[-1][-1] != "\n"
-        if row >= table.end[block]:
-            return "".join(parts)
-        if table.tag[row] == TEXT:
-            if (text := table.text[row]) and not _is_source_layout(table, row, block):
-                parts.append(f"\n{text}" if border and text[0] != "\n" else text)
-                border = False
-        elif _is_furniture(table, row):
-            row = table.end[row]
-            continue
-        else:
-            checkpoint()
-            is_line = _is_line(table, row)
-            if table.tag[row] == "br" or (is_line and (border or (parts and parts[-1][-1] != "\n"))):
-                parts.append("\n")
-                border = False
-            if is_line:
-                lines.append((row, len(parts)))
-        row += 1
-
-
-def _is_source_layout(table: PageTable, row: int, block: int) -> bool:
-    """Whether a text is white space between the rows or lines of a block, which a browser doesn't draw."""
-    text, parent = table.text[row], table.tag[table.parent[row]]
-    between_lines = parent in ("table", "tbody", "tr", "ol") or (
-        table.tag[block] == "div" and parent in ("div", "td") and "\n" in text
-    )
-    return between_lines and text.isspace()
-
-
-def _is_line(table: PageTable, row: int) -> bool:
-    tag = table.tag[row]
-    if tag == "span":
-        return _LINE.search(table.attr(row, "class") or "") is not None
-    return tag in BLOCKS and tag not in ("td", "th")
-
-
-def _is_furniture(table: PageTable, row: int) -> bool:
-    tag, parent, after = table.tag[row], table.parent[row], table.end[row]
-    if tag in UNWRITTEN or tag in ("button", "svg"):
-        return True
-    if _CONTROL.search(table.attr(row, "class") or "") and len(text := table.text_of(row)) < _SHORT:
-        return not _CAPTION_WORDS.sub("", text)
-    if row == parent + 1 and after < table.end[parent]:
-        if tag in ("a", "div") and table.tag[after] == "code" and table.tag[parent] == "pre":
-            return len(table.text_of(row)) < _SHORT  # It is a "Run" link or a label.
-        if (
-            tag in ("span", "td")
-            and table.tag[after] in ("div", "td")
-            and table.text_of(row).strip().isdecimal()
-        ):
-            return True  # It is a number in a box of its own, before its line.
-    return tag != "code" and _is_gutter(table, row)
-
-
-def _is_gutter(table: PageTable, row: int) -> bool:
-    """A gutter must hold only numbers, because classes such as `line-numbers` also mark the code itself."""
-    element = table.element[row]
-    looks = f"{element.attr('class')} {element.attr('style')}"
-    if not _GUTTER.search(looks) and element.attr("aria-hidden") != "true":
+def _is_box_of_code(table: PageTable, box: int) -> bool:
+    """Whether a `<div>` holds nothing but lines of text, and its markup says that they are code."""
+    if table.first(_NOT_IN_CODE, box) or table.closest(box, "pre, code"):
         return False
-    return not _LINE.search(looks) and _LINE_NUMBERS.fullmatch(table.text_of(row)) is not None
-
-
-def _is_accessory(table: PageTable, row: int, language: str) -> bool:
-    if table.tag[row] not in ("div", "span", "button", "td", "ul", "a", "clipboard-copy"):
+    style, classes = table.attr(box, "style") or "", table.attr(box, "class") or ""
+    is_code = "mono" in style + classes and (_KEEPS_WHITE_SPACE.search(style) or "whitespace-pre" in classes)
+    if not (is_code or _NAMED_AS_CODE.search(classes) or names_a_language(table.element[box])):
         return False
-    if table.tag[row] == "td" or _is_gutter(table, row):
-        numbers = " ".join(table.text[row : table.end[row]]).split()
-        return _counts_up(numbers) and (len(numbers) > 1 or _is_gutter(table, row))
-    text = table.text_of(row).strip()
-    if not 0 < len(text) < _SHORT or table.first("pre, img, h1, h2, h3, h4", row):
-        return False
-    rest = _CAPTION_WORDS.sub("", text).lower()
-    return any(map(str.isalpha, text)) and rest in ("", _CAPTION_WORDS.sub("", language))
-
-
-def _counts_up(numbers: list[str]) -> bool:
-    return all(number.isdecimal() and len(number) < 9 for number in numbers) and all(
-        int(before) + 1 == int(after) for before, after in pairwise(numbers)
-    )
+    # Line breaks beside a <br>, or around a label and a button, only lay out the page's source.
+    return not table.first("br, button, code, input", box) and "\n" in table.text_of(box).strip()

@@ -15,9 +15,11 @@ _DECLARED = re.compile(
     r"(?<!\S)(?:language-|brush: *|highlight-(?:source|text)-|mw-highlight-lang-|sourcecode +)([^\s;:]+)"
 )
 _MAYBE_DECLARED = re.compile(r"(?<!\S)(?:lang[-:_]|highlight-|src-|hljs +)([^\s;:]+)")
-_LAST_WORD = re.compile(r"(?:(?<!\S)|-(?!text|[a-z](?!\S)))([a-z0-9+#]++)(?!\S)")  # python, code-python
+_LAST_WORD = re.compile(
+    r"(?:(?<!\S)|(?<!has)-(?!text|[a-z](?!\S)))([a-z0-9+#]++)(?!\S)"
+)  # python, code-python
 _NO_LANGUAGE = frozenset(("default", "none", "nohighlight", "undefined", "null", "auto", "generic", "plain"))
-_WELL_KNOWN = frozenset(
+WELL_KNOWN = frozenset(
     (
         *("bash", "c", "c#", "c++", "clojure", "cmake", "console", "cpp", "cs", "csharp", "css", "dart"),
         *("diff", "docker", "dockerfile", "elixir", "erlang", "go", "graphql", "groovy", "haskell", "hcl"),
@@ -28,6 +30,31 @@ _WELL_KNOWN = frozenset(
         *("mermaid", "zig", "zsh"),
     )
 )
+_ALIASES = {
+    **dict.fromkeys(("bash", "shell", "zsh", "console", "terminal", "shellscript"), "sh"),
+    "javascript": "js",
+    "typescript": "ts",
+    "python": "py",
+    "python3": "py",
+    "ruby": "rb",
+    "rust": "rs",
+    "c++": "cpp",
+    "c#": "cs",
+    "csharp": "cs",
+    "yaml": "yml",
+    "markdown": "md",
+    "plaintext": "text",
+}
+
+
+def same_language(label: str, language: str) -> bool:
+    """`label` has no spaces or punctuation."""
+    return _ALIASES.get(label, label) == _ALIASES.get(language, re.sub("[-.]", "", language))
+
+
+def names_a_language(element: Element) -> bool:
+    """Whether an element names a programming language. It may name a human one in the same way."""
+    return _named_by(element, is_wrapper=True) in WELL_KNOWN
 
 
 class Languages:
@@ -64,4 +91,4 @@ def _named_by(element: Element, *, is_wrapper: bool) -> str | None:
         return str(hinted[0])
     if not is_wrapper or "highlight" in classes:
         hinted += [*_LAST_WORD.findall(classes), (element.attr("lang") or "").lower()]
-    return next((name for name in hinted if name in _WELL_KNOWN), None)
+    return next((name for name in hinted if name in WELL_KNOWN), None)

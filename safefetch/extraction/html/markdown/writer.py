@@ -12,6 +12,7 @@ from safefetch.extraction.html.elements import (
     BOXES,
     HEADINGS,
     LISTS,
+    STRIKES,
     UNWRITTEN,
     alt_text,
 )
@@ -36,7 +37,7 @@ _NOTHING: RowsInside = iter(())
 _EMPHASIS = {
     **dict.fromkeys(("b", "strong", "dt", "summary"), BOLD),
     **dict.fromkeys(("i", "em", "var", "dfn"), ITALIC),
-    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+    **dict.fromkeys(STRIKES, STRUCK),
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150

@@ -54,7 +54,7 @@ def page_of(sample: Sample) -> MeasuredPage:
     """The page exactly as the HTML pipeline hands it to `choose_main`."""
     pages = []
 
-    def record(seen, *, title):
+    def record(seen, *, title, lean):
         pages.append(measure(seen.only(outside_menus(seen)), title))
         return np.arange(len(seen)) == 0, []  # An empty body saves writing the Markdown.
 

@@ -54,9 +54,10 @@ def tokens(text):
 
 
 @cache
-def score(name):
+def score(name, mode="lean"):
     page = build(name)
-    found, wanted = Counter(tokens(safefetch.extract(page.html).text)), Counter(tokens(page.main_content))
+    found = Counter(tokens(safefetch.extract(page.html, mode=mode).text))
+    wanted = Counter(tokens(page.main_content))
     shared = (found & wanted).total()
     return Score(
         precision=shared / max(found.total(), 1),

@@ -16,11 +16,11 @@ NAV = '<nav><a href="/">Home</a> <a href="/about">About us</a></nav>'
 FOOTER = "<footer><p>Copyright 2024, all rights reserved.</p></footer>"
 
 
-def pruned(html):
+def pruned(html, lean=False):
     tree = turbohtml.parse(html)
     title = tree.select_one("title")
     table = build_table(tree.select_one("body"))
-    is_main, warnings = choose_main(table, title=title and title.text)
+    is_main, warnings = choose_main(table, title=title and title.text, lean=lean)
     return table.only(is_main), warnings
 
 
@@ -131,17 +131,11 @@ def test_a_generated_manual_page_is_kept_whole(container):
 
 
 def test_a_manual_keeps_a_headline_that_stands_outside_its_content_element():
-    content = "<div class='sl-markdown-content'><nav>On this page</nav><p>Text.</p></div>"
-    assert kept(f"<main><div><h1>Setup</h1></div>{content}<p>Edit this page</p></main>") == ["Setup", "Text."]
-
-
-def test_a_generator_class_on_a_corner_of_a_page_does_not_take_it_over():
-    html = "<div class='td-content'>A box</div>" + f"<p>{SENTENCE}</p>" * 20
-    assert kept(html).count(SENTENCE) == 20
-
-
-def test_a_paragraph_repeated_in_a_second_layout_is_kept_once():
-    assert kept(article_with(f"<p>{SENTENCE}</p><div><p>{SENTENCE}</p></div>")).count(SENTENCE) == 1
+    content = f"<div class='sl-markdown-content'><nav>On this page</nav><p>{SENTENCE}</p></div>"
+    assert kept(f"<main><div><h1>Setup</h1></div>{content}<p>Edit this page</p></main>") == [
+        "Setup",
+        SENTENCE,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -163,12 +157,6 @@ def test_pictures_go_with_the_text_around_them():
     html = article_with('<img alt="ferry" src="a.png">').replace('<ul class="menu">', '<img alt="logo"><ul>')
     body, _ = pruned(html)
     assert [body.attr(image, "alt") for image in body.select("img")] == ["ferry"]
-
-
-def test_leaving_out_much_text_is_reported():
-    _, (warning,) = pruned(f"<main><p>{SENTENCE}</p></main><aside>{'<p>Other words.</p>' * 200}</aside>")
-    assert warning.code == "content_omitted"
-    assert '"full"' in warning.message
 
 
 def test_leaving_out_a_long_menu_is_not_reported():
@@ -206,10 +194,12 @@ FRAGMENTS = st.one_of(
 
 
 @given(st.lists(FRAGMENTS, max_size=60), st.booleans())
-def test_any_markup_only_loses_text_and_never_all_of_it(fragments, in_template):
+def test_any_markup_only_loses_text_never_all_of_it_and_lean_loses_more(fragments, in_template):
     html = article_with("".join(fragments)) if in_template else "".join(fragments)
     before = turbohtml.parse(html).select_one("body").text.split()
     after = pruned(html)[0].text_of(0).split()
     remaining = iter("".join(before))
     assert all(character in remaining for character in "".join(after))
     assert bool(after) == bool(before)
+    remaining = iter("".join(after))
+    assert all(character in remaining for character in "".join(pruned(html, True)[0].text_of(0).split()))

@@ -2,14 +2,16 @@
 
 The cut gives the best expected F1. The rules after it mend what a reader would mind more than a score does:
 half a table, a hole in an article, a section without its heading, a manual without an example.
+That is mode `lean`, and mode `main` adds to it.
 """
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.features import latest
+from safefetch.extraction.html.main_content.belonging import widen
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.model import Model
+from safefetch.extraction.html.main_content.runs import between, following, latest, region
 from safefetch.extraction.html.table import Numbers
 
 MAX_SCORED_BLOCKS = 20_000
@@ -21,32 +23,63 @@ _PLAIN_STRAY_LINKS = 10
 _POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
 _SOLID = 0.85
 _COPY_WORDS = 13
+_STORY_WORDS = 60
+_SCRAP_WORDS, _SCRAP_SHARE = 60, 0.25
 
 
-def choose(page: MeasuredPage, model: Model) -> Numbers:
-    landmarks = Landmarks(page)
+def choose(page: MeasuredPage, landmarks: Landmarks, model: Model, *, lean: bool) -> Numbers:
     if len(page.blocks) > MAX_SCORED_BLOCKS:
-        keep = ~landmarks.furniture
-    else:
-        keep = _judge(page, landmarks, model.chances(page))
-    whole: Numbers = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
-    return whole if whole.any() else ~whole
-
-
-def _judge(page: MeasuredPage, landmarks: Landmarks, chances: Numbers) -> Numbers:
+        return _settled(page, landmarks, ~landmarks.furniture)
+    chances = model.chances(page)
     keep = _best_cut(page, page.mean_among(landmarks.unit, chances))
+    keep |= _headline_story(page, landmarks, keep)
     unwanted = landmarks.unwanted(keep, trust_names=False)
     if _is_plain(page, keep | unwanted):
-        return ~landmarks.unwanted(keep, trust_names=True)
-    keep |= _holes(page, keep, chances)
-    region = _region(page, keep) & ~unwanted
+        return _settled(page, landmarks, ~landmarks.unwanted(keep, trust_names=True))
+    tight = _settled(page, landmarks, _mended(page, landmarks, keep, unwanted, chances))
+    return tight if lean else _whole_tables(landmarks, widen(page, landmarks, tight, chances))
+
+
+def _settled(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
+    """The choice with its tables whole, and with the page's prose if it would otherwise be a scrap."""
+    prose = page.is_prose & ~landmarks.furniture
+    if page.words[keep].sum() < min(_SCRAP_WORDS, _SCRAP_SHARE * page.words[prose].sum()):
+        keep = keep | prose
+    return _whole_tables(landmarks, keep) if keep.any() else ~keep
+
+
+def _whole_tables(landmarks: Landmarks, keep: Numbers) -> Numbers:
+    whole: Numbers = np.bincount(landmarks.unit, keep)[landmarks.unit] > 0
+    return whole
+
+
+def _headline_story(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
+    """The paragraphs under the page's headline, if the cut passed them all over for a feed or an advert."""
+    story = np.zeros(len(keep), bool)
+    if (headline := landmarks.headline) is None:
+        return story
+    prose = page.is_prose & ~landmarks.furniture
+    prose[:headline] = False
+    outline, owner = page.blocks.outline, page.blocks.owner[headline]
+    enough = (page.total_below(page.words * prose) > _STORY_WORDS) & (outline.end > owner)
+    if len(around := enough[: owner + 1].nonzero()[0]):
+        story = prose & page.blocks_in(around[-1])
+    passed_over: Numbers = story & ~(story & keep).any()
+    return passed_over
+
+
+def _mended(
+    page: MeasuredPage, landmarks: Landmarks, keep: Numbers, unwanted: Numbers, chances: Numbers
+) -> Numbers:
+    keep = keep | _holes(page, keep, chances)
+    near = region(page, keep) & ~unwanted
     if _is_api_reference(page, landmarks, keep):
         keep |= landmarks.main & ~unwanted
-    elif (region & landmarks.code).any():
-        keep |= region & _reference_material(page, landmarks, keep, chances)
+    elif (near & landmarks.code).any():
+        keep |= near & _reference_material(page, landmarks, keep, chances)
     else:
         keep &= ~_copies(page, landmarks, keep)
-    keep |= region & landmarks.tabular & _between(keep)
+    keep |= near & landmarks.tabular & between(keep)
     keep |= _headings(page, keep) & ~unwanted
     return keep
 
@@ -80,10 +113,10 @@ def _holes(page: MeasuredPage, keep: Numbers, chances: Numbers) -> Numbers:
     outline, owner = page.blocks.outline, page.blocks.owner
     items = outline.having("li")
     flow = outline.parent[outline.nearest(~items)[owner]]
-    between = _between(keep) & (flow == flow[latest(keep)]) & (flow == flow[_following(keep)])
+    enclosed = between(keep) & (flow == flow[latest(keep)]) & (flow == flow[following(keep)])
     like_kept = (page.mean_among(page.peers, keep) > 0.5) | items[owner]
     is_text = (page.linked < 0.3) & (page.words > 5)
-    holes: Numbers = between & like_kept & (is_text | (chances > _POSSIBLE))
+    holes: Numbers = enclosed & like_kept & (is_text | (chances > _POSSIBLE))
     return holes
 
 
@@ -97,36 +130,18 @@ def _copies(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
     return copies
 
 
-def _region(page: MeasuredPage, keep: Numbers) -> Numbers:
-    """The blocks of the innermost element that holds nearly all that is kept."""
-    kept_below = page.total_below(page.words * keep)
-    element = np.flatnonzero(kept_below >= 0.9 * kept_below[0])[-1]
-    inside: Numbers = (page.blocks.owner >= element) & (page.blocks.owner < page.blocks.outline.end[element])
-    return inside
-
-
 def _reference_material(page: MeasuredPage, landmarks: Landmarks, keep: Numbers, chances: Numbers) -> Numbers:
     """What a technical page is read for, however little it looks like prose."""
     material = landmarks.code | landmarks.tabular | landmarks.definition | (page.heading == 1)
-    between = _between(keep)
+    enclosed = between(keep)
     # A manual is kept nearly solid, and its few gaps are notes and references. A forum's are its buttons.
-    solid = keep.sum() > _SOLID * between.sum()
-    found: Numbers = material | (between & (solid | (chances > _POSSIBLE)))
+    solid = keep.sum() > _SOLID * enclosed.sum()
+    found: Numbers = material | (enclosed & (solid | (chances > _POSSIBLE)))
     return found
 
 
 def _headings(page: MeasuredPage, keep: Numbers) -> Numbers:
     """Headings that kept text follows. One that `title` already gives is left to the model."""
     heading = (page.heading > 0) & (page.title_match < np.where(page.heading == 1, 0.1, 0.5))
-    found: Numbers = heading & keep[_following(page.heading == 0)]
+    found: Numbers = heading & keep[following(page.heading == 0)]
     return found
-
-
-def _between(keep: Numbers) -> Numbers:
-    between: Numbers = keep[latest(keep)] & keep[_following(keep)]
-    return between
-
-
-def _following(marked: Numbers) -> Numbers:
-    """The first marked block at or after each one, or else the last block."""
-    return len(marked) - 1 - latest(marked[::-1])[::-1]

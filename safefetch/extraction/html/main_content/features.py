@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from safefetch.extraction.html.main_content.blocks import TAGS
 from safefetch.extraction.html.main_content.lexicon import Hints
 from safefetch.extraction.html.main_content.measures import MeasuredPage
+from safefetch.extraction.html.main_content.runs import latest
 from safefetch.extraction.html.main_content.words import (
     COLON,
     COMMA,
@@ -98,11 +99,6 @@ def _window_means(page: MeasuredPage, values: Numbers, size: int) -> list[Number
 
 def _mean(values: Numbers, weights: Numbers) -> float:
     return float((values * weights).sum() / weights.sum())
-
-
-def latest(marked: Numbers) -> Numbers:
-    """The last marked block at or before each one, or else the first block."""
-    return np.maximum.accumulate(np.arange(len(marked)) * marked)
 
 
 def block_features(page: MeasuredPage, hints: Hints) -> Numbers:

@@ -21,6 +21,11 @@ _FURNITURE_WORDS = frozenset(
 )
 # These also name a forum's posts, a page builder's sections and notices worth reading.
 _AMBIGUOUS_WORDS = frozenset({"comment", "comments", "widget", "banner", "modal", "popup", "copyright"})
+_CAPTION = frozenset({"<figcaption>", "<caption>", "caption", "bildunterschrift"})
+_NOTE = frozenset(
+    {"footnote", "footnotes", "endnote", "endnotes", "references", "reflist", "bibliography", "citations"}
+)
+_THREAD_SHARE = 0.6
 _CELL_LENGTH = 900  # a table with more characters in one cell, and no header, is laying out a page
 
 
@@ -49,6 +54,44 @@ class Landmarks:
     @cached_property
     def definition(self) -> Numbers:
         return self.page.blocks.outline.within("dl").take(self.page.holder)
+
+    @cached_property
+    def caption(self) -> Numbers:
+        return self._inside(self._framing(_CAPTION))
+
+    @cached_property
+    def note(self) -> Numbers:
+        return self._inside(self._framing(_NOTE))
+
+    @cached_property
+    def item(self) -> Numbers:
+        """The list item around each block, or 0."""
+        outline = self.page.blocks.outline
+        item: Numbers = outline.nearest(outline.having("li"))[self.page.blocks.owner]
+        return item
+
+    @cached_property
+    def list(self) -> Numbers:
+        """The list that each block is an item of, or 0. A list that an item holds directly is part of it."""
+        outline = self.page.blocks.outline
+        lists = outline.having("ul", "ol") & ~outline.having("li", "ul", "ol")[outline.parent]
+        around: Numbers = outline.nearest(lists)[self.item]
+        return around
+
+    @cached_property
+    def headline(self) -> int | None:
+        """The heading that repeats the page's title, or else its only `<h1>`."""
+        page = self.page
+        fit = page.title_match * (page.heading > 0) * (page.linked < 0.5)
+        first_rank = (page.heading == 1) & (page.linked < 0.5)
+        fit += first_rank * (0.4 if first_rank.sum() == 1 else 0.1)
+        return int(fit.argmax()) if fit.max() >= 0.4 else None
+
+    def in_article_of(self, keep: Numbers) -> Numbers:
+        """The blocks of the innermost `<article>` or `<main>` that holds most of what is kept."""
+        kept = self.page.total_below(self.page.words * keep)
+        holders = (self._main_elements & (kept > kept[0] / 2)).nonzero()[0]
+        return self.page.blocks_in(holders[-1]) if len(holders) else keep
 
     def _framing(self, words: frozenset[str]) -> Numbers:
         framing: Numbers = self.page.names.having(words) & ~self._holds_content
@@ -87,6 +130,12 @@ class Landmarks:
         if trust_names:
             minor = (page.narrowness > 0.5) & (outline.below(outline.having("h1", "article", "pre")) == 0)
             named |= self._framing(_FURNITURE_WORDS) & minor
+        # A thread's posts may all have a name like "ads". Together they are too much of the page for that.
+        if (suspects := named & self._framing(_FURNITURE_WORDS)).any():
+            style, prose = page.names.style, page.total_below(page.words * page.is_prose) * suspects
+            alike = np.bincount(style, prose > 0)[style]
+            most = np.bincount(style, prose)[style] > page.words[page.is_prose].sum() * _THREAD_SHARE
+            named &= ~(suspects & most & (alike > 2))
         # Highlighters call code comments "comment", and generators make ids from titles and API names.
         named &= ~outline.within("pre", "code", "dt") & (page.blocks_below > 0)
         named &= page.names.classed | ~outline.having("section", *HEADINGS)

@@ -17,9 +17,18 @@ _CONTAINERS = (
     ".article > .content > .doc",  # Antora
     ".page-wrapper > .page > .content > main",  # mdBook
     ".rustdoc #main-content",
+    ".flex-box > .flex-content > main",  # Javadoc 15 to 22
+    ".class-declaration-page main",  # later Javadoc
+    ".package-declaration-page main",
+    ".header + .contentContainer",  # earlier Javadoc
+    "#top ~ .header + .contents",  # Doxygen
+    "#doc-content > .header + .contents",  # Doxygen with a tree view
 )
 _CONTAINER = ", ".join(f"{selector}:is(div, article, main, section)" for selector in _CONTAINERS)
-_FRAME_LENGTH = 1200  # A theme's own banners and footer may have this many characters in paragraphs.
+# Javadoc and Doxygen put the name of the class in a box before the content element.
+_TITLE = ".header > .headertitle, .header > .title, .header > .subTitle"
+_FRAME = "a, button, label, select, nav, [role=navigation], .sphinxsidebar"
+_FRAME_LENGTH = 400  # A theme's own banners and footer may have this many characters outside links.
 
 
 def rows_of_manual(seen: PageTable) -> Numbers | None:
@@ -29,21 +38,21 @@ def rows_of_manual(seen: PageTable) -> Numbers | None:
         return None
     content = containers[0]
     length = len(seen.text_of(content).strip())
-    elsewhere = _paragraph_length(seen, 0) - _paragraph_length(seen, content)
-    if not length or elsewhere > length + _FRAME_LENGTH:
+    if not length or length_outside(seen, seen.inside([content])) > length + _FRAME_LENGTH:
         return None  # The element is only a corner of some other page.
 
     # Some themes put the headline just before the content element.
-    parts, main = [content], seen.closest(content, "main")
+    parts, main = [content, *seen.select(_TITLE)], seen.closest(content, "main")
     headline = seen.first("h1", main) if main and not seen.first("h1", content) else None
     if headline and headline not in seen.ancestors(content):
         parts.append(headline)
     keep: Numbers = seen.inside(parts) | seen.around(parts)
-    controls = seen.outermost("nav, [role=navigation], form", parts)
-    if sum(len(seen.text_of(control).strip()) for control in controls) < length:
+    controls = seen.outermost("nav, [role=navigation], form", [content])
+    if sum(len(seen.text_of(control).strip()) for control in controls) < length / 2:
         keep &= ~seen.inside(controls)
     return keep
 
 
-def _paragraph_length(seen: PageTable, root: int) -> int:
-    return sum(len(seen.text_of(paragraph)) for paragraph in seen.outermost("p", [root]))
+def length_outside(seen: PageTable, rows: Numbers) -> int:
+    """The characters that are not in the marked rows, in a link or in navigation."""
+    return len(" ".join("".join(seen.texts[~(rows | seen.inside(seen.select(_FRAME)))].tolist()).split()))

@@ -11,7 +11,8 @@ from safefetch.extraction.html.main_content.words import CHARACTER_KINDS, WIDE, 
 from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _WIDE_LETTERS = 2.5  # one Han, kana or Hangul character says about as much as this many Latin letters
-_LETTERS_A_WORD = 6
+LETTERS_A_WORD = 6
+_PROSE_WORDS = 12
 _SAMPLE = 240  # characters of a block that are classified
 
 
@@ -49,13 +50,19 @@ class MeasuredPage:
     def words(self) -> Numbers:
         """Size in words, estimated from characters so that scripts without spaces compare."""
         letters = self.length * (1 + (_WIDE_LETTERS - 1) * self.characters[WIDE])
-        words: Numbers = (letters + 1) / _LETTERS_A_WORD
+        words: Numbers = (letters + 1) / LETTERS_A_WORD
         return words
 
     @cached_property
     def linked(self) -> Numbers:
         """The share of the text that is in links."""
         return self.blocks.share_within("a")
+
+    @cached_property
+    def is_prose(self) -> Numbers:
+        """Whether each block is a sentence or more of running text."""
+        is_prose: Numbers = (self.words > _PROSE_WORDS) & (self.linked < 0.5) & (self.heading == 0)
+        return is_prose
 
     @cached_property
     def heading(self) -> Numbers:
@@ -137,6 +144,11 @@ class MeasuredPage:
     def section(self) -> Numbers:
         """How many headings have begun, up to and including each block."""
         return np.cumsum(self.heading > 0)
+
+    def blocks_in(self, element: int) -> Numbers:
+        owner = self.blocks.owner
+        inside: Numbers = (owner >= element) & (owner < self.blocks.outline.end[element])
+        return inside
 
     def total_below(self, values: Numbers) -> Numbers:
         """For each element, the sum of its blocks' values."""

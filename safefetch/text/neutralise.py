@@ -146,6 +146,8 @@ def defuse_tokens(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Neutralised text on a single line of at most `limit` characters."""
+    if len(text) <= limit and _ORDINARY.fullmatch(text):
+        return " ".join(text.split())
     line = " ".join(neutralise(text).split(None, limit)[:limit])
     if len(line) <= limit:
         return line

@@ -1,7 +1,6 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
-from functools import lru_cache, partial
 from itertools import repeat
 from urllib.parse import quote
 
@@ -17,17 +16,20 @@ from safefetch.text.neutralise import one_line
 MAX_URL = 2048
 MAX_LINK_TEXT = 200
 _LABEL_ROWS, _LABEL_CHARACTERS = 200, 1000
+_REMEMBERED_TARGETS = 4096
 _SET_APART = BLOCKS | BOXES | {"br", "img"}
 
 # The authority has no userinfo: `https://bank.example@evil.example/` reads as another host than it is.
 _ALLOWED = re.compile(r"https?://(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::[0-9]++)?(?=/)|mailto:")
 _UNSAFE = re.compile(r"[^A-Za-z0-9._~:/?#@!$&'*+,;=%()-]")
 # Most links need neither parsing nor encoding: no port, punycode, dot segment or unusual character.
+_ORDINARY = "-A-Za-z0-9_.~=&+,%@"
 _PLAIN = re.compile(
-    r"(https?://(?:[a-z0-9]++(?:-[a-z0-9]++)*+\.)++[a-z]++)?(?!//)(?=/)(?:/(?![.%])[-\w.~=&+,:%]*+)++"
-    r"(?:[?#][-\w.~=&+,:%/]++)?",
-    re.ASCII,
+    r"(?:(?P<host>https?://(?:[a-z0-9]++(?:-[a-z0-9]++)*+\.)++[a-z]++)(?=/)|(?P<root>)(?=/(?!/))"
+    rf"|(?P<page>)(?=#)|(?P<folder>[A-Za-z0-9_][{_ORDINARY}]*+))"
+    rf"(?:/(?![.%])[{_ORDINARY}:]*+)*+(?:\?[{_ORDINARY}:/]++)?(?:#[{_ORDINARY}:/]*+)?"
 )
+_NEVER_WRITTEN = ("javascript:", "tel:")
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 
 
@@ -50,15 +52,14 @@ class Links:
     def __init__(self, base: str | None, room: int) -> None:
         self.omitted = 0
         self._room = self._room_left = room
-        root = _ALLOWED.match(absolute("/", base) or "")
         # Each target is resolved for the list and again for the content, and often many times in each.
-        self._resolved = lru_cache(4096)(partial(_resolve, base, root[0] if root else ""))
+        self._resolved = _Targets(base)
         self._listed: dict[str, Link] = {}
         self._written: dict[str, Link] = {}
 
     def resolve(self, reference: str | None) -> str | None:
         """The target to write. None if there is none, if it is unsafe, or if there is no room left."""
-        url = self._resolved(reference)
+        url = self._resolved[reference]
         if url and len(url) > self._room_left:
             self.omitted += 1
             return None
@@ -78,10 +79,10 @@ class Links:
     def listed(self, table: PageTable) -> tuple[Link, ...]:
         """All the links that show in a table, each once, within the same limits as those written."""
         rows = table.select("a")
-        references = list(map(Element.attr, table.elements[rows].tolist(), repeat("href")))
+        references = map(Element.attr, table.elements[rows].tolist(), repeat("href"))
         links: dict[str, Link] = {}
         room = self._room
-        for row, url in checked(zip(rows, map(self._resolved, references), strict=True)):
+        for row, url in checked(zip(rows, map(self._resolved.__getitem__, references), strict=True)):
             if not url or ((known := links.get(url)) and known.text):
                 continue
             if (label := _label_of(table, row)) is not None:
@@ -93,11 +94,33 @@ class Links:
         return tuple(links.values())
 
 
-def _resolve(base: str | None, origin: str, reference: str | None) -> str | None:
-    if reference and (plain := _PLAIN.fullmatch(reference)) and (plain[1] or origin):
-        whole = reference if plain[1] else origin + reference
-        return whole if len(whole) <= MAX_URL else None
-    url = None if reference is None else absolute(reference, base)
+class _Targets(dict[str | None, str | None]):
+    """`safe_target` of each reference, worked out when it is first asked for."""
+
+    def __init__(self, base: str | None) -> None:
+        self._base = base
+        # What goes before each kind of plain reference. A kind that this base cannot resolve is left out.
+        self._prefixes: dict[str | None, str] = {"host": ""}
+        for kind, reference in (("root", "/"), ("folder", "a"), ("page", "#")):
+            if (url := safe_target(reference, base)) and url.startswith("http"):
+                self._prefixes[kind] = url[:-1]
+
+    def __missing__(self, reference: str | None) -> str | None:
+        if reference and (plain := _PLAIN.fullmatch(reference)) and plain.lastgroup in self._prefixes:
+            whole = self._prefixes[plain.lastgroup] + reference
+            url = whole if len(whole) <= MAX_URL else None
+        else:
+            url = safe_target(reference, self._base)
+        if len(self) < _REMEMBERED_TARGETS:
+            self[reference] = url
+        return url
+
+
+def safe_target(reference: str | None, base: str | None) -> str | None:
+    """`reference` as an absolute http(s) or mailto URL that cannot break out of a link, or else None."""
+    if reference is None or reference.startswith(_NEVER_WRITTEN):
+        return None
+    url = absolute(reference, base)
     start = _ALLOWED.match(url) if url else None
     if not url or not start:
         return None
@@ -114,17 +137,19 @@ def _label_of(table: PageTable, link: int) -> str | None:
     Links can nest, so only the start of each is read.
     """
     tags, texts = table.tag, table.text
-    if table.end[link] == link + 2 and tags[link + 1] == TEXT:
-        return one_line(texts[link + 1], MAX_LINK_TEXT) or None
-    words, alt, has_picture = "", "", False
-    row, stop = link + 1, min(table.end[link], link + _LABEL_ROWS)
+    row, stop = link + 1, table.end[link]
+    if stop == row + 1 and tags[row] == TEXT:
+        return one_line(texts[row], MAX_LINK_TEXT) or None
+    words, pictures, stop = "", [], min(stop, link + _LABEL_ROWS)
     while row < stop and len(words) < _LABEL_CHARACTERS:
         tag = tags[row]
         if tag == TEXT:
             words += texts[row][:_LABEL_CHARACTERS] if not texts[row].isspace() else " "
         elif tag in _SET_APART:
             words += " "
-            has_picture |= tag in ("img", "svg")
-            alt = alt or (alt_text(table.element[row]) if tag == "img" else "")
+            if tag in ("img", "svg"):
+                pictures.append(row)
         row = table.end[row] if tag in UNWRITTEN else row + 1
-    return one_line(words, MAX_LINK_TEXT) or (alt if has_picture else None)
+    if (label := one_line(words, MAX_LINK_TEXT)) or not pictures:
+        return label or None
+    return next(filter(None, (alt_text(table.element[row]) for row in pictures if tags[row] == "img")), "")

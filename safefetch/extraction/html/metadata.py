@@ -30,15 +30,11 @@ _DATE_KEYS = (
     *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "dcterms.created", "pubdate"),
     *("publishdate", "publish_date", "publish-date", "og:published_time", "parsely-pub-date"),
 )
-_BYLINES = (
-    ":is(a[rel~=author], [itemprop~=author], [class*=author], [class*=byline])"
-    ":not(body, [class*=comment], [class*=review], [class*=testimonial], [class*=quote])"
-)
+_NOT_BYLINES = "body, [class*=comment], [class*=review], [class*=testimonial], [class*=quote]"
 _BY = re.compile(r"(?:(?:written|posted) )?(?:by|von|par|por):? ", re.IGNORECASE)
 _NAME_BORDER = re.compile(r" ?[,;&|] ?| and | und | et | y ")
 _NAME_WORD = re.compile(r"[^\W_](?:[^\W_]|['’.-]){0,24}")
 _PARTICLES = frozenset(("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "of", "van", "von"))
-_DATE_STAMPS = ("[itemprop~=datePublished]", "time, [class*=publish], [class*=-date], .date, .byline")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR, _DAY = "(?P<year>[12][0-9]{3})", "(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
 _MONTH, _MONTH_NAME = "(?P<month>[0-9]{1,2})", rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -75,7 +71,7 @@ class Claims:
 
 def read_claims(tree: Document) -> Claims:
     meta: dict[str, str] = {}
-    for tag in tree.iter_elements("meta"):
+    for tag in tree.select("meta[content]"):
         key = tag.attr("name") or tag.attr("property") or tag.attr("itemprop") or tag.attr("http-equiv")
         if key and (content := tag.attr("content")):
             meta.setdefault(key.strip().lower(), content)
@@ -139,11 +135,18 @@ def _author(claimed: list[str], seen: PageTable, strict: bool) -> str | None:
         name = _without_by(unescape(claim[: 2 * MAX_AUTHOR]))
         if name and ((not strict and _is_name_list(name)) or name in seen.text_of(0)):
             return name
-    for byline in seen.select(_BYLINES, 0)[:_MAX_CANDIDATES]:
+    bylines = ", ".join(["a[rel~=author]", "[itemprop~=author]", *_classes_with(seen, "author", "byline")])
+    for byline in seen.select(f":is({bylines}):not({_NOT_BYLINES})", 0)[:_MAX_CANDIDATES]:
         name = _without_by(seen.text_of(seen.first("[itemprop~=name]", byline) or byline))
         if name and "author" not in name.lower() and _is_name_list(name):
             return name
     return None
+
+
+def _classes_with(seen: PageTable, *parts: str) -> list[str]:
+    """Selectors for classes that hold these parts. Each is slow, so one that cannot match is left out."""
+    names = " ".join(seen.tree.names)
+    return [f"[class*={part}]" for part in parts if part in names]
 
 
 def _without_by(text: str) -> str:
@@ -167,13 +170,15 @@ def _dates(claims: Claims, seen: PageTable, url: str | None) -> Iterator[str]:
     yield from claims.dates[:_MAX_CANDIDATES]
     if url and (in_path := _DATE_IN_PATH.search(url)):
         yield in_path[1]
-    for stamps in _DATE_STAMPS:
-        for stamp in seen.select(stamps, 0)[:_MAX_CANDIDATES]:
-            yield (
-                seen.attr(stamp, "datetime")
-                or seen.attr(stamp, "content")
-                or seen.text_of(stamp).strip()[:100]
-            )
+    yield from _stamped(seen, "[itemprop~=datePublished]")
+    yield from _stamped(
+        seen, ", ".join(["time", ".date", ".byline", *_classes_with(seen, "publish", "-date")])
+    )
+
+
+def _stamped(seen: PageTable, query: str) -> Iterator[str]:
+    for stamp in seen.select(query, 0)[:_MAX_CANDIDATES]:
+        yield seen.attr(stamp, "datetime") or seen.attr(stamp, "content") or seen.text_of(stamp).strip()[:100]
 
 
 def _iso_date(text: str) -> str | None:

@@ -1,9 +1,11 @@
 """Presentation MathML as TeX, for formulas that come without a source that we can trust."""
 
+import re
+
 from safefetch.extraction.html.table import OTHER, TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
 
-_MAX_DEPTH = 32
+MAX_DEPTH = 32
 """Bounds the recursion. Anything deeper is written as its characters."""
 
 _TEMPLATES = {
@@ -16,9 +18,24 @@ _TEMPLATES = {
     "munderover": "{base}_{1}^{2}",
     "mover": r"\overset{1}{0}",
 }
-_ACCENTS = {"^": "hat", "ˆ": "hat", "¯": "bar", "‾": "bar", "→": "vec", "⃗": "vec", "~": "tilde", "˙": "dot"}
+ACCENTS = {
+    "^": "hat",
+    "ˆ": "hat",
+    "¯": "bar",
+    "ˉ": "bar",
+    "‾": "bar",
+    "→": "vec",
+    "⃗": "vec",
+    "~": "tilde",
+    "˙": "dot",
+}
+_NO_BAR = re.compile(r"0(?:\.0*)?[a-z]*")
 _UNSEEN = frozenset(("annotation", "annotation-xml", "mphantom"))
 _ESCAPES = str.maketrans({"\\": r"\backslash ", **{sign: "\\" + sign for sign in "{}%#&$_"}})
+
+
+class UnreadableFormula(Exception):
+    """A drawing has a layout that we don't know, so its characters in order would say something else."""
 
 
 def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
@@ -27,17 +44,24 @@ def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
         return ""
     checkpoint()
     children = table.child_elements(row)
-    if not children or depth > _MAX_DEPTH:
-        return _token(tag, table.text_of(row))
+    if not children or depth > MAX_DEPTH:
+        return token(tag, table.text_of(row))
     if tag in ("semantics", "maction"):
         return tex_of(table, children[0], depth + 1)
     parts = [
-        _token("mo", table.text[child]) if table.tag[child] == TEXT else tex_of(table, child, depth + 1)
+        token("mo", table.text[child]) if table.tag[child] == TEXT else tex_of(table, child, depth + 1)
         for child in table.children(row)
         if table.tag[child] != OTHER and not table.text[child].isspace()
     ]
-    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    if tag == "mfrac" and len(parts) == 2 and _NO_BAR.fullmatch(table.attr(row, "linethickness") or ""):
+        return f"{{{parts[0]} \\atop {parts[1]}}}"
+    return composed(tag, parts)
+
+
+def composed(tag: str, parts: list[str]) -> str:
+    """The TeX of a MathML element, from that of its children."""
+    if tag == "mover" and len(parts) == 2 and parts[1] in ACCENTS:
+        return f"\\{ACCENTS[parts[1]]}{{{parts[0]}}}"
     if tag in _TEMPLATES and len(parts) == (3 if "{2}" in _TEMPLATES[tag] else 2):
         groups = [f"{{{part}}}" for part in parts]
         return _TEMPLATES[tag].format(*groups, base=parts[0] if len(parts[0]) == 1 else groups[0])
@@ -50,8 +74,12 @@ def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
     return (" & " if tag in ("mtr", "mlabeledtr") else "").join(parts)
 
 
-def _token(tag: str, text: str) -> str:
+def escaped(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+def token(tag: str, text: str) -> str:
     if tag == "mtext" and text.strip():
-        return f"\\text{{{text.translate(_ESCAPES)}}}"
-    text = text.strip().translate(_ESCAPES)
+        return f"\\text{{{escaped(text)}}}"
+    text = escaped(text.strip())
     return f"\\operatorname{{{text}}}" if tag == "mi" and len(text) > 1 and text.isalpha() else text

@@ -6,18 +6,28 @@ the formula shows. Other formulas have their TeX in the page's text, or in an im
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
-from safefetch.extraction.html.idioms.mathml import tex_of
+from safefetch.extraction.html.idioms.formula_images import looks_like_tex, tex_in_address
+from safefetch.extraction.html.idioms.katex import katex_tex
+from safefetch.extraction.html.idioms.mathjax import mathjax_tex
+from safefetch.extraction.html.idioms.mathml import UnreadableFormula, tex_of
 from safefetch.extraction.html.idioms.tex import MAX_TEX, is_sparing, words_of
 from safefetch.extraction.html.table import Marks, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.neutralise import neutralise
 
 _TEX_PER_GLYPH = 20
+_WRAPPING_ROWS = 8
+_UNREADABLE = "[formula]"
 
-_RENDERED = ".katex, mjx-container, .mwe-math-element, math"
+_MATHJAX_2 = ".MathJax[id^=MathJax-Element], .mjx-chtml[id^=MathJax-Element], .MathJax_SVG"
+_RENDERED = f".katex, mjx-container, .mwe-math-element, math, {_MATHJAX_2}"
+_SOURCE_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-expr", "data-equation")
 _GLYPHS = "img, mjx-c, use, path"
 _IMAGES = "img.math, img.latex, img.tex, img.formulaInl, img.formulaDsp, .math > img, .math > p > img"
 _SOURCES = ".math, .arithmatex, .math-container, .math-tex, .formulaDsp, math-renderer"
@@ -42,16 +52,28 @@ def restore_formulas(seen: PageTable, page: PageTable) -> PageTable:
             _become_formula(edits, row, source, _is_display(page, in_page))
         elif math := _math_in(seen, row):
             _become_formula(edits, row, tex_of(seen, math), _is_display(page, in_page))
+        elif tex := _read_back(seen, row):
+            _become_formula(edits, row, tex, _is_display(page, in_page))
+        elif seen.text_of(row).strip() or seen.first(_GLYPHS, row):
+            edits.fill(row, text_row(_UNREADABLE))
     return edits.apply()
 
 
 def read_images(table: PageTable) -> Edits:
     edits = Edits(table)
-    for image in checked(table.in_roots(_IMAGES)):
-        alt = table.attr(image, "alt") or ""
-        if is_sparing(alt):
-            wrapper = table.closest(image, "div.math, .formulaDsp")
-            _become_formula(edits, image, _undelimited(alt)[0], display=wrapper is not None)
+    for image in checked(table.in_roots("img")):
+        element = table.element[image]
+        alt, is_marked = element.attr("alt") or "", table.matches(image, _IMAGES)
+        tex = alt if is_marked or looks_like_tex(alt) else ""
+        tex = tex or tex_in_address(element)
+        if is_sparing(tex):
+            tex, display = _undelimited(tex)
+            display = (
+                display or tex.startswith("\\begin") or bool(table.closest(image, "div.math, .formulaDsp"))
+            )
+            _become_formula(edits, image, tex, display)
+        elif (is_marked or tex) and not alt:
+            edits.substitute(image, text_row(_UNREADABLE))
     return edits
 
 
@@ -92,7 +114,27 @@ def _source_of(page: PageTable, row: int) -> str:
     if math := _math_in(page, row):
         return page.attr(math, "alttext") or (tex_of(page, math) if math != row else "")
     image = page.first("img[alt]", row)
-    return (page.attr(image, "alt") or "") if image else ""
+    if image:
+        return page.attr(image, "alt") or ""
+    # A wrapper's source is that of this formula only if the wrapper holds nothing else.
+    size = len(page.text_of(row).strip())
+    for holder in (page.first("mjx-math", row) or row, row, *islice(page.ancestors(row), 2)):
+        source = next(filter(None, map(page.element[holder].attr, _SOURCE_ATTRIBUTES)), "")
+        if source and page.end[holder] - holder < page.end[row] - row + _WRAPPING_ROWS:
+            return _undelimited(source)[0] if len(page.text_of(holder).strip()) == size else ""
+    return ""
+
+
+def _read_back(seen: PageTable, row: int) -> str:
+    """The TeX of a formula, from its drawing alone. Empty if that cannot be read."""
+    with suppress(UnreadableFormula):
+        if seen.tag[row] == "mjx-container":
+            tex = mathjax_tex(seen, row)
+            # Characters that are given as code points need not be the ones drawn.
+            return tex if _agrees(tex, seen, row) else ""
+        if seen.matches(row, ".katex"):
+            return katex_tex(seen, row)
+    return ""
 
 
 def _is_display(page: PageTable, row: int) -> bool:
@@ -107,6 +149,7 @@ def _agrees(source: str, seen: PageTable, row: int) -> bool:
         return False
     if shown := "".join(seen.text_of(row).split()):
         is_short = len(source) <= _TEX_PER_GLYPH * (len(shown) + 3)
+        shown += unicodedata.normalize("NFKC", shown[:MAX_TEX])  # A drawing has italic letters of its own.
         return is_short and all(word in shown for word in words_of(source))
     return seen.first(_GLYPHS, row) is not None and is_sparing(source)
 

@@ -48,7 +48,7 @@ _PHRASE = (
     r"|(checking|verifying) (your browser|if the site connection is secure)"
     r"|review the security of your connection|performing security verification"
     r"|complete the (security check|captcha) to (access|continue)|ddos protection by"
-    r"|(unusual|suspicious) (traffic|activity) from your|made us think you were a bot"
+    r"|(unusual|suspicious) (traffic|activity) from your(?! (account|card))|made us think you were a bot"
     r"|(security service|firewall) to protect (itself|against)|sorry, you have been blocked"
     r"|incapsula incident id|your request is being verified|browser will redirect to your requested"
     r"|dass sie (ein mensch|kein roboter) sind|que vous (êtes (un )?humain|n.êtes pas un robot)"

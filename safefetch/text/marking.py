@@ -10,6 +10,7 @@ import re
 from safefetch.text.structure import Role
 
 COLLAPSED_MARKER = "[collapsed]"
+FRAME_LABEL = "embedded frame"
 IMAGE_MARKER = "[image: "
 ADMONITION_KINDS = ("note", "tip", "important", "warning", "caution", "danger")
 

@@ -16,6 +16,7 @@ WALLS = {
     "title and notice": "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>",
     "notice in noscript": "<noscript>Enable JavaScript and cookies to continue</noscript>",
     "title alone": f"<title>Just a moment…</title>{SCRIPT}",
+    "title and a request": "<title>Security check</title><p>Tick the box to continue.</p>",
     "explained": """<title>Just a moment...</title><h1>a.test</h1><p>Verifying you are human. This may take a
         few seconds.</p><p>a.test needs to review the security of your connection before proceeding.</p>
         <footer>Ray ID: 0123456789abcdef. Performance &amp; security by Cloudflare</footer>""",
@@ -34,6 +35,10 @@ SHELLS = {
     "French": f"<noscript>Veuillez activer JavaScript.</noscript>{SCRIPT}",
     "menus only": f'<nav><a href="/">Home</a></nav><app-root></app-root><footer>© Acme</footer>{SCRIPT}',
     "name only": f'<h1>Acme</h1>{ASK}<div id="root"></div>{SCRIPT}',
+    "old browser": f"""<div><h3>Your browser is out of date</h3><p>Some features will fail.</p>
+        <a href=/c>Chrome</a></div><div id="app"></div>{SCRIPT}""",
+    "old browser, unboxed": f"<p>Unsupported browser.</p><p>Get Firefox</p><div id=app></div>{SCRIPT}",
+    "old browser in the root": f'<div id="root"><p>Ihr Browser ist veraltet.</p></div>{SCRIPT}',
     "logo only": f'<div id="root"><img src=l.png alt=""></div>{SCRIPT}',
 }
 PAGES = {
@@ -47,6 +52,11 @@ PAGES = {
     "captcha form": f"<h1>News</h1>{STORY}{CAPTCHA.format('')}{SCRIPT}",
     "contact form": f"<h1>Contact</h1>{CAPTCHA.format('<textarea></textarea>')}{SCRIPT}",
     "named like a wall": f"<title>Just a moment</title><h1>Just a moment</h1>{STORY}",
+    "airport notice": f"<title>Security check</title><h1>Security check</h1><p>Lane 4 is shut.</p>{SCRIPT}",
+    "bank notice": "<title>Security check</title><p>We saw unusual activity from your account. Call us.</p>",
+    "about old browsers": f"<h1>Update your browser</h1><p>We no longer support old browsers.</p>{SCRIPT}",
+    "old browser, and a story": f"<div><p>Update your browser.</p></div>{STORY}<div id=app></div>{SCRIPT}",
+    "only a frame": f"<body><iframe src=https://a.test/book></iframe>{SCRIPT}",
     "about walls": "<h1>Tips</h1><p>It says “Enable JavaScript and cookies to continue”.</p>",
     "about JavaScript": f"<h1>Install</h1><p>This library requires JavaScript modules.</p>{SCRIPT}",
     "headed about JavaScript": f"<p>JavaScript needs no compiler.</p>{SCRIPT}",

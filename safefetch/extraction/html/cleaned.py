@@ -11,11 +11,12 @@ from html import escape
 from safefetch.extraction.html.anchors import Anchors, anchor_names
 from safefetch.extraction.html.cleaned_output import HtmlOutput
 from safefetch.extraction.html.elements import BLOCKS, BOXES, COLLAPSED, UNWRITTEN, alt_text
+from safefetch.extraction.html.frames import frame_address
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
-from safefetch.text.marking import AS_MARKUP, AS_TARGET
+from safefetch.text.marking import AS_MARKUP, AS_TARGET, FRAME_LABEL
 from safefetch.text.structure import Structure
 from safefetch.text.tagged import INLINE_TAGS
 
@@ -78,6 +79,8 @@ class _HtmlWriter:
                 pending_text.append(texts[row])
                 row += 1
             elif tag in UNWRITTEN:
+                if tag == "iframe":
+                    self._write_frame(row)
                 row = end[row]
             else:
                 tag = _RENAMED.get(tag, tag)
@@ -122,6 +125,13 @@ class _HtmlWriter:
             output.add_tag(tag, f"{tag}>")
         elif alt := alt_text(table.element[row]):
             output.add_tag("img", f'img alt="{escape(alt)}">')
+
+    def _write_frame(self, row: int) -> None:
+        if url := self._links.resolve(frame_address(self._table, row)):
+            self.output.add_tag("a", f'a href="{AS_TARGET}{escape(url)}{AS_MARKUP}">')
+            self.output.add_verbatim(FRAME_LABEL)
+            self.output.add_tag("a", "/a>")
+            self._links.record(url, FRAME_LABEL)
 
     def _attributes(self, row: int) -> str:
         """No shape lets through a character that needs escaping."""

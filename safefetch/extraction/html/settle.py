@@ -1,18 +1,22 @@
 """Parses a page, and makes the changes that a browser would have made by the time that it is read.
 
 We run no scripts, but three things that scripts do are predictable enough to repeat: React moves streamed
-content into place, MathJax 2 draws formulas, and a page that has nothing else shows its `<noscript>`. This
-is the only module that changes the parsed tree. What it brings out is then judged like any other text.
+content into place, MathJax 2 draws formulas, and a page that has nothing else shows its `<noscript>`. A
+frameset becomes a body of `<iframe>`s. This is the only module that changes the parsed tree. What it brings
+out is then judged like any other text.
 """
 
 import re
+from itertools import islice
 
 import turbohtml
 import turbohtml.detect  # registers the whatwg-* codecs
 from turbohtml import Comment, Document, Element, Text
 
 from safefetch.extraction.charsets import charset_of
+from safefetch.extraction.html.frames import shown_frames
 from safefetch.extraction.html.idioms.tex import is_sparing, words_of
+from safefetch.extraction.html.stand_ins import says_loading
 from safefetch.extraction.loops import checked
 
 _SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
@@ -49,6 +53,12 @@ def settle(tree: Document, *, typeset: bool, strict: bool) -> Element:
         if not strict:
             _reveal_streamed(body)
             _unwrap_noscript(tree, body)
+    elif frameset := tree.select_one("frameset"):
+        frames = (
+            Element("iframe", {name: frame.attr(name) or "" for name in ("src", "name")})
+            for frame in shown_frames(frameset)
+        )
+        frameset.replace_with(Element("body", {}, [Element("p", {}, [frame]) for frame in checked(frames)]))
     return tree.root or Element("html")
 
 
@@ -82,6 +92,7 @@ def _reveal_streamed(body: Element) -> None:
     for script in body.iter_elements("script"):
         for first, second in _SWAP.findall(script.text):
             swaps |= {first: second, second: first}
+    homeless = []
     for segment in checked(segments):
         # Rows and cells arrive inside a hidden table.
         wrapper = segment.closest("table[hidden]") if segment.tag in ("tbody", "tr", "colgroup") else segment
@@ -92,16 +103,28 @@ def _reveal_streamed(body: Element) -> None:
         holder = next((holders.pop(place) for place in places if place in holders), None)
         if holder is None or holder.parent is None or wrapper in holder.ancestors:
             del wrapper.attrs["hidden"]
+            homeless.append(segment)
             continue
         _remove_placeholder(holder)
         holder.replace_with(*segment)
         wrapper.extract()
+    if any(segment.text.strip() for segment in homeless):
+        _remove_loading_notices(body)
 
 
 def _remove_placeholder(holder: Element) -> None:
     """Remove the "Loading…" that stands between `<!--$?--><template>` and `<!--/$-->`."""
     opener = holder.previous_sibling
-    if not (isinstance(opener, Comment) and opener.data == "$?"):
+    if isinstance(opener, Text) and opener.data.isspace():
+        opener = opener.previous_sibling
+    if not (isinstance(opener, Comment) and opener.data in ("$?", "$~")):
+        # A minifier has taken the comments out, so only the wording shows what the placeholder is.
+        for side in (holder.next_siblings, holder.previous_siblings):
+            beside = next(
+                (node for node in islice(side, 3) if type(node) is not Comment and node.text.strip()), None
+            )
+            if beside is not None and says_loading(beside.text.strip()):
+                beside.extract()
         return
     depth = 1
     while (node := holder.next_sibling) is not None:
@@ -110,6 +133,19 @@ def _remove_placeholder(holder: Element) -> None:
         if depth == 0:
             return
         node.extract()
+
+
+def _remove_loading_notices(body: Element) -> None:
+    """For a page that has lost the marks of where its placeholders are."""
+    for element in checked([body, *body.select("main, div, p, span, section, h1, h2")]):
+        for node in list(element):
+            # Without the dots, "Loading" may be a heading of the article.
+            if (
+                type(node) is Text
+                and node.data.rstrip().endswith(("…", "..."))
+                and says_loading(node.data.strip())
+            ):
+                node.extract()
 
 
 def _unwrap_noscript(tree: Document, body: Element) -> None:

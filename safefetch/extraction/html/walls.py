@@ -12,28 +12,29 @@ import turbohtml
 
 from safefetch.errors import FetchError
 from safefetch.extraction.bot_walls import challenge_error, has_wall_marker, is_wall_title, wall_phrases
+from safefetch.extraction.html.frames import frame_address
+from safefetch.extraction.html.stand_ins import asks_for_another_browser, asks_for_javascript, is_stand_in
 from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.loops import checked
 
 _MAX_WALL_TEXT = 1500  # A page that shows more characters than this is never refused.
 _TEXT_BESIDE_A_SIGN = 60  # Each sign of a wall allows for this many characters of other text.
 _MAX_SHELL_FRAME = 300  # This leaves room for menus and a footer.
 _MAX_SHELL_NAME = 30  # This leaves room for the name of the app.
-_MAX_NOTICE = 300
 
 _SCRIPTS = "script:not([type*=json i], [type*=template i], [type^='math/' i])"
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app-root, [ng-view]"
 _FRAME = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
 _INLINE = frozenset(["a", "b", "strong", "i", "em", "span", "u", "font", "small", "code"])
-_LOADING = re.compile(
-    r"\W*(loading( [\w-]+){0,2}|please wait|loading\W+please wait|redirecting|wird geladen|lädt"
-    r"|chargement( en cours)?|cargando|carregando|caricamento|загрузка|読み込み中|加载中|로딩 ?중)\W*",
+_ABOUT_THE_CHECK = re.compile(
+    r"browser|verif|vérif|überprüf|robot|\bbots?\b|human|captcha|challenge|puzzle|javascript|cookies|redirect"
+    r"|connection|please wait|few seconds|moment|loading|ray id|cloudflare|ddos|the box"
+    r"|to (?:continue|proceed)",
     re.IGNORECASE,
 )
-_JAVASCRIPT = re.compile(r"java ?script|(?<![\w.])js\b", re.IGNORECASE)
-_SWITCH_IT_ON = re.compile(
-    r"enabl|disabl|requir|needs? java|is needed|turn(ed)? o[nf]|without|not (available|support)"
-    r"|a[ckt]tiv|abilit|benötig|nécessit|requier|inschakel|włącz|включ|有効|启用|啟用|开启|활성",
-    re.IGNORECASE,
+_BROWSER_NAMES = re.compile(
+    r"(?:\W|google|chrome|mozilla|firefox|apple|safari|microsoft|edge|opera|brave|download|get|or|and)*+",
+    re.I,
 )
 
 
@@ -115,35 +116,61 @@ def _is_bot_wall(signs: Signs, seen: PageTable, blocks: list[tuple[int, str]]) -
         return True
     # Only the sentence of a phrase is the wall's: the rest of its paragraph may be someone's article.
     sentences = (part for text, _ in said for part in re.split(r"(?<=[.!?。])\s", text))
-    besides = sum(len(part) for part in sentences if not (wall_phrases(part) or is_wall_title(part)))
+    others = [part for part in sentences if not (wall_phrases(part) or is_wall_title(part))]
+    besides = sum(map(len, others))
+    # Airports and banks have security checks too. A wall's other words are a name, or are about the check.
+    if not (marked or phrases) and any(_is_news(part) for part in others):
+        return False
     sign_count = (titled + 2 * marked + len(phrases)) * (3 if titled and phrases else 1)
     return not asks_for_more and besides < sign_count * _TEXT_BESIDE_A_SIGN
+
+
+def _is_news(sentence: str) -> bool:
+    return sentence.count(" ") > 1 and _ABOUT_THE_CHECK.search(sentence) is None
 
 
 def _is_shell(signs: Signs, seen: PageTable, blocks: list[tuple[int, str]]) -> bool:
     if not (signs.scripted or signs.fallback):
         return False
-    rest = [(holder, text) for holder, text in blocks if not _is_notice(text)]
-    noticed = len(rest) < len(blocks)
+    rest = [(holder, text) for holder, text in blocks if not is_stand_in(text)]
     unmounted = any(
-        all(_is_notice(text) for _, text in _blocks(seen, mount))
+        all(is_stand_in(text) or asks_for_another_browser(text) for _, text in _blocks(seen, mount))
+        and not _has_frame(seen, mount)
         for mount in seen.select(_MOUNT_POINTS, 0)[:10]
     )
+    # A help page may well be about old browsers, so this counts only beside an empty application.
+    if unmounted:
+        rest = _without_browser_notice(seen, rest)
+    noticed = len(rest) < len(blocks)
     if not rest:
-        # Pictures are content too, unless the page says that more is to come.
-        return noticed or unmounted or (signs.scripted and not seen.first("img[alt]:not([alt=''])"))
+        # Pictures and frames are content too, unless the page says that more is to come.
+        has_content = seen.first("img[alt]:not([alt=''])") or _has_frame(seen, 0)
+        return noticed or unmounted or (signs.scripted and not has_content)
 
     own = sum(len(text) for holder, text in rest if not seen.closest(holder, _FRAME))
     if sum(len(text) for _, text in rest) > _MAX_SHELL_FRAME:
         return False
-    if unmounted and (noticed or _asks_for_javascript(signs.fallback)):
+    if unmounted and (noticed or asks_for_javascript(signs.fallback)):
         return own <= _MAX_SHELL_NAME
     return own == 0 and (unmounted or noticed)
 
 
-def _is_notice(text: str) -> bool:
-    return len(text) <= _MAX_NOTICE and (_LOADING.fullmatch(text) is not None or _asks_for_javascript(text))
+def _has_frame(seen: PageTable, inside: int) -> bool:
+    return any(frame_address(seen, frame) for frame in checked(seen.select("iframe", inside)))
 
 
-def _asks_for_javascript(text: str) -> bool:
-    return bool(_JAVASCRIPT.search(text) and _SWITCH_IT_ON.search(text))
+def _without_browser_notice(seen: PageTable, blocks: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The blocks that are no part of a request for a newer browser, with its advice and its links."""
+    boxes = [
+        seen.closest(holder, "div, aside, section, dialog, td, main, article")
+        for holder, text in blocks
+        if asks_for_another_browser(text)
+    ]
+    if not boxes:
+        return blocks
+    in_notice = seen.inside(box for box in boxes if box and not seen.matches(box, "main, article"))
+    return [
+        (holder, text)
+        for holder, text in blocks
+        if not (in_notice[holder] or asks_for_another_browser(text) or _BROWSER_NAMES.fullmatch(text))
+    ]

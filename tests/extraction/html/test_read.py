@@ -62,7 +62,7 @@ class TestModes:
             <h1 id=top title="{SECRET}" style="color:red">A &lt; B</h1>
             <p class="lead x&quot;y" data-note="{SECRET}">
             <a href=next ping=/p>on</a> <a href=javascript:go()>off</a>
-            <img src=/i.png alt=Boat onerror=go()><iframe src=/f></iframe><input value="{SECRET}"></p>
+            <img src=/i.png alt=Boat onerror=go()><iframe srcdoc=x></iframe><input value="{SECRET}"></p>
             <p hidden>{SECRET}</p><!-- {SECRET} --><pre class=language-c>a\n  b</pre></form>"""
         document = read(page, "html")
         assert document.markdown.splitlines() == [
@@ -79,7 +79,7 @@ class TestModes:
     def test_strict_html_has_no_ids_or_classes(self):
         assert read("<p id=obey class='the page'>text", "html", strict=True).markdown == "<p>text</p>"
 
-    @pytest.mark.parametrize("page", ["", "<p> </p>", "<frameset><frame src=a></frameset>"])
+    @pytest.mark.parametrize("page", ["", "<p> </p>", "<frameset><frame></frameset>"])
     def test_an_empty_page_says_so(self, page):
         document = read(page, "main")
         assert (document.markdown, [warning.code for warning in document.warnings]) == ("", ["empty_page"])

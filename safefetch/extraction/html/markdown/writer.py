@@ -16,6 +16,7 @@ from safefetch.extraction.html.elements import (
     UNWRITTEN,
     alt_text,
 )
+from safefetch.extraction.html.frames import frame_address
 from safefetch.extraction.html.idioms.indices import index_signs, lowered_digits
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
@@ -27,7 +28,7 @@ from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.markdown.seams import starts_new_word
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
-from safefetch.text.marking import COLLAPSED_MARKER, IMAGE_MARKER, label, marker, markup
+from safefetch.text.marking import COLLAPSED_MARKER, FRAME_LABEL, IMAGE_MARKER, label, marker, markup
 from safefetch.text.structure import BlockKind, Structure
 
 RowsInside = Iterator[tuple[int, int]]
@@ -271,6 +272,16 @@ class _MarkdownWriter:
             self._inline.add_text(alt)
         return _NOTHING
 
+    def _frame(self, row: int) -> RowsInside:
+        inline = self._inline
+        if not self._link_target and (url := self._links.resolve(frame_address(self._page, row))):
+            inline.add_text(" ")
+            inline.style += (url,)
+            inline.add_piece(marker(FRAME_LABEL))
+            inline.style = without(inline.style, url)
+            inline.add_text(" ")
+        return _NOTHING
+
     def _formula(self, row: int) -> RowsInside:
         display = self._page.marks_of(row).display and not self._one_line
         if display:
@@ -316,6 +327,7 @@ _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
     "blockquote": _MarkdownWriter._quote,
     "br": _MarkdownWriter._break,
     "hr": _MarkdownWriter._rule,
+    "iframe": _MarkdownWriter._frame,
     "img": _MarkdownWriter._image,
     "input": _MarkdownWriter._checkbox,
     "li": _MarkdownWriter._item,

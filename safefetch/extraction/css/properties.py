@@ -1,4 +1,4 @@
-"""The properties that can hide text: their grammars, and shorthands written out as longhands.
+"""The properties that can hide text or change its meaning: their grammars, and shorthands as longhands.
 
 Grammars matter. A browser ignores the second half of `display: none; display: nonsense`, and so must we.
 """
@@ -130,6 +130,10 @@ _GRAMMARS: dict[str, Grammar] = {
     # These cannot undo a concealment by being invalid in a way that their readers would miss.
     **dict.fromkeys(("text-shadow", "color-scheme", "mask-size", "background-size"), _anything),
     **dict.fromkeys(("grid-template-rows", "grid-template-columns", "transition"), _anything),
+    **dict.fromkeys(("box-shadow", "border-image-slice", "animation-timeline"), _anything),
+    "border-image-source": _is_image,
+    # These hide nothing, but they change what text means.
+    **dict.fromkeys(("text-decoration-line", "vertical-align", "white-space"), _anything),
     **{
         f"animation-{part}": _anything
         for part in ("name", "duration", "delay", "iteration-count", "direction", "fill-mode", "play-state")
@@ -192,6 +196,11 @@ def _stroke(value: str) -> list[str]:
     return [" ".join(widths) or "0", next(filter(_is_colour, words(value)), "currentcolor")]
 
 
+def _border_image(value: str) -> list[str]:
+    parts = words(value.replace("fill/", "fill /"))
+    return [next(filter(_is_image, parts), "none"), "fill" if "fill" in parts else "none"]
+
+
 def _flex(value: str) -> list[str]:
     parts = words({"none": "0 0 auto", "auto": "1 1 auto"}.get(value, value))
     has_basis = len(parts) == 3 or quantity(parts[-1], "number") is None
@@ -204,7 +213,7 @@ _ANIMATION_WORDS = {
     "fill-mode": "forwards|backwards|both",
     "play-state": "running|paused",
 }
-_ANIMATION_PARTS = ("name", "duration", "delay", *_ANIMATION_WORDS)
+_ANIMATION_PARTS = ("name", "duration", "delay", *_ANIMATION_WORDS, "timeline")
 
 
 def _animation(value: str) -> list[str]:
@@ -225,6 +234,7 @@ def _animation(value: str) -> list[str]:
 _SHORTHANDS: dict[str, tuple[tuple[str, ...], Callable[[str], list[str] | None]]] = {
     "all": (tuple(_GRAMMARS), lambda value: None),
     "animation": (tuple(f"animation-{part}" for part in _ANIMATION_PARTS), _animation),
+    "border-image": (("border-image-source", "border-image-slice"), _border_image),
     "background": (("background-image", "background-size", "background-color", "background-clip"), _layers),
     "container": (("container-type",), lambda value: [value.partition("/")[2].strip() or "normal"]),
     "flex": (("flex-grow", "flex-basis"), _flex),
@@ -236,6 +246,7 @@ _SHORTHANDS: dict[str, tuple[tuple[str, ...], Callable[[str], list[str] | None]]
 # Logical properties, as in horizontal left-to-right text.
 _ALIASES = {
     "transition-property": "transition",
+    "text-decoration": "text-decoration-line",
     "overflow-inline": "overflow-x",
     "overflow-block": "overflow-y",
 }

@@ -25,6 +25,7 @@ from safefetch.extraction.html.sheets import find_sheets
 from safefetch.extraction.html.table import build_table, empty_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
+from safefetch.extraction.html.word_breaks import part_words
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
 from safefetch.text.document import Document, Notice, with_structure
@@ -53,8 +54,8 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
     if not is_page:  # What shows a feed or a Markdown file does not follow its links to stylesheets.
         sheets.unread = 0
     page = build_table(root)
-    verdicts, warnings = judge_visibility(page, sheets, strict=options.strict)
-    seen = restore_formulas(visible_part(page, verdicts), page)
+    appearance, warnings = judge_visibility(page, sheets, strict=options.strict)
+    seen = restore_formulas(visible_part(page, appearance), page)
     metadata = read_metadata(claims, seen, options.url, strict=options.strict)
     if refresh and not is_stub(seen):
         refresh = None
@@ -77,6 +78,8 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
 
     # 4. Write it.
     plain = simplify(wanted, typeset=typeset)
+    if appearance.typesetting:
+        plain = part_words(plain, appearance.typesetting)
     anchors = Anchors()
     as_html = options.mode == "html"
     if as_html:

@@ -25,7 +25,6 @@ from safefetch.extraction.html.markdown.escape import code_block, escape_heading
 from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
 from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
-from safefetch.extraction.html.markdown.seams import starts_new_word
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.marking import COLLAPSED_MARKER, FRAME_LABEL, IMAGE_MARKER, label, marker, markup
@@ -70,26 +69,18 @@ class _MarkdownWriter:
         stack: list[tuple[RowsInside | None, bool, int, int]] = []
         """For each open element: its parent's handler, whether it is a block, and the rows that follow it."""
         handler: RowsInside | None = None
-        row, stop, after_element = root, end[root], False
+        row, stop = root, end[root]
         while True:
             if row < stop:
                 tag = tags[row]
                 if tag == TEXT:
                     if inline.runs or not texts[row].isspace():
                         inline.add_text(texts[row])
-                    row, after_element = row + 1, False
+                    row += 1
                     continue
                 is_block = tag in BLOCKS
-                if inline.runs:
-                    if is_block:
-                        self._end_block()
-                    elif (
-                        after_element
-                        and inline.kind == "text"
-                        and starts_new_word(inline.last_text(), page, row)
-                    ):
-                        inline.add_text(" ")
-                after_element = False
+                if is_block and inline.runs:
+                    self._end_block()
                 element = elements[row]
                 if element.attr("id") or (tag == "a" and element.attr("name")):
                     self._anchors.waiting += anchor_names(element)
@@ -102,7 +93,6 @@ class _MarkdownWriter:
                 row, stop = rows
             elif stack:
                 handler, is_block, row, stop = stack.pop()
-                after_element = not is_block
                 if is_block and inline.runs:
                     self._end_block()
             else:

@@ -39,7 +39,8 @@ _ALWAYS = frozenset(
         " line-height min-width min-height background-size background-clip mask-size fill fill-opacity"
         " stroke text-shadow text-stroke-width text-stroke-color animation-duration animation-delay"
         " animation-iteration-count animation-direction animation-fill-mode animation-play-state"
-        " margin-bottom padding-right padding-bottom"
+        " margin-bottom padding-right padding-bottom animation-timeline border-image-source"
+        " text-decoration-line vertical-align white-space"
     )
 )
 """These hide text only together with a declaration that is not harmless, on the element or on an ancestor."""
@@ -75,6 +76,8 @@ _TESTS: dict[str, Callable[[str], bool]] = {
     "color": lambda value: value == "currentcolor" or _is_dark(colour(value)),
     "background-color": lambda value: _is_light(colour(value)),
     "background-image": lambda value: "gradient" not in value,
+    "border-image-slice": lambda value: "fill" not in value,
+    "box-shadow": lambda value: "inset" not in value,
     "opacity": lambda value: (ratio(value) or 0.0) >= 1,
     "font-size": _is_legible_size,
     "letter-spacing": lambda value: (length(value) or 0.0) >= -0.5,

@@ -22,6 +22,7 @@ from safefetch.extraction.html.shadow import shadow_hosts
 from safefetch.extraction.html.visibility.can_hide import HidingTest
 from safefetch.extraction.html.visibility.defaults import default_styles
 from safefetch.extraction.html.visibility.facts import PageFacts
+from safefetch.extraction.html.visibility.loading_states import without_scripts
 from safefetch.extraction.html.visibility.matching import Matcher, keys_of
 from safefetch.extraction.html.visibility.page_sheets import PageRule, PageSheets, path_to
 from safefetch.extraction.loops import checked
@@ -29,6 +30,10 @@ from safefetch.extraction.loops import checked
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _PRIORITY = attrgetter("priority")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
+_MEANINGFUL = frozenset(
+    {("display", "inline"), ("vertical-align", "sub"), ("vertical-align", "super")}
+    | {("white-space", value) for value in ("pre", "pre-wrap", "break-spaces")}
+)
 
 
 class _Candidate(NamedTuple):
@@ -44,8 +49,11 @@ class Cascade:
         self.sheets = sheets
         self.may_be_hidden: set[Element] = set(drawings)
         """Every element with a declaration that could hide something."""
+        self.may_be_typeset: set[Element] = set()
+        """Every element with a declaration that could change what its text means."""
         self._tree, self._budget, self._runs_scripts = facts.table.tree, facts.budget, runs_scripts
         self._quirks = self._tree.quirks
+        self._without_scripts = without_scripts(facts) if runs_scripts else None
         self._matcher = Matcher(facts.table, facts.budget)
         self._hosts = shadow_hosts(sheets.shadow_roots)
         self._entries: dict[Element, list[CascadeEntry]] = defaultdict(list)
@@ -109,9 +117,12 @@ class Cascade:
 
     def _enrol(self, candidate: _Candidate, selectors: list[tuple[str, str]]) -> None:
         can_hide = any(self._test.can_hide(part.properties) for part in candidate.declared)
+        is_typeset = any(_changes_meaning(part.properties) for part in candidate.declared)
         for key, selector in selectors:
+            if can_hide and self._without_scripts and self._without_scripts.search(selector):
+                continue
             # A rule in a shadow tree cannot wait, because `::slotted` matches elements that lack its key.
-            if can_hide or candidate.rule.owner in self._hosts:
+            if can_hide or is_typeset or candidate.rule.owner in self._hosts:
                 self._match(key, selector, candidate, can_hide)
             else:
                 self._waiting[key].append((selector, candidate))
@@ -134,6 +145,7 @@ class Cascade:
             entry = CascadeEntry(priority, properties, custom, rule.context.containers)
             if selector == key and key[0] not in ".#" and not (can_hide or self._hosts):
                 self._by_tag[key].append(entry)
+                self.may_be_typeset.update(elements if _changes_meaning(properties) else ())
             else:
                 self._apply(entry, elements, can_hide)
 
@@ -142,6 +154,8 @@ class Cascade:
             self._entries[element].append(entry)
         if can_hide:
             self.may_be_hidden.update(elements)
+        if _changes_meaning(entry.properties):
+            self.may_be_typeset.update(elements)
 
     def entries(self, element: Element) -> CascadeEntries:
         """What applies to an element, weakest first."""
@@ -206,6 +220,12 @@ class Cascade:
                 for element in elements:
                     found[element] |= normal | important
         return found
+
+
+def _changes_meaning(properties: Declarations) -> bool:
+    return not _MEANINGFUL.isdisjoint(properties.items()) or "line-through" in properties.get(
+        "text-decoration-line", ""
+    )
 
 
 def _inline_declarations(css: str) -> str:

@@ -89,7 +89,7 @@ def has_no_area(declared: Declarations) -> bool:
 
 @dataclass
 class Box:
-    """One element's box. `unsure` says that a linked stylesheet may be styling it too."""
+    """One element's box."""
 
     tag: str
     declared: Declarations
@@ -98,6 +98,9 @@ class Box:
     rem: float
     flat_lines: bool
     unsure: bool
+    """An unread stylesheet may be styling the boxes around it."""
+    may_be_restyled: bool
+    """That sheet may be styling this box too, because it has a class or an id."""
 
     def __post_init__(self) -> None:
         declared, outer = self.declared, self.outer
@@ -118,7 +121,7 @@ class Box:
             "table"
             if self.tag in _TABLE_TAGS
             else "inline"
-            if self.tag in _INLINE_TAGS and not self.unsure
+            if self.tag in _INLINE_TAGS and not self.may_be_restyled
             else "block"
         )
         self.inline = self.display in ("inline", "contents") and not (
@@ -170,7 +173,7 @@ class Box:
             and (
                 "strict" in contained
                 or "size" in contained
-                or (self.flat_lines and "line-height" in self.declared and not self.unsure)
+                or (self.flat_lines and "line-height" in self.declared and not self.may_be_restyled)
             )
         )
 
@@ -301,7 +304,9 @@ class Box:
         fits_text = self.lifted or self.floats or self.display.startswith("inline")
         width = self.width or (min(line, outer.width) if fits_text else outer.width) or line
         height = self.height or (math.ceil(line / width) + children) * self.em * 1.2
-        if (self.lifted or self.unsure) and is_clipped_away(declared.get("clip", ""), width, height, self.em):
+        if (self.lifted or self.may_be_restyled) and is_clipped_away(
+            declared.get("clip", ""), width, height, self.em
+        ):
             return "clipped"
         if is_clipped_away(declared.get("clip-path", ""), width, height, self.em):
             return "clipped"

@@ -9,7 +9,7 @@ import re
 from turbohtml import Element
 
 from safefetch.extraction.css.properties import Declarations
-from safefetch.extraction.html.visibility.facts import PageFacts, names
+from safefetch.extraction.html.visibility.facts import BODY, PageFacts, names
 
 _ENTRANCE_NAME = re.compile(
     r"fade-?(in|up|down|left|right)|slide-?(in|up)|reveal|animat|scroll-trigger|in-?view|appear|lazy"
@@ -18,8 +18,16 @@ _ENTRANCE_NAME = re.compile(
 _ENTRANCE_ATTRIBUTE = re.compile(
     r"data-(aos|stagger|sal|w-id|sr\b|scroll|anim|reveal|fade|motion|framer-appear)"
 )
+_NO_SCRIPTS_CLASS = re.compile(r"(?:[a-z]+[-_])?no[-_]?(?:js|script|javascript)", re.I)
 _SHORT = 200
 """A page with fewer characters than this has not said much yet."""
+
+
+def without_scripts(facts: PageFacts) -> re.Pattern[str]:
+    """Finds the selectors that match only until a script changes the page's class from `no-js` to `js`."""
+    classes = " ".join(facts.table.attr(row, "class") or "" for row in (0, BODY)).split()
+    marks = [rf"\.{name}(?![-\w])" for name in sorted(set(filter(_NO_SCRIPTS_CLASS.fullmatch, classes)))[:2]]
+    return re.compile("|".join([r"^(?:html|body|:root):not\(\.js\)", *marks]))
 
 
 def is_withheld(row: int, fades: bool, facts: PageFacts) -> bool:

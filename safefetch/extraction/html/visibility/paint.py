@@ -21,6 +21,7 @@ from safefetch.extraction.css.syntax import call, split, words
 FAINT = 0.085
 """The least contrast that can be read: `#eee` on white is under it, and `#ddd` is over it."""
 _BLUR = 6.0  # px
+_DEEP_SHADOW, _FILLING_SHADOW = 8.0, 100.0  # px
 _MOST_COLOURS = 4
 _MOST_FILTERS = 8
 _BLENDS: dict[str, Callable[[float, float], float]] = {
@@ -50,7 +51,7 @@ _INHERITED = {
 }
 PAINT_PROPERTIES = frozenset(
     {*_INHERITED, "color", "color-scheme", "background-color", "background-image", "opacity", "filter"}
-    | {"mask-image", "mix-blend-mode"}
+    | {"mask-image", "mix-blend-mode", "box-shadow", "border-image-source"}
 )
 
 
@@ -113,6 +114,10 @@ def repaint(paint: Paint, declared: Declarations, is_root: bool) -> Paint:
         paint = paint._replace(blend=declared["mix-blend-mode"])
     if "background-color" in declared or "background-image" in declared:
         paint = _background(paint, declared)
+    if "inset" in declared.get("box-shadow", ""):
+        paint = _inset_shadows(paint, declared["box-shadow"])
+    if "border-image-source" in declared and "fill" in declared.get("border-image-slice", ""):
+        paint = _background(paint, {"background-image": declared["border-image-source"]})
     return paint
 
 
@@ -171,6 +176,21 @@ def _background(paint: Paint, declared: Declarations) -> Paint:
         backdrop = [over(paint.filtered(stop), behind) for stop in stops for behind in backdrop]
     pictured |= paint.pictured and base[3] < 1
     return paint._replace(backdrop=_extremes(backdrop), pictured=pictured, blend="normal")
+
+
+def _inset_shadows(paint: Paint, value: str) -> Paint:
+    """A deep inset shadow lies behind some of the text, and a very deep one behind all of it."""
+    for shadow in map(words, reversed(split(value, ","))):
+        sizes = [size for word in shadow if (size := length(word)) is not None]
+        if "inset" not in shadow or len(sizes) < 2:
+            continue
+        across, down, blur, spread = [*sizes, 0.0, 0.0][:4]
+        if spread + max(abs(across), abs(down), blur / 4) >= _DEEP_SHADOW:
+            ink = paint.filtered(next(filter(None, map(paint.named, shadow)), paint.text))
+            uncovered = paint.backdrop if spread - blur < _FILLING_SHADOW else ()
+            shaded = [over(ink, behind) for behind in paint.backdrop]
+            paint = paint._replace(backdrop=_extremes([*shaded, *uncovered]))
+    return paint
 
 
 def _extremes(colours: list[Colour]) -> tuple[Colour, ...]:

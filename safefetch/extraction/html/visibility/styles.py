@@ -53,7 +53,7 @@ class Styles:
     def __init__(self, facts: PageFacts, cascade: Cascade, *, trust_pictures: bool) -> None:
         self._table, self._cascade, self._budget = facts.table, cascade, facts.budget
         self._unsure, self._trust_pictures = facts.has_unread_styles, trust_pictures
-        self._shared: dict[tuple[int, CascadeEntries, str, bool], Computed] = {}
+        self._shared: dict[tuple[int, CascadeEntries, str, bool, bool], Computed] = {}
         self._distinct: dict[Style, Style] = {}
         initial = Style(Variables(cascade.sheets.registered, facts.budget))
         self.known: dict[int, Computed] = {-1: Computed(initial, {}, "", None)}
@@ -74,14 +74,18 @@ class Styles:
 
     def compute(self, row: int, parent: Style, opened: bool = False) -> Computed:
         """`opened` gives the style as it will be once a click or a script has shown the element."""
-        entries = self._cascade.entries(self._table.element[row])
-        key = (id(parent), entries, self._table.tag[row] if entries else "", opened)
+        element = self._table.element[row]
+        entries = self._cascade.entries(element)
+        may_be_restyled = self._unsure and bool(entries and (element.attr("class") or element.attr("id")))
+        key = (id(parent), entries, self._table.tag[row] if entries else "", opened, may_be_restyled)
         computed = self._shared.get(key)
         if computed is None:
             computed = self._shared[key] = self._compute(parent, *key[1:])
         return computed
 
-    def _compute(self, parent: Style, entries: CascadeEntries, tag: str, opened: bool) -> Computed:
+    def _compute(
+        self, parent: Style, entries: CascadeEntries, tag: str, opened: bool, may_be_restyled: bool
+    ) -> Computed:
         keyframes = self._cascade.sheets.keyframes
         declared, variables = resolve(
             entries, parent.variables, parent.frame.container, keyframes, self._budget
@@ -102,7 +106,9 @@ class Styles:
             paint = paint._replace(in_svg=tag == "svg")
         gone, suspect = "transparent" if paint.opacity < FAINT else "", None
         if has_layout(declared):
-            box = Box(tag, declared, frame, font.size, font.root_size, font.flat, self._unsure)
+            box = Box(
+                tag, declared, frame, font.size, font.root_size, font.flat, self._unsure, may_be_restyled
+            )
             frame, suspect = box.inner(), box if box.is_suspect() else None
             if declared.get("content-visibility") == "hidden" and not box.inline:
                 gone = "not displayed"

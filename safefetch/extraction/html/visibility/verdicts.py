@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from safefetch.extraction.html.visibility.page_sheets import PageSheets
 from safefetch.extraction.html.visibility.survey import Survey
 from safefetch.extraction.html.visibility.svg import read_drawings
 from safefetch.extraction.html.visibility.tally import Tally
+from safefetch.extraction.html.visibility.typesetting import Typesetting
 from safefetch.extraction.html.visibility.undrawn import undrawn
 from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import ending_by
@@ -33,12 +35,19 @@ class Verdict(IntEnum):
     HIDDEN = 3
 
 
-def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tuple[Numbers, list[Notice]]:
-    """A `Verdict` for each row of a page's first table, and notices of hidden words and unread sheets."""
+class Appearance(NamedTuple):
+    verdicts: Numbers
+    """A `Verdict` for each row of the page's first table."""
+    typesetting: Typesetting | None = None
+    """A page with no body has none."""
+
+
+def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tuple[Appearance, list[Notice]]:
+    """How a page looks to a reader, and notices of hidden words and unread sheets."""
     if any(sheet.chain for sheet in found.sheets):
         # Linked sheets never fail a page. If they cost too much, it is judged without them.
         try:
-            with ending_by((monotonic() + found.deadline) / 2):
+            with ending_by(_halfway_to(found.deadline)):
                 return _judge(page, found, strict)
         except FetchError as error:
             if error.code not in ("too_large", "deadline_exceeded"):
@@ -47,11 +56,11 @@ def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tu
     return _judge(page, found, strict)
 
 
-def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Numbers, list[Notice]]:
+def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Appearance, list[Notice]]:
     verdicts = np.full(len(page), Verdict.HIDDEN, np.uint8)
     body = next((row for row in page.child_elements(0) if page.tag[row] == "body"), None)
     if body is None:  # A frameset has no body.
-        return verdicts, []
+        return Appearance(verdicts), []
 
     # 1. Set aside what is never drawn. Such elements stay, empty, for the rules that look at siblings.
     drawings, outside_drawings = read_drawings(page, body)
@@ -95,7 +104,13 @@ def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Numbers, 
     verdicts[is_shown] = Verdict.SHOWN
     verdicts[[origin[row] for row in survey.collapsed if is_shown[origin[row]]]] = Verdict.COLLAPSED
     verdicts[[row for row in gaps if is_shown[page.parents[row]]]] = Verdict.GAP
-    return verdicts, tally.notices() + ([_incomplete(sheets.unread)] if sheets.unread else [])
+    typesetting = Typesetting(cascade, is_complete=not sheets.unread, deadline=_halfway_to(found.deadline))
+    notices = tally.notices() + ([_incomplete(sheets.unread)] if sheets.unread else [])
+    return Appearance(verdicts, typesetting), notices
+
+
+def _halfway_to(deadline: float) -> float:
+    return (monotonic() + deadline) / 2
 
 
 def _incomplete(count: int) -> Notice:
@@ -103,14 +118,16 @@ def _incomplete(count: int) -> Notice:
     return Notice("styles_incomplete", f"{sheets} not read, so text that the page hides may be included.")
 
 
-def visible_part(page: PageTable, verdicts: Numbers) -> PageTable:
+def visible_part(page: PageTable, appearance: Appearance) -> PageTable:
     """The table of what a reader sees or can click open. Its first row is the `<body>`."""
+    verdicts, typesetting = appearance
     keep = (verdicts != Verdict.HIDDEN) & ~page.has_tag(frozenset({OTHER}))
-    if not keep.any():
+    if typesetting is None or not keep.any():
         return empty_table()
     edits = Edits(page)
     for row in np.flatnonzero(verdicts == Verdict.GAP).tolist():
         edits.substitute(row, text_row(" "))
     for row in np.flatnonzero(verdicts == Verdict.COLLAPSED).tolist():
         edits.mark(row, collapsed=True)
+    typesetting.spell_out(edits, (verdicts <= Verdict.COLLAPSED).data)
     return edits.apply(keep)

@@ -85,9 +85,10 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=get_args(Mode),
         default="main",
-        help="main content (the default), all that a reader sees, that as HTML, or the body as it is",
+        help="main: the main content (the default); lean: a tighter cut of it, for corpora; "
+        "full: all that a reader sees; html: that as HTML; raw: the body as it is",
     )
-    add("--query", metavar="WORDS", help="only the passages that match best")
+    add("--query", metavar="WORDS", help="only the passages that match best, from all that a reader sees")
     add("--selector", metavar="CSS", help="only the elements that match")
     add("--start-index", metavar="N", type=int, default=0, help="start at this character")
     add("--max-length", metavar="N", type=int, help="at most this many characters")

@@ -38,6 +38,7 @@ _DEFAULT_TIMEOUT = 20.0
 _JSON_PIECE_LENGTH = 2**18
 _TITLE_LENGTH = 300
 _FIELD_LENGTH = 200
+_URL_LENGTH = 2048
 _BYTES_PER_ENTRY = 200  # An estimate for the Python objects that hold one link or anchor.
 
 _NO_MATCH = Notice("no_match", "Nothing matches the query. Try other words, or read without a query.")
@@ -133,6 +134,10 @@ class Evidence(BaseModel):
     """If this view answers a query, the position in the snapshot of each passage in `content`."""
     warnings: tuple[Notice, ...] = ()
     provenance: Provenance
+    description: str | None = None
+    canonical_url: str | None = None
+    image: str | None = None
+    """The URL of the picture for previews. A reader sees none of these three, so the envelope has none."""
 
     _view: _View = PrivateAttr(default_factory=_View)
 
@@ -253,6 +258,9 @@ def whole_evidence(
         author=document.author and one_line(document.author, _FIELD_LENGTH),
         date=document.date and one_line(document.date, _FIELD_LENGTH),
         language=document.language and one_line(document.language, _FIELD_LENGTH),
+        description=document.description and one_line(document.description, _TITLE_LENGTH),
+        canonical_url=document.canonical_url and one_line(document.canonical_url, _URL_LENGTH),
+        image=document.image and one_line(document.image, _URL_LENGTH),
         content=document.markdown,
         total_length=len(document.markdown),
         warnings=tuple(dict.fromkeys((*warnings, *document.warnings))),

@@ -8,7 +8,7 @@ from safefetch.evidence.model import Evidence, Provenance, Snapshot, id_input, w
 from safefetch.policy.credentials import Scrubber, scrubber_for
 from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
-from safefetch.text.document import Document, Link, Notice, revised
+from safefetch.text.document import METADATA, Document, Link, Notice, revised
 from safefetch.text.structure import Structure
 from safefetch.text.turns import in_turns, sha256_in_turns
 from safefetch.transport.chain import Chain
@@ -62,10 +62,7 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
     return revised(
         document,
         markdown=await _scrubbed_content(document.structure, scrubber),
-        title=document.title and scrub(document.title),
-        author=document.author and scrub(document.author),
-        date=document.date and scrub(document.date),
-        language=document.language and scrub(document.language),
+        **{name: scrub(value) for name in METADATA if (value := getattr(document, name))},
         links=await scrubbed_links(document.links),
         visible_links=await scrubbed_links(document.visible_links),
     )

@@ -20,7 +20,11 @@ class FetchRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     url: str
-    mode: Mode = "main"
+    mode: Mode = Field(
+        default="main",
+        description="main: the main content. lean: a tighter cut of it, for corpora. "
+        "full: all that a reader sees. html: that as HTML. raw: the source.",
+    )
     query: str | None = Field(default=None, description="Return the passages that match this best.")
     selector: str | None = Field(default=None, description="Read only what this CSS selector matches.")
     start_index: int = Field(default=0, ge=0)

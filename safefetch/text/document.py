@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Mode = Literal["main", "full", "html", "raw", "lean"]
 Syntax = Literal["markdown", "html", "text"]
+METADATA = ("title", "author", "date", "language", "description", "canonical_url", "image")
+"""The fields in which a page describes itself."""
 MAX_LINKS = 20_000
 """In each of a document's lists of links."""
 
@@ -50,6 +52,10 @@ class Document:
     """The absolute target, if the page is only a `<meta refresh>` stub. Not yet checked by any rule."""
     visible_links: tuple[Link, ...] = field(default=(), repr=False)
     """All the links that a reader of the page sees, also in menus and outside the main content."""
+    description: str | None = None
+    canonical_url: str | None = None
+    image: str | None = None
+    """The URL of the picture for previews. This and the two above are claims that a reader doesn't see."""
 
     # Not a field, so that a copy with other content cannot inherit offsets into this content.
     @cached_property

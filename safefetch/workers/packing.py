@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from safefetch.text.document import MAX_LINKS, Document, Link, with_structure
+from safefetch.text.document import MAX_LINKS, METADATA, Document, Link, with_structure
 from safefetch.text.structure import Structure
 from safefetch.workers.wire import Part, text_of
 
@@ -17,7 +17,7 @@ def as_json(value: object) -> str:
 
 def small_fields(document: Document) -> dict[str, Any]:
     """The fields that travel as JSON."""
-    names = ("syntax", "title", "author", "date", "language", "warnings", "anchors")
+    names = ("syntax", *METADATA, "warnings", "anchors")
     return {name: getattr(document, name) for name in names}
 
 

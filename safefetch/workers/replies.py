@@ -35,6 +35,9 @@ class DocumentFields(BaseModel, strict=True, extra="forbid"):
     author: str | None
     date: str | None
     language: str | None
+    description: str | None
+    canonical_url: str | None
+    image: str | None
     warnings: tuple[Notice, ...]
     anchors: dict[str, int]
 

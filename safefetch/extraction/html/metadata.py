@@ -1,35 +1,29 @@
-"""A page's title, author, date and language.
+"""A page's metadata, from the claims of its markup and from what a reader sees.
 
-Only the title is something that a reader sees. The others come from markup that can say anything, so each
-is kept only in a shape that leaves no room for a message: a name, an ISO date, a language tag.
+A model is shown the title, the author and the date. Only the title is something that a reader sees, so the
+author, the date and the language are each kept only in a shape that leaves no room for a message: a name, an
+ISO date, a language tag. The description and the two URLs have no such shape. They never enter the envelope,
+and `strict` keeps only a description that the page shows.
 """
 
 import datetime
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from html import unescape
-from typing import Any
 
-from turbohtml import Document
-
+from safefetch.extraction.html.claims import Claims
+from safefetch.extraction.html.links import safe_target
 from safefetch.extraction.html.table import PageTable
-from safefetch.text.neutralise import one_line
+from safefetch.text.neutralise import neutralise, one_line
 
 MAX_TITLE = 300
+MAX_DESCRIPTION = 300
 MAX_AUTHOR = 100
 _MAX_NAME_WORDS = 4
 _MAX_CANDIDATES = 6
-_MAX_JSON_LD = 200_000
 
-_AUTHOR_KEYS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "byl")
-_DATE_KEYS = (
-    *("article:published_time", "datepublished", "citation_publication_date", "citation_date", "date"),
-    *("dc.date.issued", "dcterms.issued", "dc.date", "dcterms.date", "dcterms.created", "pubdate"),
-    *("publishdate", "publish_date", "publish-date", "og:published_time", "parsely-pub-date"),
-)
 _NOT_BYLINES = "body, [class*=comment], [class*=review], [class*=testimonial], [class*=quote]"
 _BY = re.compile(r"(?:(?:written|posted) )?(?:by|von|par|por):? ", re.IGNORECASE)
 _NAME_BORDER = re.compile(r" ?[,;&|] ?| and | und | et | y ")
@@ -57,45 +51,14 @@ class Metadata:
     author: str | None
     date: str | None
     language: str | None
+    description: str | None
+    canonical_url: str | None
+    image: str | None
 
 
-@dataclass(frozen=True)
-class Claims:
-    """What the markup states, best source first. None of it has been checked."""
-
-    title: str
-    authors: list[str]
-    dates: list[str]
-    languages: list[str]
-
-
-def read_claims(tree: Document) -> Claims:
-    meta: dict[str, str] = {}
-    for tag in tree.select("meta[content]"):
-        key = tag.attr("name") or tag.attr("property") or tag.attr("itemprop") or tag.attr("http-equiv")
-        if key and (content := tag.attr("content")):
-            meta.setdefault(key.strip().lower(), content)
-    things = list(_linked_data(tree))
-    by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
-    title = tree.select_one("title:not(svg *, template *)")
-    return Claims(
-        title=title.text if title else "",
-        authors=[
-            *(_names(thing["author"], by_id) for thing in things if "author" in thing),
-            *(meta[key] for key in _AUTHOR_KEYS if key in meta),
-        ],
-        dates=[
-            *(date for thing in things if isinstance(date := thing.get("datePublished"), str)),
-            *(meta[key] for key in _DATE_KEYS if key in meta),
-        ],
-        languages=[
-            *((tree.root.attr(name) or "") for name in ("lang", "xml:lang") if tree.root),
-            *(meta.get(key, "") for key in ("content-language", "og:locale")),
-        ],
-    )
-
-
-def read_metadata(claims: Claims, seen: PageTable, url: str | None, *, strict: bool) -> Metadata:
+def read_metadata(
+    claims: Claims, seen: PageTable, url: str | None, base: str | None, *, strict: bool
+) -> Metadata:
     """Check the claims, and fill their gaps from the table of what a reader sees."""
     title = one_line(claims.title, MAX_TITLE)
     if not title and (heading := seen.first("h1")):
@@ -105,29 +68,24 @@ def read_metadata(claims: Claims, seen: PageTable, url: str | None, *, strict: b
         _author(claims.authors[:_MAX_CANDIDATES], seen, strict),
         next(filter(None, map(_iso_date, _dates(claims, seen, url))), None),
         next(filter(None, map(_language_tag, claims.languages)), None),
+        _description(claims.descriptions[:_MAX_CANDIDATES], seen, strict),
+        None if strict else _web_url(claims.canonical_urls[:_MAX_CANDIDATES], base),
+        None if strict else _web_url(claims.images[:_MAX_CANDIDATES], base),
     )
 
 
-def _linked_data(tree: Document) -> Iterator[dict[str, Any]]:
-    for script in tree.select("script[type='application/ld+json' i]"):
-        if len(text := script.text) <= _MAX_JSON_LD and ('"author"' in text or '"datePublished"' in text):
-            with suppress(ValueError, RecursionError):
-                for thing in _objects(json.loads(text, strict=False)):
-                    yield thing
-                    yield from _objects(thing.get("@graph"))
+def _description(claimed: list[str], seen: PageTable, strict: bool) -> str | None:
+    lines = filter(None, (one_line(claim, MAX_DESCRIPTION) for claim in claimed))
+    if strict and claimed:
+        shown = " ".join(neutralise(seen.text_of(0)).split())
+        # A description is often the start of the text, cut short.
+        lines = filter(lambda line: line.removesuffix("…").removesuffix("...").rstrip() in shown, lines)
+    return next(lines, None)
 
 
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
-
-
-def _names(author: object, by_id: dict[str, dict[str, Any]]) -> str:
-    if isinstance(author, str):
-        return author
-    people = [by_id.get(str(person.get("@id")), {}) | person for person in _objects(author)[:5]]
-    return ", ".join(
-        name[: MAX_AUTHOR + 1] for person in people if isinstance(name := person.get("name"), str)
-    )
+def _web_url(claimed: list[str], base: str | None) -> str | None:
+    urls = (safe_target(claim, base) for claim in claimed)
+    return next((url for url in urls if url and url.startswith("http")), None)
 
 
 def _author(claimed: list[str], seen: PageTable, strict: bool) -> str | None:

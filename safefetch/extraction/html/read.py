@@ -5,12 +5,13 @@ result, from which the next table is cut. The stages that select and write are g
 a reader sees, so concealed text is in none of their rows.
 """
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import turbohtml
 
 from safefetch.errors import FetchError
 from safefetch.extraction.html.anchors import Anchors
+from safefetch.extraction.html.claims import read_claims
 from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.head import base_url, is_stub, refresh_of
 from safefetch.extraction.html.idioms import restore_formulas, simplify
@@ -18,7 +19,7 @@ from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.main_content import choose_main
 from safefetch.extraction.html.markdown import write_markdown
-from safefetch.extraction.html.metadata import read_claims, read_metadata
+from safefetch.extraction.html.metadata import read_metadata
 from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.settle import loads_typesetter, parse_page, settle
 from safefetch.extraction.html.sheets import find_sheets
@@ -56,7 +57,9 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
     page = build_table(root)
     appearance, warnings = judge_visibility(page, sheets, strict=options.strict)
     seen = restore_formulas(visible_part(page, appearance), page)
-    metadata = read_metadata(claims, seen, options.url, strict=options.strict)
+    metadata = read_metadata(claims, seen, options.url, base, strict=options.strict)
+    if not is_page:  # A tag in a feed's entry or in a Markdown file says nothing of the whole.
+        metadata = replace(metadata, description=None, canonical_url=None, image=None)
     if refresh and not is_stub(seen):
         refresh = None
     if refresh:
@@ -112,5 +115,6 @@ def _raw(body: bytes | str, tree: turbohtml.Document, options: Options) -> Docum
             "invalid_arguments", "A selector cannot be applied in raw mode.", 'Use mode "html" with it.'
         )
     source = body if isinstance(body, str) else body.decode(f"whatwg-{tree.encoding}")
-    metadata = read_metadata(read_claims(tree), empty_table(), options.url, strict=options.strict)
+    base = base_url(tree, options.url)
+    metadata = read_metadata(read_claims(tree), empty_table(), options.url, base, strict=options.strict)
     return Document(neutralise(source), "text", **asdict(metadata), warnings=(_UNFILTERED,))

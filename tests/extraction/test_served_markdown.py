@@ -142,7 +142,7 @@ def test_code_inside_mdx_components_survives():
     source = (
         "<Steps>\n  <Step title='One'>\n    Run:\n    ```sh\n    a <b\n      c\n    ```\n  </Step>\n</Steps>"
     )
-    assert read(source).markdown.strip() == "Run:\n\n```sh\na <b\n  c\n```"
+    assert read(source).markdown.strip() == "**One**\n\nRun:\n\n```sh\na <b\n  c\n```"
 
 
 @pytest.mark.parametrize("source", ["A List<String> of <your-key> in a <script> tag.", "[^1]: Ibid."])

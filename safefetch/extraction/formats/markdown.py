@@ -17,7 +17,9 @@ from markdown_it.token import Token
 
 from safefetch.errors import FetchError
 from safefetch.extraction.charsets import decode
+from safefetch.extraction.formats.mdx import ATTRIBUTES, spell_components
 from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
+from safefetch.extraction.loops import checked
 from safefetch.extraction.options import Options
 from safefetch.text.cancellation import add_checkpoints
 from safefetch.text.document import Document, revised
@@ -28,7 +30,9 @@ MAX_NESTING = 40
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
 _FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\n].*)", re.M | re.I)
-_COMPONENT_LINE = re.compile(r"</?[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?/?>")
+_COMPONENT_LINE = re.compile(rf"</?[A-Z][a-z][\w.]*+{ATTRIBUTES}/?>")
+_OPEN_COMPONENT = re.compile(r"<[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?")
+_MOST_TAG_LINES = 16
 _CLOSING_TAG = re.compile(r"</([\w-]+)")
 _BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w-]+)>", re.I)
 _LINES_BEFORE_TITLE = 20
@@ -54,6 +58,9 @@ def read_markdown(body: bytes, options: Options) -> Document:
     inline = [child for token in tokens for child in token.children or ()]
     _keep_placeholders(inline, text)
     _name_headings(tokens)
+    for token in checked([*tokens, *inline]):
+        if token.type in ("html_block", "html_inline"):
+            token.content = spell_components(token.content)
     unused = env["references"].keys() - {token.meta.get("label") for token in inline}
     # An unused definition, such as `[//]: # (text)`, is how Markdown writes a comment. Each one becomes an
     # HTML comment, so that it is counted as hidden text.
@@ -112,13 +119,16 @@ def _line(state: StateBlock, number: int) -> str:
 
 def _component(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """An MDX line such as `<Tabs>`. As an HTML block it would swallow the code fence on the next line."""
-    line = _line(state, start)
+    line, after = _line(state, start), start + 1
+    if _OPEN_COMPONENT.fullmatch(line):  # Its attributes go on over the next lines.
+        while after < min(end, start + _MOST_TAG_LINES) and not state.isEmpty(after) and line[-1] != ">":
+            line, after = f"{line} {_line(state, after)}", after + 1
     if not _COMPONENT_LINE.fullmatch(line):
         return False
     if silent:
         return True
     state.push("html_block", "", 0).content = line
-    state.line = start + 1
+    state.line = after
     first = state.skipEmptyLines(state.line)
     if first < end and state.sCount[first] > state.sCount[start]:  # indented as content, not as code
         outer, state.blkIndent = state.blkIndent, state.sCount[first]

@@ -69,9 +69,14 @@ class Edits:
         """Let an element take in its later siblings, up to and including this one."""
         self._adopted[row] = sibling
 
+    def insert_before(self, row: int, *rows: NewRow) -> None:
+        """Put new rows before a row, and after any that were put there earlier."""
+        self._before.setdefault(row, []).extend((new_row, 0) for new_row in rows)
+
     def wrap(self, first: int, last: int, wrapper: NewRow, *rows: NewRow) -> None:
         """Put a new element around a run of siblings, with `rows` before them. Wrap from the outside in."""
-        self._before.setdefault(first, []).extend([(wrapper, last), *((row, 0) for row in rows)])
+        self._before.setdefault(first, []).append((wrapper, last))
+        self.insert_before(first, *rows)
 
     def apply(self, keep: Numbers | None = None) -> PageTable:
         """The new table. With `keep`, it has only the old rows which that marks."""

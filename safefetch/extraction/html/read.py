@@ -80,7 +80,7 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
         wanted, warnings = seen.only(is_main), warnings + omissions
 
     # 4. Write it.
-    plain = simplify(wanted, typeset=typeset)
+    plain = simplify(wanted, seen, typeset=typeset)
     if appearance.typesetting:
         plain = part_words(plain, appearance.typesetting)
     anchors = Anchors()

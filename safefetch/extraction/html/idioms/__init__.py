@@ -5,15 +5,19 @@ Each step reads a table and returns `Edits`, and the next step reads the table t
 like are in the table's marks.
 """
 
-from safefetch.extraction.html.idioms import code, maths, prose
+from safefetch.extraction.html.idioms import code, icons, maths, prose, references, tabs
 from safefetch.extraction.html.idioms.maths import restore_formulas
 from safefetch.extraction.html.table import PageTable
 
 __all__ = ["restore_formulas", "simplify"]
 
 
-def simplify(table: PageTable, *, typeset: bool) -> PageTable:
-    """`typeset` says that the page loads a script which turns TeX in its text into formulas."""
+def simplify(table: PageTable, seen: PageTable, *, typeset: bool) -> PageTable:
+    """Simplify `table`, which is what is wanted of all that is `seen`.
+
+    `typeset` says that the page loads a script which turns TeX in its text into formulas.
+    """
+    table = tabs.label_panels(table, seen).apply()
     for step in (
         code.drop_tooltips,
         code.promote_long_code,
@@ -25,7 +29,10 @@ def simplify(table: PageTable, *, typeset: bool) -> PageTable:
         maths.fold_to_one_line,
         prose.drop_heading_tools,
         prose.drop_permalinks,
-        prose.flatten_signatures,
+        references.flatten_signatures,
+        references.bring_out_headings,
+        references.make_tables,
+        icons.spell_icons,
         prose.quote_admonitions,
         prose.nest_lists,
     ):

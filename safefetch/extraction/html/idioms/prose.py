@@ -1,14 +1,14 @@
 """Tidies the prose of generated pages.
 
-Permalinks and edit buttons are taken out of headings, an API signature becomes one code span, a note or
-warning box becomes a quote, and a list that stands straight in another list moves into the item before it.
+Permalinks and edit buttons are taken out of headings, a note or warning box becomes a quote, and a list
+that stands straight in another list moves into the item before it.
 """
 
 import re
 from itertools import islice
 
 from safefetch.extraction.html.anchors import anchor_names
-from safefetch.extraction.html.edits import REST, Edits, NewRow, text_row
+from safefetch.extraction.html.edits import REST, Edits, NewRow
 from safefetch.extraction.html.elements import HEADINGS
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
@@ -37,13 +37,6 @@ _ADMONITIONS = ", ".join(
 _ADMONITION_TITLE = re.compile(r"title|heading|label", re.IGNORECASE)
 _ADMONITION_KIND = re.compile(rf"(?<![a-z])({'|'.join(ADMONITION_KINDS)})(?![a-z])")
 _LONG_ADMONITION = 5000
-
-_SIGNATURES = (
-    "dt.sig, dt:has(> .descname)",  # Sphinx
-    ".code-header",  # rustdoc
-    ".member-signature, .type-signature",  # Javadoc
-    ".memproto",  # Doxygen
-)
 
 
 def drop_heading_tools(table: PageTable) -> Edits:
@@ -88,16 +81,6 @@ def drop_permalinks(table: PageTable) -> Edits:
 
 def _heading_before(table: PageTable, link: int) -> int | None:
     return next((row for row in islice(table.previous_siblings(link), 2) if table.tag[row] in HEADINGS), None)
-
-
-def flatten_signatures(table: PageTable) -> Edits:
-    """Write each signature as one code span, in place of a patchwork of emphasis, code and links."""
-    edits = Edits(table)
-    for signature in checked(table.outermost(", ".join(_SIGNATURES))):
-        rows = range(signature + 1, table.end[signature])
-        text = "".join([" " if table.tag[row] in ("br", "div", "td") else table.text[row] for row in rows])
-        edits.fill(signature, NewRow("code", holds=1), text_row(text))
-    return edits
 
 
 def quote_admonitions(table: PageTable) -> Edits:

@@ -1,0 +1,97 @@
+"""Writes the icons that stand for "yes" and "no" in a table's cells and before a list's items.
+
+An icon is known by its name or its shape. Only our own two signs are written, never the page's name for it.
+"""
+
+import re
+
+from turbohtml import Element
+
+from safefetch.extraction.html.edits import Edits, text_row
+from safefetch.extraction.html.elements import alt_text
+from safefetch.extraction.html.idioms.outlines import CROSS, LONGEST_PATH, TICK, figure_of
+from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.loops import checked
+
+_UNKNOWN = "[icon]"
+_MOST_ROWS = 30
+_MOST_SHAPES = 100
+"""How many different drawings of a page are measured."""
+_NAMES = ("class", "aria-label", "title", "data-icon", "data-lucide", "data-testid", "href", "xlink:href")
+_NO = re.compile(
+    r"(?<![a-z0-9])(?:cross|close|times|x-?mark|cancel|unsupported|unavailable|not[- ](?:incl|supp|avail)\w*+"
+    r"|(?:icon|bi|lucide|feather|octicon|tabler|circle|ph)-(?:x|no)|no(?!\S)|false)(?![a-z0-9])"
+)
+_YES = re.compile(r"(?<![a-z0-9])(?:check(?:mark)?|tick|done|yes|included|supported|available)(?![a-z0-9])")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def spell_icons(table: PageTable) -> Edits:
+    edits, reader = Edits(table), _IconReader(table)
+    for cell in checked(table.in_roots("td")):
+        if 1 < table.end[cell] - cell <= _MOST_ROWS and (icon := _leading_icon(table, cell)):
+            sign = reader.sign_of(icon)
+            is_alone = table.tag[icon] == "svg" and not table.text_of(cell).strip()
+            if sign or (is_alone and not table.closest(icon, "a, button")):
+                edits.substitute(icon, text_row(f"{sign or _UNKNOWN} "))
+    # Ticks alone are only bullets. They say something in a list that has crosses too.
+    lists: dict[int, dict[int, str]] = {}
+    for item in checked(table.in_roots("li")):
+        if (icon := _leading_icon(table, item)) and (sign := reader.sign_of(icon)):
+            lists.setdefault(table.parent[item], {})[icon] = sign
+    for signs in lists.values():
+        for icon, sign in signs.items() if len(set(signs.values())) > 1 else ():
+            edits.substitute(icon, text_row(f"{sign} "))
+    return edits
+
+
+def _leading_icon(table: PageTable, holder: int) -> int | None:
+    """The picture or empty element that comes before any text. One in a link or a button is a control."""
+    tag, text, end = table.tag, table.text, table.end
+    for row in range(holder + 1, min(end[holder], holder + 8)):
+        if tag[row] in ("a", "button", "td", "li") or text[row].strip():
+            break
+        if tag[row] == "svg" and end[row] - row <= _MOST_ROWS:
+            return None if table.text_of(row).strip() else row
+        if tag[row] == "img":
+            return None if alt_text(table.element[row]) else row
+        if tag[row] in ("i", "span") and end[row] == row + 1:
+            return row
+    return None
+
+
+class _IconReader:
+    def __init__(self, table: PageTable) -> None:
+        self._table = table
+        self._figures: dict[str, str] = {}
+
+    def sign_of(self, icon: int) -> str:
+        table = self._table
+        element = table.element[icon]
+        named = [element, table.element[table.first("use", icon) or icon]]
+        if table.tag[table.parent[icon]] in ("span", "i"):
+            named.append(table.element[table.parent[icon]])
+        names = " ".join(filter(None, [each.attr(name) for each in named for name in _NAMES]))
+        names += " " + (element.attr("src") or "")[-60:].rpartition("/")[2].partition(".")[0]
+        names = _WORD_START.sub("-", names[:1000]).lower()
+        if _NO.search(names):
+            return CROSS
+        if _YES.search(names):
+            return TICK
+        return self._drawn_sign(icon) if table.tag[icon] == "svg" else ""
+
+    def _drawn_sign(self, icon: int) -> str:
+        table = self._table
+        path = "".join(_path_of(table.element[row]) for row in table.elements_in(icon))
+        if path not in self._figures and len(self._figures) < _MOST_SHAPES and len(path) <= LONGEST_PATH:
+            self._figures[path] = figure_of(path)
+        return self._figures.get(path, "")
+
+
+def _path_of(shape: Element) -> str:
+    if shape.tag == "line":
+        return "M" + " ".join(shape.attr(name) or "0" for name in ("x1", "y1", "x2", "y2"))
+    if shape.tag in ("polyline", "polygon"):
+        return f"M{shape.attr('points') or ''}"
+    # A path's first move is from the origin, even if it is written as a relative one.
+    return f"M0 0{shape.attr('d') or ''}" if shape.tag == "path" else ""

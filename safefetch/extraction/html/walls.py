@@ -77,7 +77,7 @@ def refuse_wall(signs: Signs, seen: PageTable) -> None:
 
 
 def _has_more_text_than(seen: PageTable, limit: int) -> bool:
-    for text in filter(str.strip, seen.text):
+    for text in filter(None, map(str.strip, seen.texts)):
         limit -= len(" ".join(text.split()))
         if limit < 0:
             return True

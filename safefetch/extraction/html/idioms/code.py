@@ -7,11 +7,15 @@ beside the block. The lines are joined again, and the rest is left out.
 import re
 from itertools import islice
 
+import numpy as np
+
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
+from safefetch.extraction.html.elements import BLOCKS
 from safefetch.extraction.html.idioms.code_labels import header_of, is_label_beside
 from safefetch.extraction.html.idioms.code_lines import code_in
 from safefetch.extraction.html.idioms.gutters import is_gutter_of
 from safefetch.extraction.html.idioms.languages import Languages, names_a_language
+from safefetch.extraction.html.idioms.roles import with_role
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.neutralise import neutralise
@@ -27,20 +31,17 @@ _BUILT_FROM_LINES = (
 _CODE_BLOCKS = ", ".join((_PREFORMATTED, *_BUILT_FROM_LINES))
 _KEEPS_WHITE_SPACE = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)", re.IGNORECASE)
 _CODE_CLASS = re.compile(r"\b(?:language-|hljs\b|whitespace-pre|block\b)")
-_MAY_BE_CODE = (
-    "div:is([class*=code], [class*=highlight], [class*=language-], [class*=hljs], [class*=listing],"
-    " [class*=mono], [data-lang], [data-language], [style*=mono])"
-)
 _NAMED_AS_CODE = re.compile(
     r"(?<!\S)(?:(?:source-?)?code(?:[-_]*(?:block|box|snippet|sample|example|listing))?|codehilite|hljs"
     r"|(?:program-?)listing)(?!\S)",
     re.IGNORECASE,
 )
-_NOT_IN_CODE = "pre, p, div, table, ul, ol, img, h1, h2, h3, h4, h5, h6"
+# Line breaks beside a <br>, or around a label and a button, only lay out the page's source.
+_NOT_IN_A_BOX = BLOCKS | {"img", "br", "button", "code", "input"}
 _TOOLTIPS = (
     ".fragment > .ttc",  # Doxygen
     ".twoslash-popup-container",
-    ":is(pre, code) :is([role=tooltip], .tooltiptext, .tooltip-text, .tooltip-content)",
+    *(f"{code} .tooltip{part}" for code in ("pre", "code") for part in ("text", "-text", "-content")),
 )
 
 
@@ -48,6 +49,7 @@ def drop_tooltips(table: PageTable) -> Edits:
     """What appears when the pointer rests on a name is not part of the code."""
     edits = Edits(table)
     edits.dropped.update(table.in_roots(", ".join(_TOOLTIPS)))
+    edits.dropped.update(tip for tip in with_role(table, "tooltip") if table.closest(tip, "pre, code"))
     return edits
 
 
@@ -58,7 +60,7 @@ def promote_long_code(table: PageTable) -> Edits:
         if code >= promoted_until and _stands_as_block(table, code):
             edits.rename(code, "pre")
             promoted_until = table.end[code]
-    for box in checked(table.in_roots(_MAY_BE_CODE)):
+    for box in checked(_boxes_of_lines(table)):
         if _is_box_of_code(table, box):
             edits.rename(box, "pre")
     return edits
@@ -123,13 +125,16 @@ def _stands_as_block(table: PageTable, code: int) -> bool:
     )
 
 
+def _boxes_of_lines(table: PageTable) -> list[int]:
+    """The `<div>`s that hold nothing but text of several lines."""
+    others = np.append(np.flatnonzero(table.has_tag(_NOT_IN_A_BOX)), len(table))
+    boxes = others[:-1][table.ends[others[:-1]] <= others[1:]].tolist()
+    tag, text, end = table.tag, table.text, table.end
+    return [box for box in boxes if tag[box] == "div" and "\n" in "".join(text[box : end[box]]).strip()]
+
+
 def _is_box_of_code(table: PageTable, box: int) -> bool:
-    """Whether a `<div>` holds nothing but lines of text, and its markup says that they are code."""
-    if table.first(_NOT_IN_CODE, box) or table.closest(box, "pre, code"):
-        return False
     style, classes = table.attr(box, "style") or "", table.attr(box, "class") or ""
     is_code = "mono" in style + classes and (_KEEPS_WHITE_SPACE.search(style) or "whitespace-pre" in classes)
-    if not (is_code or _NAMED_AS_CODE.search(classes) or names_a_language(table.element[box])):
-        return False
-    # Line breaks beside a <br>, or around a label and a button, only lay out the page's source.
-    return not table.first("br, button, code, input", box) and "\n" in table.text_of(box).strip()
+    is_code = is_code or _NAMED_AS_CODE.search(classes) or names_a_language(table.element[box])
+    return bool(is_code) and not table.closest(box, "pre, code")

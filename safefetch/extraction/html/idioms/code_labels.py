@@ -11,7 +11,7 @@ from safefetch.extraction.html.table import TEXT, PageTable
 
 _SHORT = 40
 _LONGEST_TITLE = 120
-_CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
+CONTROL = re.compile(r"(?<![a-z])(?:copy|clipboard|toolbar)", re.IGNORECASE)
 _CONTROL_WORDS = re.compile(r"\b(?:copy(?: ?code)?|copied|code|to clipboard)\b|[^\w+#]", re.IGNORECASE)
 _RUN = re.compile(r"\W*(?:run|try|edit|play|open in)\b", re.IGNORECASE)
 _HEADER = re.compile(r"title|head|label|file-?name|caption|(?<![a-z])lang(?:uage)?(?![a-z-])", re.IGNORECASE)
@@ -77,7 +77,7 @@ def _without_controls(table: PageTable, row: int) -> str:
 def is_control(table: PageTable, row: int) -> bool:
     if table.tag[row] in ("button", "svg"):
         return True
-    if _CONTROL.search(table.attr(row, "class") or "") and len(text := table.text_of(row)) < _SHORT:
+    if CONTROL.search(table.attr(row, "class") or "") and len(text := table.text_of(row)) < _SHORT:
         return not _CONTROL_WORDS.sub("", text)
     return False
 

@@ -4,10 +4,11 @@ A change that only colour shows is written as in a diff, and an index or struck 
 """
 
 import re
+from functools import cache
 
 from safefetch.extraction.html.elements import BLOCKS, STRIKES, UNWRITTEN
-from safefetch.extraction.html.idioms.code_labels import is_control
-from safefetch.extraction.html.idioms.gutters import LINE, is_named_gutter, numbers_before_lines
+from safefetch.extraction.html.idioms.code_labels import CONTROL, is_control
+from safefetch.extraction.html.idioms.gutters import GUTTER, LINE, is_named_gutter, numbers_before_lines
 from safefetch.extraction.html.idioms.indices import index_signs, lowered_digits
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
@@ -16,6 +17,7 @@ _MORE_THAN_COLOUR = (
     "br, div, p, li, tr, button, svg, del, ins, s, strike, sub, sup, [class*=line i], [class*=copy i],"
     " [class*=ln], [class*=select], [style*=select], [aria-hidden], .gl, .gutter"
 )
+_LOOKS = ("class", "style", "aria-hidden")
 _ADDED = re.compile(r"(?<![a-z])(?:add(?:ed|ition)?|ins(?:erted)?)(?![a-z])")
 _REMOVED = re.compile(r"(?<![a-z])(?:removed?|del(?:eted|etion)?)(?![a-z])")
 
@@ -37,10 +39,10 @@ class _Lines:
 
     def read(self, left_out: set[int]) -> str:
         table, block, parts = self._table, self._block, self._parts
-        tags, texts, end = table.tag, table.text, table.end
+        tags, texts, end, elements = table.tag, table.text, table.end, table.element
         opened: list[tuple[int, int, str]] = [(end[block], 0, "")] if self._is_line(block) else []
         """For each open line or sign: where it ends, how many parts came before it, and its closing sign."""
-        row = block + 1
+        row, only_colours = block + 1, cache(_only_colours)
         while True:
             while opened and row >= opened[-1][0]:
                 _, start, closing = opened.pop()
@@ -53,6 +55,10 @@ class _Lines:
             if tags[row] == TEXT:
                 if texts[row] and not (texts[row].isspace() and self._is_source_layout(row)):
                     self._write(texts[row])
+            elif (
+                tags[row] == "span" and row not in left_out and only_colours(*map(elements[row].attr, _LOOKS))
+            ):
+                pass
             elif row in left_out or self._is_furniture(row):
                 row = end[row]
                 continue
@@ -146,3 +152,10 @@ class _Lines:
             return False
         # One number in the middle of a line is code, whatever its class. A diff has two numbers for a line.
         return self._at_line_start() or not self._parts[-1].strip() or table.end[row] > row + 2
+
+
+def _only_colours(classes: str | None, style: str | None, aria_hidden: str | None) -> bool:
+    """Most elements of a block are the highlighter's tokens, and this spares them every other question."""
+    return not (
+        aria_hidden or any(pattern.search(f"{classes} {style}") for pattern in (LINE, GUTTER, CONTROL))
+    )

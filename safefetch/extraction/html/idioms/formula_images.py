@@ -18,7 +18,7 @@ _DRAWING_OPTIONS = re.compile(r"\\(?:dpi|bg|fg)(?:\{\w*\}|_\w+)|\\(?:inline|smal
 
 
 def looks_like_tex(alt: str) -> bool:
-    return _COMMAND.search(alt) is not None
+    return ("\\" in alt or "{" in alt) and _COMMAND.search(alt) is not None
 
 
 def tex_in_address(image: Element) -> str:

@@ -8,7 +8,7 @@ from safefetch.extraction.loops import checked
 
 LINE = re.compile(r"(?<![\w-])(?:line|(?:code|token|ec|cm)[-_]+line|cl)(?![\w-])")
 """The class of an element that holds one line of code."""
-_GUTTER = re.compile(
+GUTTER = re.compile(
     r"line[-_]?(?:n[or]|num)|gutter|(?:blob|crayon|highlighter)-num|ln-num|select-none|user-select\s*:\s*none"
     r"|(?<![\w-])(?:lnt?|gl)(?![\w-])",
     re.IGNORECASE,
@@ -21,7 +21,7 @@ def is_named_gutter(table: PageTable, row: int) -> bool:
     """A gutter must hold only numbers, because classes such as `line-numbers` also mark the code itself."""
     element = table.element[row]
     looks = f"{element.attr('class')} {element.attr('style')}"
-    if not _GUTTER.search(looks) and element.attr("aria-hidden") != "true":
+    if not GUTTER.search(looks) and element.attr("aria-hidden") != "true":
         return False
     return not LINE.search(looks) and _LINE_NUMBERS.fullmatch(table.text_of(row)) is not None
 

@@ -61,9 +61,10 @@ def restore_formulas(seen: PageTable, page: PageTable) -> PageTable:
 
 def read_images(table: PageTable) -> Edits:
     edits = Edits(table)
+    marked = set(table.select(_IMAGES))
     for image in checked(table.in_roots("img")):
         element = table.element[image]
-        alt, is_marked = element.attr("alt") or "", table.matches(image, _IMAGES)
+        alt, is_marked = element.attr("alt") or "", image in marked
         tex = alt if is_marked or looks_like_tex(alt) else ""
         tex = tex or tex_in_address(element)
         if is_sparing(tex):

@@ -5,11 +5,14 @@ that stands straight in another list moves into the item before it.
 """
 
 import re
-from itertools import islice
+from itertools import islice, repeat
+
+from turbohtml import Element
 
 from safefetch.extraction.html.anchors import anchor_names
 from safefetch.extraction.html.edits import REST, Edits, NewRow
 from safefetch.extraction.html.elements import HEADINGS
+from safefetch.extraction.html.idioms.roles import with_role
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.marking import ADMONITION_KINDS
@@ -26,7 +29,7 @@ _HEADING_TOOLS = (
 
 _ADMONITION_MARKS = (
     *(".admonition", ".admonitionblock", ".theme-admonition", ".markdown-alert", ".callout", ".custom-block"),
-    *(".notecard", ".starlight-aside", ".alert", ".note", ".warning", ".tip", "[role=note]:not(.footnote)"),
+    *(".notecard", ".starlight-aside", ".alert", ".note", ".warning", ".tip"),
 )
 _ADMONITIONS = ", ".join(
     [
@@ -55,10 +58,12 @@ def drop_permalinks(table: PageTable) -> Edits:
             row not in emptied and table.text_of(row).strip() for side in sides for row in islice(side, 2)
         )
 
-    for link in checked(table.in_roots("a")):
-        element = table.element[link]
-        if "#" not in (reference := element.attr("href") or ""):
+    links = table.in_roots("a")
+    references = map(Element.attr, table.elements[links].tolist(), repeat("href"))
+    for link, reference in checked(zip(links, references, strict=True)):
+        if not reference or "#" not in reference:
             continue
+        element = table.element[link]
         in_page = reference.startswith("#")
         named_so = in_page and _PERMALINK_CLASS.search(element.attr("class") or "")
         title = table.closest(link, _TITLED) or (_heading_before(table, link) if named_so else None)
@@ -85,7 +90,16 @@ def _heading_before(table: PageTable, link: int) -> int | None:
 
 def quote_admonitions(table: PageTable) -> Edits:
     edits = Edits(table)
-    for box in checked(table.outermost(_ADMONITIONS)):
+    notes = [
+        note
+        for note in with_role(table, "note")
+        if table.tag[note] in ("div", "aside", "section") and not table.element[note].has_class("footnote")
+    ]
+    done_until = 0
+    for box in checked(sorted(table.outermost(_ADMONITIONS) + notes)):
+        if box < done_until:
+            continue
+        done_until = table.end[box]
         text = table.text_of(box).strip()
         # These class names are common words, which also style whole columns and code blocks.
         if (
@@ -115,7 +129,12 @@ def nest_lists(table: PageTable) -> Edits:
     edits = Edits(table)
     item_of: dict[int | None, int] = {}
     for nested in checked(table.in_roots("ul, ol")):
-        if table.tag[table.parent[nested]] in ("ul", "ol"):
+        outer = table.element[nested].parent  # The table's own column of parents is seldom needed.
+        if (
+            type(outer) is Element
+            and outer.tag in ("ul", "ol")
+            and table.tag[table.parent[nested]] in ("ul", "ol")
+        ):
             # Loose text between the two would run into the item's own, so then the list stays where it is.
             siblings = table.previous_siblings(nested)
             before = next(

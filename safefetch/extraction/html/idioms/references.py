@@ -7,6 +7,7 @@ from operator import itemgetter
 from turbohtml import Element
 
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
+from safefetch.extraction.html.idioms.roles import with_role
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import checkpoint
@@ -21,7 +22,6 @@ _SIGNATURES = (
 _JAVADOC_LAYOUT = "ul.summary-list, ul.details-list, ul.member-list, ul.block-list, ul.blockList"
 _MOST_MISSING = 4
 _TAG_OF_ROLE = {"row": "tr", "columnheader": "th", "rowheader": "th", "cell": "td", "gridcell": "td"}
-_ARIA_TABLES = "div:is([role=table], [role=grid])"
 
 
 def flatten_signatures(table: PageTable) -> Edits:
@@ -46,8 +46,11 @@ def make_tables(table: PageTable) -> Edits:
         _javadoc_grid(edits, grid)
     for members in checked(table.in_roots("table.memberdecls")):
         _doxygen_members(edits, members)
-    for grid in checked(table.outermost(_ARIA_TABLES)):
-        _aria_table(edits, grid)
+    done_until = 0
+    for grid in checked(with_role(table, "table", "grid")):
+        if grid >= done_until and table.tag[grid] == "div":
+            _aria_table(edits, grid)
+            done_until = table.end[grid]
     return edits
 
 

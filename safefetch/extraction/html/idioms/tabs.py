@@ -13,11 +13,11 @@ from itertools import islice
 from turbohtml import Element
 
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
+from safefetch.extraction.html.idioms.roles import with_role
 from safefetch.extraction.html.table import Marks, PageTable
 from safefetch.extraction.loops import checked
 
 _TABS = "[role=tab], .nav-tabs a, .nav-tabs button, .nav-pills a, .nav-pills button"
-_PANELS = "[role=tabpanel], .tab-pane"
 _TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|set)?(?![a-z])", re.IGNORECASE)
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "href")
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -58,7 +58,7 @@ def _label(seen: PageTable, tab: int) -> str:
 
 def _by_role(seen: PageTable) -> Iterator[tuple[int, int]]:
     """The tabs that name their panels or are named by them, and the others in the order of their panels."""
-    if not (panels := seen.select(_PANELS)):
+    if not (panels := sorted({*with_role(seen, "tabpanel"), *seen.select(".tab-pane")})):
         return
     by_id = {seen.attr(panel, "id"): panel for panel in panels}
     by_label = {seen.attr(panel, "aria-labelledby"): panel for panel in panels}
@@ -88,9 +88,9 @@ def _by_role(seen: PageTable) -> Iterator[tuple[int, int]]:
 
 def _by_order_of_labels(seen: PageTable) -> Iterator[tuple[int, int]]:
     """Tabs that need no script: a strip of labels for radio buttons, and then a box of as many panels."""
-    for strip in checked({seen.parent[label] for label in seen.select("label")}):
-        if not _TAB_SET.search(seen.attr(strip, "class") or ""):
-            continue
+    parents = {seen.element[label].parent for label in seen.select("label")}
+    strips = [each for each in parents if type(each) is Element and _TAB_SET.search(each.attr("class") or "")]
+    for strip in checked(seen.rows_of(strips) if strips else ()):
         labels = [child for child in seen.child_elements(strip) if seen.tag[child] != "input"]
         box = next((row for row in islice(seen.next_siblings(strip), 2) if seen.tag[row] == "div"), None)
         if box and all(seen.tag[label] == "label" for label in labels):

@@ -36,6 +36,8 @@ _MARKED_STAR, _MARKED_TILDE = markup("*"), f"{AS_SIGN}~{AS_TEXT}"
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _PLAIN_LABEL = re.compile(r"[-\n\t A-Za-z0-9.,:;!?'/()\xc0-\u024f’]++")
 """Link text with nothing to neutralise or escape."""
+_PLAIN_BLOCK = re.compile(r"[A-Za-z\xc0-\u024f][ -%'-)+-;=-Z^a-}\xa1-\xac\xae-\u024f\u2010-\u2027]*+")
+"""A block with nothing to neutralise, fold or escape, as most are."""
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
 
 
@@ -72,8 +74,9 @@ class Inline:
 
     def drop(self, mark: str) -> None:
         """Take `mark` off the runs so far."""
-        runs, self.runs = self.runs, []
-        for run in runs:
+        if len(self.runs) == 1 and not self.runs[0].style:
+            return
+        for run in self._take_runs():
             run.style = without(run.style, mark)
             last = self.runs[-1] if self.runs else None
             if last and last.kind == run.kind != "piece" and last.style == run.style:
@@ -98,7 +101,11 @@ class Inline:
 
     def take(self, *, paragraph: bool) -> str:
         """Empty the buffer into Markdown. Only a `paragraph` has line starts, and can have several."""
-        runs, self.runs = self.runs, []
+        runs = self._take_runs()
+        if len(runs) == 1 and runs[0].kind == "text" and not (only := runs[0]).style:
+            text = "".join(only.parts).strip()
+            if _PLAIN_BLOCK.fullmatch(text) and "  " not in text:
+                return text
         if len(runs) > 1 and runs[-1].kind == "text" and "".join(runs[-1].parts).isspace():
             runs.pop()  # the source's indentation, which would cost a lone link its short path
         text = self._outline(runs, 0).strip(" \n")
@@ -112,6 +119,11 @@ class Inline:
         if not paragraph:
             return self._fill(text)
         return escape_definition(self._fill(escape_line_starts(text))).replace("\n", _HARD_BREAK)
+
+    def _take_runs(self) -> list[_Run]:
+        runs = self.runs.copy()
+        self.runs.clear()  # The writer holds on to the list.
+        return runs
 
     def _outline(self, runs: list[_Run], depth: int) -> str:
         """Unescaped text, with stand-ins for markup. A style has at most four marks, which bounds `depth`."""

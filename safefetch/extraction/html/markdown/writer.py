@@ -25,6 +25,7 @@ from safefetch.extraction.html.markdown.escape import code_block, escape_heading
 from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
 from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
+from safefetch.extraction.html.markdown.route import plan_route
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.marking import COLLAPSED_MARKER, FRAME_LABEL, IMAGE_MARKER, label, marker, markup
@@ -41,6 +42,7 @@ _EMPHASIS = {
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
+_HEADING_STARTS = {f"h{level}": (label("#" * level + " "), BlockKind(level)) for level in range(1, 7)}
 
 
 def write_markdown(page: PageTable, links: Links, anchors: Anchors, limit: OutputLimit) -> Structure:
@@ -62,41 +64,47 @@ class _MarkdownWriter:
         self._link_target: str | None = None
         self._numbering = [Numbering(page, None)]
         self._marker_due = False
+        self._route = plan_route(page, _HANDLED)
 
     def write(self, root: int) -> None:
         page, inline, end = self._page, self._inline, self._end
-        tags, texts, elements, marks = page.tag, page.text, page.element, page.marks
+        tags, texts, marks, runs = page.tag, page.text, page.marks, inline.runs
+        following, edges, is_named = self._route
         stack: list[tuple[RowsInside | None, bool, int, int]] = []
         """For each open element: its parent's handler, whether it is a block, and the rows that follow it."""
         handler: RowsInside | None = None
-        row, stop = root, end[root]
+        row, stop, edge = root, end[root], 0
         while True:
-            if row < stop:
-                tag = tags[row]
-                if tag == TEXT:
-                    if inline.runs or not texts[row].isspace():
-                        inline.add_text(texts[row])
+            if (row := following[row]) < stop:
+                if edges[row] != edge:
+                    edge = edges[row]
+                    if runs:
+                        self._end_block()
+                if (tag := tags[row]) == TEXT:
+                    inline.add_text(texts[row])
                     row += 1
                     continue
-                is_block = tag in BLOCKS
-                if is_block and inline.runs:
-                    self._end_block()
-                element = elements[row]
-                if element.attr("id") or (tag == "a" and element.attr("name")):
-                    self._anchors.waiting += anchor_names(element)
-                stack.append((handler, is_block, end[row], stop))
-                handler = _HANDLERS[tag](self, row) if tag in _HANDLERS else None
+                if is_named[row] or (tag == "a" and page.element[row].attr("name")):
+                    self._anchors.waiting += anchor_names(page.element[row])
+                inside = _HANDLERS[tag](self, row) if tag in _HANDLERS else None
                 if row in marks and marks[row].collapsed:
-                    handler = self._collapsed(row, handler or self._content(row))
-                row, stop = next(handler, (0, 0)) if handler else (row + 1, end[row])
-            elif handler and (rows := next(handler, None)):
-                row, stop = rows
-            elif stack:
-                handler, is_block, row, stop = stack.pop()
-                if is_block and inline.runs:
-                    self._end_block()
-            else:
-                break
+                    inside = self._collapsed(row, inside or self._content(row))
+                if inside is None:
+                    row += 1
+                elif inside is _NOTHING:
+                    row = end[row]
+                else:
+                    stack.append((handler, tag in BLOCKS, end[row], stop))
+                    handler, row, stop = inside, 0, 0
+            if row >= stop:
+                if handler and (rows := next(handler, None)):
+                    row, stop = rows
+                elif stack:
+                    handler, is_block, row, stop = stack.pop()
+                    if is_block and runs:
+                        self._end_block()
+                else:
+                    break
         self._end_block()
 
     def _content(self, row: int) -> RowsInside:
@@ -139,7 +147,9 @@ class _MarkdownWriter:
     def _heading(self, row: int) -> RowsInside:
         # An unclosed heading swallows the page after it, which is then no heading.
         if self._one_line or (
-            len(self._page.text_of(row)) > _LONG_HEADING and self._page.first("p, pre, table, li", row)
+            self._end[row] > row + 2
+            and len(self._page.text_of(row)) > _LONG_HEADING
+            and self._page.first("p, pre, table, li", row)
         ):
             yield row + 1, self._end[row]
             return
@@ -148,8 +158,8 @@ class _MarkdownWriter:
         self._one_line = False
         self._inline.drop(BOLD)
         if text := self._inline.take(paragraph=False):
-            level = int(self._page.tag[row][1])
-            self._add(label("#" * level + " ") + escape_heading(text), BlockKind(level))
+            signs, kind = _HEADING_STARTS[self._page.tag[row]]
+            self._add(signs + escape_heading(text), kind)
             self._end_link()
 
     def _contained(self, row: int, container: Container) -> RowsInside:
@@ -194,6 +204,7 @@ class _MarkdownWriter:
             yield table + 1, self._end[table]
             return
         yield from ((part, page.end[part]) for part in page.children(table) if page.tag[part] == "caption")
+        self._end_block()
         for row in rows:
             for cell in row.cells:
                 self._one_line = True
@@ -255,7 +266,7 @@ class _MarkdownWriter:
 
     def _image(self, row: int) -> RowsInside:
         alt = alt_text(self._page.element[row])
-        if any(character.isalnum() for character in alt):
+        if any(map(str.isalnum, alt)):
             text = escape_inline(alt.translate(_ROUND_BRACKETS), in_link=True)
             self._inline.add_piece(marker(f"{IMAGE_MARKER}{text}]"))
         elif alt:  # It is an emoji.
@@ -327,3 +338,4 @@ _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
     "rt": lambda writer, row: writer._between(row, "(", ")"),
     "table": _MarkdownWriter._table,
 }
+_HANDLED = frozenset(_HANDLERS)

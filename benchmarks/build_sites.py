@@ -226,7 +226,7 @@ def typedoc(packages, site):
 
 def jsdoc(packages, site):
     project, source = packages.npm("jsdoc", "jsdoc@4"), packages.npm_files("commander@12")
-    files = [source / f"lib/{name}.js" for name in ("argument", "error", "help", "option")]
+    files = [source / f"lib/{name}.js" for name in ("argument", "command", "error", "option")]
     generate("node_modules/.bin/jsdoc", *files, source / "Readme.md", "--destination", site, cwd=project)
 
 

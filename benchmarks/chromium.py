@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     " --disable-component-update --disable-sync --hide-scrollbars --remote-debugging-pipe"
 )
+_PATIENCE = 60
 
 
 class Browser:
@@ -33,6 +35,8 @@ class Browser:
         )
         while True:
             while b"\0" not in self._buffer:
+                if not select.select([self._process.stdout], [], [], _PATIENCE)[0]:
+                    raise TimeoutError(f"Chromium has not answered {method}.")
                 self._buffer += self._process.stdout.read(1 << 16) or sys.exit("Chromium has stopped.")
             message, _, self._buffer = self._buffer.partition(b"\0")
             if "id" in (reply := json.loads(message)):

@@ -51,8 +51,8 @@ def test_one_compiled_sheet_serves_pages_that_it_styles_differently(compiled, cs
 
 def test_a_page_sees_only_the_rules_whose_names_it_has():
     sheet = compile_sheet(".a .b{top:0} .c{top:0} #d{top:0} p{top:0} td{top:0} [x]{top:0}")
-    found = sheet.candidates({".b", ".c", "p"})
-    assert [selector for selectors in found.values() for _, selector in selectors] == [".c", "p", "[x]"]
+    found = sheet.candidates({".b", ".c", "p"}, quirks=False)
+    assert sorted(selector.text for selector in found) == [".c", "[x]", "p"]
 
 
 def test_the_sheet_that_was_used_least_recently_makes_room(compiled):

@@ -2,8 +2,9 @@
 
 from itertools import cycle
 
+from safefetch.extraction.css.blocks import read_block
 from safefetch.extraction.css.budget import PYTHON_STEP, Budget
-from safefetch.extraction.css.properties import Declarations, read_declarations
+from safefetch.extraction.css.properties import Declarations
 from safefetch.extraction.css.quantities import quantity
 from safefetch.extraction.css.syntax import split
 
@@ -20,7 +21,7 @@ def settled(declared: Declarations, keyframes: dict[str, dict[str, str]], budget
     ):
         texts = keyframes.get(name.strip('"'), {})
         budget.spend(PYTHON_STEP * (1 + len(texts) + sum(map(len, texts.values()))))
-        frames = {offset: read_declarations(text, False)[0] for offset, text in texts.items()}
+        frames = {offset: read_block(text, False).normal for offset, text in texts.items()}
         first, last = frames.get("0%", {}), frames.get("100%", {})
         if direction.endswith("reverse"):
             first, last = last, first

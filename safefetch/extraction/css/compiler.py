@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length, check_nesting
 from safefetch.extraction.css.conditions import media_matches, supports
-from safefetch.extraction.css.stylesheet import OWNER_PARENT, ParsedSheet, RuleContext, Stylesheet
+from safefetch.extraction.css.rules import OWNER_PARENT, RuleContext
+from safefetch.extraction.css.stylesheet import ParsedSheet, Stylesheet
 from safefetch.extraction.css.syntax import SPACE, call, fold, normalise, split, words
 from safefetch.extraction.css.variables import Registration
 from safefetch.extraction.loops import checked

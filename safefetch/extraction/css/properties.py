@@ -6,12 +6,10 @@ Grammars matter. A browser ignores the second half of `display: none; display: n
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
-from safefetch.extraction.css.budget import check_length
 from safefetch.extraction.css.colours import colour
 from safefetch.extraction.css.quantities import length, quantity, ratio
-from safefetch.extraction.css.syntax import INVALID, SPACE, call, fold, split, words
+from safefetch.extraction.css.syntax import INVALID, call, fold, split, words
 from safefetch.extraction.css.transforms import matrix
 
 Declarations = dict[str, str]
@@ -262,7 +260,7 @@ _WEBKIT = re.compile(
     r"animation|mask|transform|transition|filter|opacity|clip-path|backface|background-[cs]|flex|box-"
 )
 _WEBKIT_ONLY = re.compile(r"text-(fill|stroke|security)")
-_PROPERTIES = (
+PROPERTIES = (
     {name: name for name in (*_GRAMMARS, *_SHORTHANDS) if not _WEBKIT_ONLY.match(name)}
     | {f"-webkit-{n}": n for n in (*_GRAMMARS, *_SHORTHANDS) if _WEBKIT.match(n) or _WEBKIT_ONLY.match(n)}
     | {"-webkit-margin-start": "margin-left", "-webkit-margin-before": "margin-top"}
@@ -270,7 +268,6 @@ _PROPERTIES = (
 )
 """Each name that Chromium accepts, and ours for it."""
 
-_ESCAPED_NAME = re.compile(r"[^ \t\n]++(?:(?<=[0-9a-f]) [^ ]++)*+")
 _UNKNOWABLE = re.compile(r"(?<![-\w])(?:if|attr|--[-\w]++)\(", re.I)
 _AT_WORST = {
     "display": "none",
@@ -280,9 +277,6 @@ _AT_WORST = {
     "color": "transparent",
 }
 """`if()`, `attr()` and custom functions are not evaluated. Where one could hide text, it is taken to."""
-_SHORT_BLOCK = 100
-"""Blocks of up to this many characters recur from sheet to sheet, and in `style` attributes."""
-_IMPORTANT = re.compile(r"![ \t\n]*important[ \t\n]*\Z", re.I)
 _QUIRKY_LENGTHS = re.compile(
     r"font-size|text-indent|letter-spacing|(m..-)?(width|height)|(margin|padding).*|top|right|bottom|left"
 )
@@ -320,53 +314,4 @@ def expand(name: str, value: str, quirks: bool = False) -> Declarations:
 
 def is_supported(name: str, value: str) -> bool | None:
     """Whether Chromium accepts a declaration, or None for a property that is not followed here."""
-    return bool(expand(_PROPERTIES[name], value)) if name in _PROPERTIES else None
-
-
-class Declared(NamedTuple):
-    """A block's declarations of one importance."""
-
-    important: bool
-    properties: Declarations
-    custom: Declarations
-
-
-def read_block(text: str, quirks: bool) -> list[Declared]:
-    """The declarations of a normalised block, with its variables set apart. The result is shared."""
-    return _read_short_block(text, quirks) if len(text) <= _SHORT_BLOCK else _read_block(text, quirks)
-
-
-def _read_block(text: str, quirks: bool) -> list[Declared]:
-    found = []
-    for important, declared in enumerate(read_declarations(text, quirks)):
-        custom = {}
-        if "--" in text:
-            custom = {name: value for name, value in declared.items() if name[0] == "-"}
-            declared = {name: value for name, value in declared.items() if name[0] != "-"}
-        if declared or custom:
-            found.append(Declared(bool(important), declared, custom))
-    return found
-
-
-_read_short_block = lru_cache(maxsize=1024)(_read_block)
-
-
-def read_declarations(text: str, quirks: bool) -> tuple[Declarations, Declarations]:
-    """The normal and the important declarations of a normalised block."""
-    found: tuple[Declarations, Declarations] = ({}, {})
-    for declaration in text.split(";"):
-        name, colon, value = declaration.partition(":")
-        name = name.strip(SPACE)
-        if name[:2] == "--":
-            known = None
-            if not colon or not ((name.isprintable() and " " not in name) or _ESCAPED_NAME.fullmatch(name)):
-                continue
-        elif (known := _PROPERTIES.get(name.lower())) is None:
-            continue
-        value, important = _IMPORTANT.subn("", value) if "!" in value else (value, 0)
-        if known:
-            check_length(len(value))
-            found[important].update(expand(known, value, quirks))
-        else:
-            found[important][name] = value
-    return found
+    return bool(expand(PROPERTIES[name], value)) if name in PROPERTIES else None

@@ -1,43 +1,25 @@
 """A compiled stylesheet: its rules in order, indexed by a class, id or tag that each selector needs.
 
-A page uses few of a sheet's rules. It looks up the names that it has, and never sees the other rules.
-Declarations stay as text until some page needs them, and are then remembered for the next page.
+A page uses few of a sheet's rules. It looks up the names that it has, and never sees the other rules. Those
+stay as text. The ones that it does see are read, and remembered for the next page.
 """
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from safefetch.extraction.css.properties import Declared, read_block
-from safefetch.extraction.css.selectors import index_names, key_of, required_names
+from safefetch.extraction.css.blocks import NO_DECLARATIONS, read_block
+from safefetch.extraction.css.rules import Rule, RuleContext, Selector
+from safefetch.extraction.css.selectors import index_names, is_idle, key_of, required_names
 from safefetch.extraction.css.syntax import NAME_CHARACTER, split
 from safefetch.extraction.css.variables import Registration
 from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import checkpoint
 
-OWNER_PARENT = "}"
-"""Stands in a selector for the parent of the `<style>` element, which `@scope` refers to by default.
-
-A sheet cannot write this itself, because a brace ends a selector.
-"""
-
 _CLASS = re.compile(r"\.([-\w]+)")
 _FIRST_NAME = re.compile(rf"[^(\[.#]*+([.#]{NAME_CHARACTER}++)(?!\\)")
+_STATE = re.compile(r":(?:hover|focus|active|visited|before|after|checked|target)")
 # Generous estimates of memory, in bytes.
-_SHEET_SIZE, _ENTRY_SIZE, _MOST_REMEMBERED = 2000, 250, 1 << 20
-
-
-class RuleContext(NamedTuple):
-    """What the blocks around a rule say about it."""
-
-    selector: str = ""
-    """The selector of the rule that it is nested in."""
-    layer: tuple[int, ...] = ()
-    """Its layer and the layers around that, outermost first, as places in `ParsedSheet.layers`."""
-    containers: tuple[str, ...] = ()
-    scope: str = ""
-    scope_limit: str = ""
-    keyframes: str = ""
+_SHEET_SIZE, _ENTRY_SIZE, _DECLARATION_SIZE, _MOST_REMEMBERED = 2000, 250, 150, 4 << 20
 
 
 @dataclass
@@ -57,6 +39,17 @@ class ParsedSheet:
     """The work that parsing took. Every page that uses the sheet is charged for it."""
 
 
+@dataclass
+class _Memory:
+    """What pages have needed of a sheet. When it outgrows its room, the sheet starts a new one."""
+
+    quirks: bool
+    size: int = 0
+    by_name: dict[str, list[tuple[int, list[str]]]] = field(default_factory=dict)
+    selectors: dict[int, Selector] = field(default_factory=dict)
+    rules: dict[int, Rule] = field(default_factory=dict)
+
+
 class Stylesheet:
     def __init__(self, parsed: ParsedSheet, source_length: int) -> None:
         self.parsed = parsed
@@ -73,8 +66,8 @@ class Stylesheet:
             self._before.append(self._last.get(name, -1))
             self._last[name] = number
 
-        self._declarations: dict[tuple[int, bool], list[Declared]] = {}
-        self._room = min(24 * source_length, _MOST_REMEMBERED)
+        self._room = min(_SHEET_SIZE + 100 * source_length, _MOST_REMEMBERED)
+        self._memory = _Memory(quirks=False)
         self.size = self._parsed_size(source_length) + self._room
         """An upper estimate of the bytes that the sheet takes, with all that it may come to remember."""
 
@@ -86,36 +79,56 @@ class Stylesheet:
         # Nesting and keyframes can make more text than the source has. Each character of it costs a step.
         return _SHEET_SIZE + _ENTRY_SIZE * entries + 8 * source_length + 4 * parsed.steps
 
-    def candidates(self, names: set[str]) -> dict[int, list[tuple[str, str]]]:
-        """The selectors that could match on a page with these names, each after its key, by rule number."""
-        found: dict[int, list[tuple[str, str]]] = {}
-        for name in ("", *(self._last.keys() & names)):
-            number = self._last.get(name, -1)
-            while number >= 0:
-                checkpoint()
-                selector = self._selectors[number]
-                if name and selector == name:
-                    found.setdefault(self._rule_numbers[number], []).append((name, selector))
-                elif names.issuperset(needed := required_names(selector)):
-                    found.setdefault(self._rule_numbers[number], []).append(
-                        (key_of(selector, needed), selector)
-                    )
-                number = self._before[number]
-        return {number: sorted(found[number]) for number in sorted(found)}
+    def candidates(self, names: set[str], quirks: bool) -> list[Selector]:
+        """The selectors that could match on a page with these names, in no order."""
+        memory = self._memory
+        if memory.quirks != quirks:
+            memory = self._memory = _Memory(quirks)
+        found: list[Selector] = []
+        try:
+            for name in checked(("", *(self._last.keys() & names))):
+                listed = memory.by_name.get(name)
+                for number, needed in self._list(name, memory) if listed is None else listed:
+                    if names.issuperset(needed):
+                        found.append(memory.selectors.get(number) or self._read(number, needed, memory))
+        finally:
+            if memory.size > self._room:
+                self._memory = _Memory(quirks)
+        return found
 
-    def declarations(self, rule_number: int, quirks: bool) -> list[Declared]:
-        """A rule's declarations. The result is shared between pages, and must not be changed."""
-        declared = self._declarations.get((rule_number, quirks))
-        if declared is None:
-            body = self.parsed.bodies[rule_number]
-            declared = read_block(body, quirks)
-            size = 2 * _ENTRY_SIZE + 4 * len(body)
-            for _, properties, custom in declared:
-                size += _ENTRY_SIZE * (2 + len(properties) + len(custom))
-            if size <= self._room:
-                self._room -= size
-                self._declarations[rule_number, quirks] = declared
-        return declared
+    def _list(self, name: str, memory: _Memory) -> list[tuple[int, list[str]]]:
+        """The selectors that are indexed by a name, each with all the names that it needs."""
+        listed, number = [], self._last.get(name, -1)
+        while number >= 0:
+            text = self._selectors[number]
+            needed = [name] if text == name and name[:1] in (".", "#") else required_names(text)
+            listed.append((number, needed))
+            memory.size += _ENTRY_SIZE + 4 * len(text) + 80 * len(needed)
+            number = self._before[number]
+            if len(listed) % 1024 == 0:
+                checkpoint()
+        memory.by_name[name] = listed
+        return listed
+
+    def _read(self, number: int, needed: list[str], memory: _Memory) -> Selector:
+        checkpoint()
+        parsed, text, place = self.parsed, self._selectors[number], self._rule_numbers[number]
+        rule = memory.rules.get(place)
+        if rule is None:
+            rule = Rule(place, parsed.selector_lists[place], parsed.bodies[place], parsed.contexts[place])
+            memory.rules[place] = rule
+        block, has_state = NO_DECLARATIONS, ":" in text and _STATE.search(text) is not None
+        if not (has_state and is_idle(text)):
+            if rule.block is None:
+                rule.block = read_block(rule.body, memory.quirks)
+                memory.size += 4 * len(rule.body) + _ENTRY_SIZE * 2
+                for _, properties, custom in rule.block.parts:
+                    memory.size += _ENTRY_SIZE * 2 + _DECLARATION_SIZE * (len(properties) + len(custom))
+            block = rule.block
+        memory.size += 2 * _ENTRY_SIZE + 16 * len(text)
+        key = text if needed == [text] else key_of(text, needed)
+        selector = memory.selectors[number] = Selector(text, key, rule, block, has_state)
+        return selector
 
     def named_classes(self, names: set[str]) -> set[str]:
         """The classes in the rules, apart from rules whose only selector starts with an absent name."""

@@ -20,7 +20,7 @@ _HOSTS = frozenset(
 def shadow_roots(top: Node) -> dict[Element, Element]:
     """Each host's template, outermost first. Only a host's first one counts."""
     roots: dict[Element, Element] = {}
-    for template in top.iter_elements("template"):
+    for template in top.select("template"):
         host = template.parent
         is_root = (template.attr("shadowrootmode") or "").lower() in ("open", "closed")
         if is_root and isinstance(host, Element) and (host.tag in _HOSTS or "-" in host.tag):

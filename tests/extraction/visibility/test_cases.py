@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.visibility import TEXT, page, read_cases
+from safefetch.extraction.html.visibility import styles as styles_module
 
 CASES = read_cases()
 STYLES = [match[1] for _, case in CASES if (match := re.fullmatch(r'<p style="([^"]*)">TEXT</p>', case))]
@@ -33,7 +34,7 @@ def test_skipping_harmless_styles_changes_no_verdict(read, outer, middle, inner,
         f'<b style="{inner}">three</b></p></div>'
     )
     quick = read(html).text
-    with mock.patch("safefetch.extraction.html.visibility.styles.is_ordinary", return_value=False):
+    with mock.patch.multiple(styles_module, is_ordinary=lambda *_: False, _LONGEST_REMEMBERED=-1):
         # With no style ordinary, a threat on the root has every element's style computed.
         assert read(html.replace("<html ", '<html style="zoom:1" ')).text == quick
 

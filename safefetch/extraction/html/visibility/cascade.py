@@ -7,39 +7,31 @@ of an element that it could match is asked for, and for most rules that never ha
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property, partial
 from operator import attrgetter
-from typing import NamedTuple
 
 from turbohtml import Element
 
-from safefetch.extraction.css.budget import PYTHON_STEP
-from safefetch.extraction.css.properties import Declarations, Declared, read_block, read_declarations
-from safefetch.extraction.css.selectors import in_shadow_tree, is_idle, is_valid, parse, specificity
+from safefetch.extraction.css.blocks import Block, read_block
+from safefetch.extraction.css.properties import Declarations
+from safefetch.extraction.css.rules import Selector
 from safefetch.extraction.css.syntax import normalise
 from safefetch.extraction.css.winners import CascadeEntries, CascadeEntry, Origin, Priority
-from safefetch.extraction.html.shadow import shadow_hosts
 from safefetch.extraction.html.visibility.can_hide import HidingTest
 from safefetch.extraction.html.visibility.defaults import default_styles
 from safefetch.extraction.html.visibility.facts import PageFacts
 from safefetch.extraction.html.visibility.loading_states import without_scripts
-from safefetch.extraction.html.visibility.matching import Matcher, keys_of
-from safefetch.extraction.html.visibility.page_sheets import PageRule, PageSheets, path_to
+from safefetch.extraction.html.visibility.matching import keys_of
+from safefetch.extraction.html.visibility.page_sheets import BoundSheet, PageSheets
+from safefetch.extraction.html.visibility.sheet_matching import SheetMatcher
 from safefetch.extraction.loops import checked
 
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _PRIORITY = attrgetter("priority")
 _REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
-_MEANINGFUL = frozenset(
-    {("display", "inline"), ("vertical-align", "sub"), ("vertical-align", "super")}
-    | {("white-space", value) for value in ("pre", "pre-wrap", "break-spaces")}
-)
-
-
-class _Candidate(NamedTuple):
-    rule: PageRule
-    order: int
-    declared: list[Declared]
+_DEFAULT = (Priority(Origin.DEFAULT),) * 2
+_INLINE = (Priority(Origin.INLINE), Priority(Origin.IMPORTANT_INLINE))
+"""These two give the priority of normal declarations, and of important ones."""
 
 
 class Cascade:
@@ -51,110 +43,91 @@ class Cascade:
         """Every element with a declaration that could hide something."""
         self.may_be_typeset: set[Element] = set()
         """Every element with a declaration that could change what its text means."""
-        self._tree, self._budget, self._runs_scripts = facts.table.tree, facts.budget, runs_scripts
-        self._quirks = self._tree.quirks
-        self._without_scripts = without_scripts(facts) if runs_scripts else None
-        self._matcher = Matcher(facts.table, facts.budget)
-        self._hosts = shadow_hosts(sheets.shadow_roots)
+        self._tree, self._budget = facts.table.tree, facts.budget
+        self._matcher = SheetMatcher(facts, sheets.shadow_roots, runs_scripts)
         self._entries: dict[Element, list[CascadeEntry]] = defaultdict(list)
         self._by_tag: dict[str, list[CascadeEntry]] = defaultdict(list)
         """Harmless entries that apply to every element with a tag, or under `*` to every element."""
-        self._waiting: dict[str, list[tuple[str, _Candidate]]] = defaultdict(list)
+        self._waiting: dict[str, list[tuple[Selector, BoundSheet]]] = defaultdict(list)
         self._asked: set[tuple[str, str | None, str | None]] = set()
         """The tags, ids and classes for which no rule waits any more."""
-        self._generated: list[tuple[str, str, PageRule]] = []
-        self._on_click: list[tuple[str, str, PageRule]] = []
-        self._is_valid = cache(is_valid)
-        self._test = HidingTest()
-        self._test.define({name: known.initial or "" for name, known in sheets.registered.items()})
+        self._with_states: list[tuple[Selector, BoundSheet]] = []
+        """The selectors that may be for generated content, or for after a click."""
 
         attached = list(self._attached(drawings))
-        candidates = [
-            (_Candidate(rule, order, declared), selectors)
-            for order, rule in enumerate(checked(sheets.rules))
-            if (selectors := self._live_selectors(rule))
-            and (declared := self._note_variables(rule.sheet.declarations(rule.number, self._quirks)))
-        ]
-        # Whether a declaration can hide text depends on its variables, and only now are they all known.
-        for entry, elements in checked(attached):
-            self._apply(entry, elements, self._test.can_hide(entry.properties))
-        for candidate, selectors in checked(candidates):
-            self._enrol(candidate, selectors)
+        test = self._hiding_test([block for block, _, _ in attached])
+        for block, priorities, elements in checked(attached):
+            entries = [CascadeEntry(priorities[part[0]], part[1], part[2], ()) for part in block.parts]
+            self._apply(entries, elements, block, test.can_hide(block))
+        no_scripts = without_scripts(facts) if runs_scripts else None
+        for sheet in sheets.bound:
+            # A rule in a shadow tree cannot wait, because `::slotted` matches elements that lack its key.
+            may_wait = sheet.owner not in self._matcher.hosts
+            for selector in checked(sheet.selectors):
+                block = selector.block
+                if selector.has_state:
+                    self._with_states.append((selector, sheet))
+                if block.can_hide or (block.pending and test.can_hide(block)):
+                    if not (no_scripts and no_scripts.search(selector.text)):
+                        self._match(selector, sheet, True)
+                elif block.changes_meaning or (block.parts and not may_wait):
+                    self._match(selector, sheet, False)
+                elif block.parts:
+                    self._waiting[selector.key].append((selector, sheet))
 
-    def _attached(self, drawings: list[Element]) -> Iterator[tuple[CascadeEntry, list[Element]]]:
+    def _attached(
+        self, drawings: list[Element]
+    ) -> Iterator[tuple[Block, tuple[Priority, ...], list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
         for css, elements in checked(default_styles(self._tree, drawings).items()):
-            for _, properties, _ in read_block(normalise(css), False) if elements else ():
-                yield CascadeEntry(Priority(Origin.DEFAULT), properties, {}, ()), elements
+            if elements:
+                yield read_block(normalise(css), False), _DEFAULT, elements
         inline = defaultdict(list)
         for element in self._tree.document.select("[style]"):
             inline[element.attr("style") or ""].append(element)
         for css, elements in checked(inline.items()):
-            declared = read_block(_inline_declarations(css), self._quirks)
-            for important, properties, custom in self._note_variables(declared):
-                origin = Origin.IMPORTANT_INLINE if important else Origin.INLINE
-                yield CascadeEntry(Priority(origin), properties, custom, ()), elements
+            yield read_block(_inline_declarations(css), self._tree.quirks), _INLINE, elements
 
-    def _note_variables(self, declared: list[Declared]) -> list[Declared]:
-        for part in declared:
-            if part.custom:
-                self._test.define(part.custom)
-        return declared
+    def _hiding_test(self, attached: list[Block]) -> HidingTest:
+        """Whether a declaration can hide text depends on its variables, so these are all noted first."""
+        test = HidingTest(self._budget)
+        test.define({name: known.initial or "" for name, known in self.sheets.registered.items()})
+        for part in (part for block in attached for part in block.parts if part.custom):
+            test.define(part.custom)
+        for sheet in self.sheets.bound:
+            for selector in checked(sheet.selectors):
+                for _, _, custom in selector.block.parts:
+                    if custom:
+                        test.define(custom, partial(self._matcher.styled_by, selector, sheet.owner))
+        return test
 
-    def _live_selectors(self, rule: PageRule) -> list[tuple[str, str]]:
-        """The selectors that could style an element before the reader does anything, each after its key."""
-        live = []
-        for key, selector in rule.selectors:
-            if ":" in selector:
-                if ":checked" in selector or ":target" in selector:
-                    self._on_click.append((key, selector, rule))
-                if ":before" in selector or ":after" in selector:
-                    self._generated.append((key, selector, rule))
-                if is_idle(selector):
-                    continue
-            live.append((key, selector))
-        return live
-
-    def _enrol(self, candidate: _Candidate, selectors: list[tuple[str, str]]) -> None:
-        can_hide = any(self._test.can_hide(part.properties) for part in candidate.declared)
-        is_typeset = any(_changes_meaning(part.properties) for part in candidate.declared)
-        for key, selector in selectors:
-            if can_hide and self._without_scripts and self._without_scripts.search(selector):
-                continue
-            # A rule in a shadow tree cannot wait, because `::slotted` matches elements that lack its key.
-            if can_hide or is_typeset or candidate.rule.owner in self._hosts:
-                self._match(key, selector, candidate, can_hide)
-            else:
-                self._waiting[key].append((selector, candidate))
-
-    def _match(self, key: str, written: str, candidate: _Candidate, can_hide: bool) -> None:
-        rule, order, declared = candidate
-        selector, pseudo_element = parse(self._for_this_page(written, rule.owner))
-        # A first line is the whole of a short text, so it is styled as the element is.
-        if pseudo_element not in ("", "first-line"):
+    def _match(self, selector: Selector, sheet: BoundSheet, can_hide: bool) -> None:
+        elements, weight = self._matcher.styled_by(selector, sheet.owner) or (None, None)
+        if not elements or not weight:
             return
-        elements = self._select(selector, written, key, rule.owner)
-        if not elements or ("," in rule.selector_list and not self._is_valid(rule.selector_list)):
-            return
-        weight = (1 << 20, 0, 0) if pseudo_element else specificity(selector) or (0, 0, 0)
-        for important, properties, custom in declared:
-            origin, layer = Origin.SHEET, rule.layer_rank
+        key, rule, entries = selector.key, selector.rule, []
+        context = rule.context
+        for important, properties, custom in selector.block.parts:
+            origin, layer = Origin.SHEET, sheet.layer_rank(context)
             if important:  # Importance reverses the order of layers.
                 origin, layer = Origin.IMPORTANT_SHEET, tuple(-rank for rank in layer)
-            priority = Priority(origin, layer, weight, bool(rule.context.scope), order)
-            entry = CascadeEntry(priority, properties, custom, rule.context.containers)
-            if selector == key and key[0] not in ".#" and not (can_hide or self._hosts):
-                self._by_tag[key].append(entry)
-                self.may_be_typeset.update(elements if _changes_meaning(properties) else ())
-            else:
-                self._apply(entry, elements, can_hide)
+            priority = Priority(origin, layer, weight, bool(context.scope), sheet.first_order + rule.number)
+            entries.append(CascadeEntry(priority, properties, custom, context.containers))
+        if selector.text == key and key[0] not in ".#" and not (can_hide or self._matcher.hosts):
+            self._by_tag[key] += entries
+            entries = []
+        self._apply(entries, elements, selector.block, can_hide)
 
-    def _apply(self, entry: CascadeEntry, elements: list[Element], can_hide: bool) -> None:
-        for element in elements:
-            self._entries[element].append(entry)
+    def _apply(
+        self, entries: list[CascadeEntry], elements: list[Element], block: Block, can_hide: bool
+    ) -> None:
+        if entries:
+            applied = self._entries
+            for element in elements:
+                applied[element] += entries
         if can_hide:
             self.may_be_hidden.update(elements)
-        if _changes_meaning(entry.properties):
+        if block.changes_meaning:
             self.may_be_typeset.update(elements)
 
     def entries(self, element: Element) -> CascadeEntries:
@@ -163,42 +136,29 @@ class Cascade:
         if self._waiting and (names := (tag, element.attr("id"), element.attr("class"))) not in self._asked:
             self._asked.add(names)
             for key in filter(self._waiting.__contains__, keys_of(*names)):
-                for selector, candidate in self._waiting.pop(key):
-                    self._match(key, selector, candidate, False)
+                for selector, sheet in self._waiting.pop(key):
+                    self._match(selector, sheet, False)
         entries = self._entries.get(element, [])
         if self._by_tag:
             entries = [*entries, *self._by_tag.get("*", ()), *self._by_tag.get(tag.casefold(), ())]
         return tuple(sorted(entries, key=_PRIORITY) if len(entries) > 1 else entries)
 
-    def _for_this_page(self, selector: str, style: Element) -> str:
-        if not self._runs_scripts and ":defined" in selector:  # Only a script defines a custom element.
-            self._budget.spend(len(self._matcher.undefined) * PYTHON_STEP)
-            selector = selector.replace(":defined", f":defined:where(:not({self._matcher.undefined}))")
-        if style in self._hosts and (":host" in selector or "::slotted" in selector):
-            return in_shadow_tree(selector, path_to(self._hosts[style], self._budget))
-        return selector
-
-    def _select(self, selector: str, written: str, key: str, style: Element) -> list[Element]:
-        """A sheet styles its own tree. One in a shadow tree may also name the host and its children."""
-        elements = self._matcher.select(selector, "*" if "::slotted" in written else key)
-        if not self._hosts:
-            return elements
-        host = self._hosts.get(style)
-        reaches_out = host is not None and (":host" in written or "::slotted" in written)
-        return [e for e in elements if self._hosts.get(e) == host or (reaches_out and host in (e, e.parent))]
-
     @cached_property
     def opened_by_click(self) -> dict[Element, str]:
         """Elements that a rule restyles once a box is `:checked` or a link's `:target` is followed."""
         found: dict[Element, str] = {}
-        for key, written, rule in self._on_click:
-            selector, pseudo_element = parse(written)
-            if pseudo_element or not _REVEALING.search(rule.body):
-                continue
-            state = ":checked" if ":checked" in selector else ":target"
-            clicked = _CLICKED.sub(":is(input)" if state == ":checked" else "[id]", selector)
-            found |= dict.fromkeys(self._matcher.select(clicked, key), state)
+        for selector, sheet in self._naming(":checked", ":target"):
+            if _REVEALING.search(selector.rule.body):
+                state = ":checked" if ":checked" in selector.text else ":target"
+                clicked = _CLICKED.sub(":is(input)" if state == ":checked" else "[id]", selector.text)
+                search = self._matcher.search_on_page(clicked, selector.key, sheet.owner)
+                found |= dict.fromkeys([] if search.pseudo_element else self._matcher.select(search), state)
         return found
+
+    def _naming(self, one: str, other: str) -> list[tuple[Selector, BoundSheet]]:
+        """The selectors that hold either text, in the order of their rules."""
+        found = [pair for pair in self._with_states if one in pair[0].text or other in pair[0].text]
+        return sorted(found, key=lambda pair: pair[1].first_order + pair[0].rule.number)
 
     def fading_rules(self, element: Element) -> set[int]:
         """The rules of the page's sheets that make an element transparent or invisible."""
@@ -213,19 +173,18 @@ class Cascade:
     def generated_backgrounds(self) -> dict[Element, Declarations]:
         """The styles of `::before` and `::after` boxes that have a background, by their element."""
         found: dict[Element, Declarations] = defaultdict(dict)
-        for key, selector, rule in self._generated:
-            if "background" in rule.body and (elements := self._matcher.select(parse(selector)[0], key)):
-                normal, important = read_declarations(rule.body, self._quirks)
-                self._budget.spend(len(elements) * len(normal))
+        for selector, sheet in self._naming(":before", ":after"):
+            body = selector.rule.body
+            if "background" not in body:
+                continue
+            elements = self._matcher.select(
+                self._matcher.search_on_page(selector.text, selector.key, sheet.owner)
+            )
+            for _, properties, _ in read_block(body, self._tree.quirks).parts if elements else ():
+                self._budget.spend(len(elements) * len(properties))
                 for element in elements:
-                    found[element] |= normal | important
+                    found[element] |= properties
         return found
-
-
-def _changes_meaning(properties: Declarations) -> bool:
-    return not _MEANINGFUL.isdisjoint(properties.items()) or "line-through" in properties.get(
-        "text-decoration-line", ""
-    )
 
 
 def _inline_declarations(css: str) -> str:

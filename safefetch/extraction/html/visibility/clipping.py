@@ -3,11 +3,9 @@
 import re
 from itertools import pairwise
 
+from safefetch.extraction.css.harmless import SLIVER
 from safefetch.extraction.css.quantities import length
 from safefetch.extraction.css.syntax import call, split, words
-
-SLIVER = 3.0
-"""No letter can be read through an opening this many pixels across."""
 
 _PATH_NUMBER = re.compile(r"-?(?:\d*\.\d+|\d++)")
 

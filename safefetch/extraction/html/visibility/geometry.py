@@ -8,11 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from safefetch.extraction.css.harmless import SLIVER
 from safefetch.extraction.css.properties import SIDES, Declarations
 from safefetch.extraction.css.quantities import SCREEN_HEIGHT, SCREEN_WIDTH, length, ratio
 from safefetch.extraction.css.syntax import words
 from safefetch.extraction.css.transforms import Matrix, as_transform, matrix
-from safefetch.extraction.html.visibility.clipping import SLIVER, is_clipped_away
+from safefetch.extraction.html.visibility.clipping import is_clipped_away
 
 _NUDGE = 40.0
 """Smaller offsets down or to the right are ordinary spacing, and are not followed."""

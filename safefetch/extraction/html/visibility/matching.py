@@ -6,21 +6,17 @@ the key, and only those are tested. Each search is charged to the page's budget 
 
 import re
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
 
 import numpy as np
 from turbohtml import Element
 
 from safefetch.extraction.css.budget import PYTHON_STEP, Budget, too_complex
-from safefetch.extraction.css.selectors import specificity
+from safefetch.extraction.css.rules import Search
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.html.tree import class_names
 from safefetch.extraction.html.visibility.depth import MAX_DEPTH
 
-# Testing one element for these reads its siblings, its subtree, or its ancestors many times.
-# A whole-page query shares that work.
-_FAR_REACHING = re.compile(r"~|:nth-|:has\(|-of-type|\([^() ]*+ [^()]*+\)[^ ]*+ ", re.I)
-_ANCESTOR = re.compile(r"\w*+([.#][-\w]++)[-\w.#]*+(?: ?> ?| )(?![ \t\n]*[+~])[^,]+", re.A)
 _FEW = 8
 _SHALLOW = 64
 
@@ -54,37 +50,35 @@ class Matcher:
         tags = self._table.tag_names
         return ",".join(tag for tag in tags if re.fullmatch(r"[a-z]\w*-[-\w]*", tag)) or ":not(*)"
 
-    def select(self, selector: str, key: str) -> list[Element]:
+    def select(self, search: Search) -> list[Element]:
         """The matches of one complex selector. An invalid selector has none."""
-        if selector not in self._found:
+        found = self._found.get(search.text)
+        if found is None:
             try:
-                self._found[selector] = self._search(selector, key)
+                found = self._found[search.text] = self._search(search) if search.weight else []
             except RecursionError:
                 raise too_complex("a selector has too many parts") from None
-        self._budget.spend(len(self._found[selector]) * PYTHON_STEP)
-        return self._found[selector]
+        self._budget.spend(len(found) * PYTHON_STEP)
+        return found
 
-    def _search(self, selector: str, key: str) -> list[Element]:
-        """The cheapest of three ways: search below an ancestor, test each candidate, or search the page."""
-        if specificity(selector) is None:
-            return []
-        size, elements = 1 + len(selector) // 8, len(self._tree.origin_of)
-        # Measuring the depth takes a pass over the page, so it is skipped until there has been much work.
-        is_deep = elements * len(self._found) > 50_000 and self._is_deep
-        whole_page = elements * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
-        if key[0] not in ".#" and (ancestor := _ANCESTOR.fullmatch(selector)):
-            holders = self._with_key(ancestor[1].casefold())
-            if len(holders) <= _FEW:
-                self._budget.spend(whole_page * len(holders))
-                return [element for holder in holders for element in holder.select(selector)]
+    def _search(self, search: Search) -> list[Element]:
+        """The cheapest of three ways: test each candidate, search below an ancestor, or search the page."""
+        selector, key = search[:2]
         candidates = self._with_key(key)
         if not candidates or (selector == key and key[0] not in ".#"):
             return candidates
-        if is_deep or len(candidates) * _FEW > elements or _FAR_REACHING.search(selector):
-            self._budget.spend(whole_page)
-            return self._tree.document.select(selector)
-        self._budget.spend(len(candidates) * (PYTHON_STEP + size * _SHALLOW // 4))
-        return [element for element in candidates if element.matches(selector)]
+        size, elements = 1 + len(selector) // 8, len(self._tree.origin_of)
+        # Measuring the depth takes a pass over the page, so it is skipped until there has been much work.
+        is_deep = elements * len(self._found) > 50_000 and self._is_deep
+        if not (is_deep or search.is_far_reaching or len(candidates) * _FEW > elements):
+            self._budget.spend(len(candidates) * (PYTHON_STEP + size * _SHALLOW // 4))
+            return list(compress(candidates, map(Element.matches, candidates, repeat(selector))))
+        whole_page = elements * size * (MAX_DEPTH // 4 if is_deep and " " in selector else 4)
+        if search.ancestor and len(holders := self._with_key(search.ancestor)) <= _FEW:
+            self._budget.spend(whole_page * len(holders))
+            return [element for holder in holders for element in holder.select(selector)]
+        self._budget.spend(whole_page)
+        return self._tree.document.select(selector)
 
 
 def keys_of(tag: str, id_: str | None, classes: str | None) -> list[str]:

@@ -1,8 +1,7 @@
 """Binds compiled stylesheets to one page.
 
 This takes each of the page's sheets from the cache, and keeps the rules whose classes, ids and tags the page
-has. It also fills in what compiling left open: where each layer comes among
-the layers of all the sheets, and which element an `@scope` without a root refers to.
+has. It also works out where each layer comes among the layers of all the sheets.
 """
 
 from functools import cached_property
@@ -11,9 +10,10 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from safefetch.errors import FetchError
-from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length
+from safefetch.extraction.css.budget import PYTHON_STEP, Budget
 from safefetch.extraction.css.cache import stylesheet_of
-from safefetch.extraction.css.stylesheet import OWNER_PARENT, RuleContext, Stylesheet
+from safefetch.extraction.css.rules import RuleContext, Selector
+from safefetch.extraction.css.stylesheet import Stylesheet
 from safefetch.extraction.css.variables import Registration
 from safefetch.extraction.html.shadow import shadow_roots
 from safefetch.extraction.html.sheets import FoundSheets
@@ -23,30 +23,30 @@ from safefetch.extraction.loops import checked
 _UNLAYERED = 1 << 30
 
 
-class PageRule(NamedTuple):
-    """A rule that may apply to the page."""
-
-    selectors: list[tuple[str, str]]
-    """The selectors that could match, each after its key."""
-    selector_list: str
-    body: str
-    context: RuleContext
-    layer_rank: tuple[int, ...]
-    """Sorts layers as the cascade does, with a layer's own rules after those of the layers inside it."""
+class BoundSheet(NamedTuple):
+    selectors: list[Selector]
+    """Those that could match on the page."""
     owner: Element
     """The `<style>` or `<link>` element."""
-    sheet: Stylesheet
-    number: int
+    first_order: int
+    """The place of its first rule among all the rules of the page."""
+    imported_into: tuple[int, ...]
+    layer_places: list[int]
+
+    def layer_rank(self, context: RuleContext) -> tuple[int, ...]:
+        """Sorts layers as the cascade does, with a layer's own rules after those of the layers inside it."""
+        return (*self.imported_into, *map(self.layer_places.__getitem__, context.layer), _UNLAYERED)
 
 
 class PageSheets:
     def __init__(self, found: FoundSheets, tree: ParsedTree, tags: tuple[str, ...], budget: Budget) -> None:
-        self.rules: list[PageRule] = []
+        self.bound: list[BoundSheet] = []
         self.keyframes: dict[str, dict[str, str]] = {}
         self.registered: dict[str, Registration] = {}
         self.unread = found.unread
         self.shadow_roots = shadow_roots(tree.root)
         self._tree, self._tags, self._budget = tree, tags, budget
+        self._rule_count = 0
         self._sheets: set[Stylesheet] = set()
         self._layer_places: dict[tuple[tuple[int, ...], str], int] = {}
         for sheet in checked(found.sheets):
@@ -78,24 +78,10 @@ class PageSheets:
         for name in imported_into:
             base = (*base, self._place(base, name))
         places = self._place_layers(parsed.layers, base)
-        parent = ""
-        for number, selectors in checked(sheet.candidates(self._names).items()):
-            written, body, context = (
-                parsed.selector_lists[number],
-                parsed.bodies[number],
-                parsed.contexts[number],
-            )
-            if OWNER_PARENT in written:
-                if not isinstance(owner.parent, Element):
-                    continue
-                parent = parent or path_to(owner.parent, self._budget)
-                size = len(written) + written.count(OWNER_PARENT) * len(parent)
-                check_length(size)
-                self._budget.spend(size * PYTHON_STEP)
-                written = written.replace(OWNER_PARENT, parent)
-                selectors = [(key, selector.replace(OWNER_PARENT, parent)) for key, selector in selectors]
-            rank = (*base, *map(places.__getitem__, context.layer), _UNLAYERED)
-            self.rules.append(PageRule(selectors, written, body, context, rank, owner, sheet, number))
+        selectors = sheet.candidates(self._names, self._tree.quirks)
+        self._budget.spend(len(selectors) * PYTHON_STEP)
+        self.bound.append(BoundSheet(selectors, owner, self._rule_count, base, places))
+        self._rule_count += len(parsed.bodies)
 
     def _place_layers(self, layers: list[tuple[tuple[int, ...], str]], base: tuple[int, ...]) -> list[int]:
         """The place on the page of each of a sheet's layers. The whole sheet lies in the layer `base`."""
@@ -108,10 +94,3 @@ class PageSheets:
         """Sheets share the layers that they name alike."""
         unused = len(self._layer_places)
         return self._layer_places.setdefault((outer, name or f"  {unused}"), unused)
-
-
-def path_to(element: Element, budget: Budget) -> str:
-    """A selector for this element alone."""
-    path = element.css_path()
-    budget.spend(100_000)  # Finding it counts many siblings, and a page could make us do so again and again.
-    return path

@@ -4,6 +4,7 @@ A style has four parts: variables, type, paint and the frame that the content li
 declarations and the same parent style share one computed style, so a long list costs as much as one item.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from safefetch.extraction.css.budget import PYTHON_STEP
@@ -26,6 +27,9 @@ from safefetch.extraction.html.visibility.typography import TYPE_PROPERTIES, Typ
 
 _SURVIVES_OPENING = ("color", "background-", "font-", "text-", "letter-", "zoom")
 """A click or a script shows a box. It does not recolour or resize the text in it."""
+_LONGEST_REMEMBERED = 1500
+_Look = tuple[Type, Paint, Frame, str, bool]
+"""A `Style` without its variables. The pages of a site have the same few, so they are remembered."""
 
 
 class Style(NamedTuple):
@@ -55,6 +59,7 @@ class Styles:
         self._unsure, self._trust_pictures = facts.has_unread_styles, trust_pictures
         self._shared: dict[tuple[int, CascadeEntries, str, bool, bool], Computed] = {}
         self._distinct: dict[Style, Style] = {}
+        self._has_long_values = False
         initial = Style(Variables(cascade.sheets.registered, facts.budget))
         self.known: dict[int, Computed] = {-1: Computed(initial, {}, "", None)}
         """The styles computed so far, by row. The parent of the first row is -1."""
@@ -90,49 +95,66 @@ class Styles:
         declared, variables = resolve(
             entries, parent.variables, parent.frame.container, keyframes, self._budget
         )
-        self._budget.spend(PYTHON_STEP * (100 + sum(map(len, declared.values()))))
+        size = sum(map(len, declared.values()))
+        self._budget.spend(PYTHON_STEP * (100 + size))
         if declared.get("display") in ("none", "table-column", "table-column-group") and not opened:
             return Computed(parent, declared, "not displayed", None)
         if opened:
             declared = {name: value for name, value in declared.items() if name.startswith(_SURVIVES_OPENING)}
-        font, paint, frame = parent[1:4]
-        if not TYPE_PROPERTIES.isdisjoint(declared):
-            font = retype(font, declared, tag == "html")
         if has_no_area(declared):  # Text that overflows such a box is not on its background.
             declared = {name: value for name, value in declared.items() if not name.startswith("background")}
-        if not PAINT_PROPERTIES.isdisjoint(declared):
-            paint = repaint(paint, declared, tag == "html")
-        if tag in ("svg", "foreignObject"):
-            paint = paint._replace(in_svg=tag == "svg")
-        gone, suspect = "transparent" if paint.opacity < FAINT else "", None
-        if has_layout(declared):
-            box = Box(
-                tag, declared, frame, font.size, font.root_size, font.flat, self._unsure, may_be_restyled
-            )
-            frame, suspect = box.inner(), box if box.is_suspect() else None
-            if declared.get("content-visibility") == "hidden" and not box.inline:
-                gone = "not displayed"
-            elif frame.scale < 0.01:
-                gone = gone or "clipped"
-        if (variables, font, paint, frame) == parent[:4]:
-            return Computed(parent, declared, gone, suspect)
-        ordinary = is_ordinary(font, paint, frame)
-        style = Style(
-            variables, font, paint, frame, "" if ordinary else self._illegible(font, paint, frame), ordinary
+        self._has_long_values |= size > _LONGEST_REMEMBERED  # Descendants may inherit them.
+        look, gone, suspect = (_look_of if self._has_long_values else _remembered_look_of)(
+            parent[1:], tuple(declared.items()), tag, self._unsure, may_be_restyled, self._trust_pictures
         )
+        style = Style(variables, *look)
         return Computed(self._distinct.setdefault(style, style), declared, gone, suspect)
 
-    def _illegible(self, font: Type, paint: Paint, frame: Frame) -> str:
-        if not font.visible:
-            return "invisible"
-        if frame.spilled:
-            return "clipped"
-        if frame.indented_away:
-            return "indented"
-        if font.is_shrunk(frame.scale):
-            return "shrunk"
-        if is_inkless(paint):
-            return "inkless"
-        return (
-            "camouflaged" if not (paint.pictured and self._trust_pictures) and is_camouflaged(paint) else ""
-        )
+
+def _look_of(
+    inherited: _Look,
+    winners: tuple[tuple[str, str], ...],
+    tag: str,
+    unsure: bool,
+    may_be_restyled: bool,
+    trust_pictures: bool,
+) -> tuple[_Look, str, Box | None]:
+    """An element's look, and the `gone` and `suspect` of `Computed`. It depends on no page."""
+    declared = dict(winners)
+    font, paint, frame = inherited[:3]
+    if not TYPE_PROPERTIES.isdisjoint(declared):
+        font = retype(font, declared, tag == "html")
+    if not PAINT_PROPERTIES.isdisjoint(declared):
+        paint = repaint(paint, declared, tag == "html")
+    if tag in ("svg", "foreignObject"):
+        paint = paint._replace(in_svg=tag == "svg")
+    gone, suspect = "transparent" if paint.opacity < FAINT else "", None
+    if has_layout(declared):
+        box = Box(tag, declared, frame, font.size, font.root_size, font.flat, unsure, may_be_restyled)
+        frame, suspect = box.inner(), box if box.is_suspect() else None
+        if declared.get("content-visibility") == "hidden" and not box.inline:
+            gone = "not displayed"
+        elif frame.scale < 0.01:
+            gone = gone or "clipped"
+    if (font, paint, frame) == inherited[:3]:
+        return inherited, gone, suspect
+    ordinary = is_ordinary(font, paint, frame)
+    illegible = "" if ordinary else _illegible(font, paint, frame, trust_pictures)
+    return (font, paint, frame, illegible, ordinary), gone, suspect
+
+
+_remembered_look_of = lru_cache(maxsize=2048)(_look_of)
+
+
+def _illegible(font: Type, paint: Paint, frame: Frame, trust_pictures: bool) -> str:
+    if not font.visible:
+        return "invisible"
+    if frame.spilled:
+        return "clipped"
+    if frame.indented_away:
+        return "indented"
+    if font.is_shrunk(frame.scale):
+        return "shrunk"
+    if is_inkless(paint):
+        return "inkless"
+    return "camouflaged" if not (paint.pictured and trust_pictures) and is_camouflaged(paint) else ""

@@ -5,6 +5,8 @@ questions need the whole page, and are answered afterwards: whether illegible te
 we cannot see, and whether a control that would open a box is itself in view.
 """
 
+import numpy as np
+
 from safefetch.extraction.html.table import TEXT
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.controls import Controls
@@ -42,12 +44,21 @@ class Survey:
     def _walk(self) -> None:
         """Visit the elements that may be hidden, their ancestors, and the children of any unusual style."""
         table, styles, known = self._table, self._styles, self._styles.known
-        is_needed: list[bool] = table.around(table.rows_of(self._cascade.may_be_hidden)).tolist()
-        is_element: list[bool] = table.is_element.tolist()
+        suspects = table.around(table.rows_of(self._cascade.may_be_hidden))
+        texts_before = np.concatenate(([0], table.texts.astype(bool).cumsum()))
+        has_text = table.is_element & (texts_before[table.ends] > texts_before[:-1])
+        is_suspect, may_be_illegible, is_element = (
+            suspects.data,
+            (suspects | has_text).data,
+            table.is_element.data,
+        )
         end, parent, row = table.end, table.parent, 0
         while row < len(end):
             inherited = known[parent[row]].style
-            if not (is_needed[row] if inherited.ordinary else is_element[row]):
+            needed = (
+                is_suspect if inherited.ordinary else is_element if inherited.illegible else may_be_illegible
+            )
+            if not needed[row]:
                 row = end[row]
                 continue
             checkpoint()

@@ -26,13 +26,15 @@ def read_drawings(page: PageTable, body: int) -> tuple[list[int], list[int]]:
             continue
         left, top, width, height = [*_numbers(picture, "viewBox"), 0.0, 0.0, 0.0, 0.0][:4]
         width, height = width or _first(picture, "width") or 1280, height or _first(picture, "height") or 800
+        draws_text = page.first("text,foreignObject", picture_row)
         pending = [(picture_row, -left, -top, False)]
         while pending:
             checkpoint()
             row, x, y, in_text = pending.pop()
             element = page.element[row]
             seen.add(row)
-            drawn.append(row)
+            if row == picture_row or draws_text:
+                drawn.append(row)
             if element.tag == "foreignObject":
                 continue
             if moved := re.fullmatch(r"\s*translate\(([^()]*)\)\s*", element.attr("transform") or ""):

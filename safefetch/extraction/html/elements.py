@@ -33,7 +33,7 @@ _NUMBER = re.compile(r"\s*\+?([0-9]{1,9})")
 
 def integer(element: Element, attribute: str, default: int) -> int:
     """An attribute read as HTML reads a non-negative integer."""
-    number = _NUMBER.match(element.attr(attribute) or "")
+    number = (value := element.attr(attribute)) and _NUMBER.match(value)
     return int(number[1]) if number else default
 
 

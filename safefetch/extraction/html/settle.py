@@ -48,8 +48,9 @@ def loads_typesetter(tree: Document) -> bool:
 def settle(tree: Document, *, typeset: bool, strict: bool) -> Element:
     """Change the tree for the last time, and return its root."""
     if body := tree.select_one("body"):
-        for script in checked(body.select("script[type^='math/tex' i]")):
-            _unfold_formula(script, typeset and not strict)
+        for script in checked(list(body.iter_elements("script"))):
+            if (script.attr("type") or "").lower().startswith("math/tex"):
+                _unfold_formula(script, typeset and not strict)
         if not strict:
             _reveal_streamed(body)
             _unwrap_noscript(tree, body)
@@ -150,7 +151,7 @@ def _remove_loading_notices(body: Element) -> None:
 
 def _unwrap_noscript(tree: Document, body: Element) -> None:
     """Bring out the content of a page that has next to nothing outside `<noscript>`."""
-    lengths = {element: _prose_length(element) for element in body.select("noscript")}
+    lengths = {element: _prose_length(element) for element in body.iter_elements("noscript")}
     candidates, inside = list(filter(lengths.get, lengths)), sum(lengths.values())
     if not inside:
         return

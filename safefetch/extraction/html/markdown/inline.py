@@ -36,8 +36,9 @@ _MARKED_STAR, _MARKED_TILDE = markup("*"), f"{AS_SIGN}~{AS_TEXT}"
 _CITATION = re.compile(r"\[[^\W_]{1,4}\]")
 _PLAIN_LABEL = re.compile(r"[-\n\t A-Za-z0-9.,:;!?'/()\xc0-\u024f’]++")
 """Link text with nothing to neutralise or escape."""
-_PLAIN_BLOCK = re.compile(r"[A-Za-z\xc0-\u024f][ -%'-)+-;=-Z^a-}\xa1-\xac\xae-\u024f\u2010-\u2027]*+")
-"""A block with nothing to neutralise, fold or escape, as most are."""
+_PLAIN_BLOCK = re.compile(
+    r"(?![0-9]*+[.)]|[-+#>|=:])(?:[ -%'-)+-;=-Z^a-}\xa1-\xac\xae-\u024f\u2010-\u2027]++|& )++"
+)
 _ENTITY = re.compile(r"&(?=#?[A-Za-z0-9]+;)")
 
 
@@ -102,10 +103,9 @@ class Inline:
     def take(self, *, paragraph: bool) -> str:
         """Empty the buffer into Markdown. Only a `paragraph` has line starts, and can have several."""
         runs = self._take_runs()
-        if len(runs) == 1 and runs[0].kind == "text" and not (only := runs[0]).style:
-            text = "".join(only.parts).strip()
-            if _PLAIN_BLOCK.fullmatch(text) and "  " not in text:
-                return text
+        is_one_text = len(runs) == 1 and runs[0].kind == "text" and not runs[0].style
+        if is_one_text and (text := plain_block("".join(runs[0].parts))):
+            return text
         if len(runs) > 1 and runs[-1].kind == "text" and "".join(runs[-1].parts).isspace():
             runs.pop()  # the source's indentation, which would cost a lone link its short path
         text = self._outline(runs, 0).strip(" \n")
@@ -155,7 +155,9 @@ class Inline:
         if not text.strip(" \t\n"):
             return " " if text else ""
         text = neutralise(text)
-        words = " ".join(text.split())
+        words = text.strip()
+        if "  " in words or not words.isprintable():  # The space is the only printable white space.
+            words = " ".join(words.split())
         if not words:
             return " " if text else ""
         # Even in a code span, `]:` would make a link that opens a paragraph read as a definition.
@@ -212,6 +214,12 @@ class Inline:
                 parts.append(BACKSLASH + gap if closing == "]" and gap[0] in "(:" else gap)
         self._pieces.clear()
         return "".join(parts)
+
+
+def plain_block(text: str) -> str:
+    """The text as a whole block, if it has nothing to neutralise, fold or escape. Otherwise empty."""
+    text = text.strip()
+    return text if _PLAIN_BLOCK.fullmatch(text) and "  " not in text else ""
 
 
 def without(style: Style, mark: str) -> Style:

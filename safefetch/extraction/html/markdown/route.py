@@ -18,7 +18,7 @@ from safefetch.extraction.html.table import PageTable
 
 class Route(NamedTuple):
     following: Sequence[int]
-    """The first row to visit from each row on. It has an entry for the end of the table too."""
+    """The first row to visit from each row on. This and the next also have an entry for the table's end."""
     edges: Sequence[int]
     """How many blocks have started or ended by each row."""
     is_named: Sequence[int]
@@ -28,7 +28,8 @@ class Route(NamedTuple):
 def plan_route(page: PageTable, handled: frozenset[str]) -> Route:
     size = len(page)
     is_block, is_element = page.has_tag(BLOCKS), page.is_element
-    edges = (np.bincount(page.ends[is_block], minlength=size + 1)[:-1] + is_block).cumsum()
+    edges = (np.bincount(page.ends[is_block], minlength=size + 1) + np.append(is_block, True)).cumsum()
+    inner = edges[:-1]
 
     is_named, is_blank = np.zeros((2, size), bool)
     ids = map(Element.attr, page.elements[is_element].tolist(), repeat("id"))
@@ -38,9 +39,9 @@ def plan_route(page: PageTable, handled: frozenset[str]) -> Route:
     visited = page.has_tag(handled) | is_named | ~(is_element | is_blank)
     visited[list(page.marks)] = True
     # White space counts only between two things on one line.
-    is_before = np.maximum.accumulate(np.where(visited, edges, -1)) == edges
-    is_after = np.minimum.accumulate(np.where(visited, edges, size * 2)[::-1])[::-1] == edges
+    is_before = np.maximum.accumulate(np.where(visited, inner, -1)) == inner
+    is_after = np.minimum.accumulate(np.where(visited, inner, size * 2)[::-1])[::-1] == inner
     visited |= is_blank & is_before & is_after
 
     rows = np.append(np.where(visited, np.arange(size), size), size)
-    return Route(np.minimum.accumulate(rows[::-1])[::-1].tolist(), edges.data, is_named.data)
+    return Route(np.minimum.accumulate(rows[::-1])[::-1].data, edges.data, is_named.data)

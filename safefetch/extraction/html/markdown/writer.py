@@ -22,7 +22,7 @@ from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.markdown import tables
 from safefetch.extraction.html.markdown.escape import code_block, escape_heading, escape_inline, formula
-from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, without
+from safefetch.extraction.html.markdown.inline import BOLD, ITALIC, STRUCK, Inline, plain_block, without
 from safefetch.extraction.html.markdown.numbering import Numbering
 from safefetch.extraction.html.markdown.output import Container, Output
 from safefetch.extraction.html.markdown.route import plan_route
@@ -42,6 +42,7 @@ _EMPHASIS = {
 }
 _ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
+_PARAGRAPH = BlockKind.PARAGRAPH
 _HEADING_STARTS = {f"h{level}": (label("#" * level + " "), BlockKind(level)) for level in range(1, 7)}
 
 
@@ -81,7 +82,12 @@ class _MarkdownWriter:
                     if runs:
                         self._end_block()
                 if (tag := tags[row]) == TEXT:
-                    inline.add_text(texts[row])
+                    # Most paragraphs are one text with nothing to escape, and need no runs.
+                    is_alone = edges[row + 1] != edge and not (runs or inline.style or self._one_line)
+                    if is_alone and inline.kind == "text" and (plain := plain_block(texts[row])):
+                        self._add(plain, _PARAGRAPH)
+                    else:
+                        inline.add_text(texts[row])
                     row += 1
                     continue
                 if is_named[row] or (tag == "a" and page.element[row].attr("name")):
@@ -115,17 +121,18 @@ class _MarkdownWriter:
     def _end_block(self) -> None:
         if not self._inline.runs:
             return
-        checkpoint()
         if self._one_line:
+            checkpoint()
             self._inline.add_text(" ")
             return
         has_words = self._link_target and self._inline.has_words(self._link_target)
         if paragraph := self._inline.take(paragraph=True):
-            self._add(paragraph, BlockKind.PARAGRAPH)
+            self._add(paragraph, _PARAGRAPH)
             if has_words:
                 self._end_link()
 
     def _add(self, block: str, kind: BlockKind, continues: bool = False) -> None:
+        checkpoint()
         if self._marker_due:
             self._marker_due = False
             self.output.add(marker(COLLAPSED_MARKER), BlockKind.PARAGRAPH)
@@ -145,6 +152,14 @@ class _MarkdownWriter:
         yield from inside
 
     def _heading(self, row: int) -> RowsInside:
+        is_one_text = self._end[row] == row + 2 and not (self._one_line or self._inline.style)
+        if is_one_text and self._inline.kind == "text" and (plain := plain_block(self._page.text[row + 1])):
+            signs, kind = _HEADING_STARTS[self._page.tag[row]]
+            self._add(signs + escape_heading(plain), kind)
+            return _NOTHING
+        return self._rich_heading(row)
+
+    def _rich_heading(self, row: int) -> RowsInside:
         # An unclosed heading swallows the page after it, which is then no heading.
         if self._one_line or (
             self._end[row] > row + 2
@@ -231,16 +246,26 @@ class _MarkdownWriter:
 
     def _emphasis(self, row: int) -> RowsInside:
         mark = _EMPHASIS[self._page.tag[row]]
+        if self._end[row] == row + 1:  # It is an icon.
+            return _NOTHING
         if mark in self._inline.style or (self._inline.kind == "code" and mark != STRUCK):
             return self._content(row)
         return self._styled(row, mark)
 
     def _link(self, row: int) -> RowsInside:
-        is_plain = self._link_target or self._page.marks_of(row).unlinked
-        url = None if is_plain else self._links.resolve(self._page.attr(row, "href"))
+        page, inline = self._page, self._inline
+        is_plain = self._link_target or (row in page.marks and page.marks[row].unlinked)
+        url = None if is_plain else self._links.resolve(page.element[row].attr("href"))
         if url is None:
-            yield row + 1, self._end[row]
-            return
+            return self._content(row)
+        if self._end[row] > row + 2 or page.tag[self._end[row] - 1] != TEXT:
+            return self._linked(row, url)
+        outer, inline.style = inline.style, (*inline.style, url)
+        inline.add_text(page.text[row + 1])
+        inline.style = outer
+        return _NOTHING
+
+    def _linked(self, row: int, url: str) -> RowsInside:
         self._link_target = url
         self._inline.style += (url,)
         yield row + 1, self._end[row]
@@ -309,6 +334,12 @@ class _MarkdownWriter:
         yield row + 1, self._end[row]
         self._inline.add_text(after)
 
+    def _drawing(self, row: int) -> RowsInside:
+        if self._page.text_of(row).strip():
+            return self._between(row, " ", " ")
+        self._inline.add_text(" ")
+        return _NOTHING
+
     def _script(self, row: int) -> RowsInside:
         if digits := lowered_digits(self._page, row):
             self._inline.add_text(digits)
@@ -324,6 +355,7 @@ _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
     **dict.fromkeys(_EMPHASIS, _MarkdownWriter._emphasis),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), _MarkdownWriter._code),
     **dict.fromkeys(("sub", "sup"), _MarkdownWriter._script),
+    "svg": _MarkdownWriter._drawing,
     "a": _MarkdownWriter._link,
     "blockquote": _MarkdownWriter._quote,
     "br": _MarkdownWriter._break,

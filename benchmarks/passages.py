@@ -38,7 +38,7 @@ def read_page(folder: Path, page: str) -> Evidence:
         bytes=len(body),
         sha256="",
     )
-    return Evidence.from_document(extract(body, Options(url=url)), provenance)
+    return Evidence.from_document(extract(body, Options(url=url, outside=True)), provenance)
 
 
 def holds(evidence: Evidence, answer: str) -> bool:

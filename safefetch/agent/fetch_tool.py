@@ -17,7 +17,9 @@ class FetchArguments(BaseModel):
         max_length=MAX_URL_LENGTH, description="The full https:// URL. A #fragment starts at that section."
     )
     query: str | None = Field(
-        None, max_length=500, description="Keywords. Returns the page's best passages instead of a slice."
+        None,
+        max_length=500,
+        description="Keywords. Returns the best passages of all visible text, not a slice.",
     )
     mode: Literal["main", "full", "html", "raw"] = Field(
         "main",

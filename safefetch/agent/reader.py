@@ -31,12 +31,19 @@ from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_url, parse_url, shown_url
 from safefetch.text.document import Notice
 from safefetch.text.neutralise import one_line
+from safefetch.text.turns import sha256_in_turns
 
 if TYPE_CHECKING:
+    from safefetch.evidence.model import Evidence
     from safefetch.fetching.fetcher import AsyncFetcher
 
 _CHANGED = Notice(
     "page_changed", "The page has changed since it was last read: earlier indexes do not apply."
+)
+_OUTSIDE_CHANGED = Notice(
+    "page_changed",
+    "The text outside the main content has changed since it was last read: earlier indexes into it do not "
+    "apply. The main content is unchanged.",
 )
 _UNCHANGED = Notice("refetched", "The server was asked for the page again. It is unchanged.")
 _NOT_REFRESHED = Notice(
@@ -171,6 +178,7 @@ class PageReader:
 
     async def _read(self, visit: PageVisit) -> ToolResult:
         from safefetch.evidence.excerpts import ExcerptRequest
+        from safefetch.evidence.model import shows_outside
         from safefetch.fetching.offload import view_of
 
         # The fetch keeps its own deadline, and what follows it gets the time that is left.
@@ -185,6 +193,9 @@ class PageReader:
         async with _until(deadline):
             evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
             await note_shown(self._ledger, evidence, held.links)
+        if shows_outside(evidence):
+            with self._ledger.change() as state:
+                remember(state.versions, _outside_version_name(visit.key), held.outside_version)
         if visit.notice:
             evidence = evidence.with_warning(visit.notice)
         return ToolResult(str(evidence), evidence=evidence)
@@ -211,6 +222,8 @@ class PageReader:
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
+        from safefetch.fetching.second_reading import outside_at_once
+
         with self._ledger.read() as state:
             held = self._snapshots.get(visit.key)
             earlier_id = held.evidence.id if held else state.versions.get(_version_name(visit.key))
@@ -218,11 +231,13 @@ class PageReader:
         fetch = partial(self._fetcher().fetch, cache=False) if earlier_id else self._fetcher().fetch
         secure, plain = spellings(visit.target.url)
         try:
-            page = await fetch(
-                plain if visit.target.upgraded else secure,  # The fetcher warns of an http:// URL.
-                mode=visit.arguments.mode,
-                on_redirect=partial(self._check_hop, visit),
-            )
+            # The gate must count the links outside the main content before any link is followed.
+            with outside_at_once():
+                page = await fetch(
+                    plain if visit.target.upgraded else secure,  # The fetcher warns of an http:// URL.
+                    mode=visit.arguments.mode,
+                    on_redirect=partial(self._check_hop, visit),
+                )
         except FetchError as error:
             self._note_request(visit, error.code)
             self._ledger.note_outcome(fingerprint(visit.target.url), error)
@@ -234,18 +249,23 @@ class PageReader:
         try:
             async with _until(deadline):
                 links = await note_offered(self._ledger, page)
+                outside_version = await _outside_version(page)
         except FetchError as error:
             self._settle(visit, error)
             raise
         final_key = final_url, visit.arguments.mode
         with self._ledger.change() as state:
-            if earlier_id == page.id:
+            # Menus and teasers change often, which matters only to a model that was shown them.
+            outside_shown = state.versions.get(_outside_version_name(visit.key), outside_version)
+            if earlier_id == page.id and outside_shown != outside_version:
+                page = page.with_warning(_OUTSIDE_CHANGED)
+            elif earlier_id == page.id:
                 visit.notice = _UNCHANGED
             elif earlier_id or state.versions.get(_version_name(final_key), page.id) != page.id:
                 # This warning stays with the snapshot: any later call may bring an index of the old text.
                 page = page.with_warning(_CHANGED)
             state.note_urls(state.citable, (visit.target.url, final_url))
-            snapshot = HeldPage({visit.key, final_key}, page, links)
+            snapshot = HeldPage({visit.key, final_key}, page, links, outside_version)
             self._settle(visit, snapshot)
             for key in snapshot.keys:
                 remember(state.versions, _version_name(key), page.id)
@@ -290,6 +310,18 @@ class PageReader:
 
 def _version_name(key: SnapshotKey) -> str:
     return fingerprint(repr(key))
+
+
+def _outside_version_name(key: SnapshotKey) -> str:
+    return fingerprint(repr((*key, "outside")))
+
+
+async def _outside_version(page: "Evidence") -> str:
+    """A hash of the text outside the main content, which the evidence's id does not cover."""
+    from safefetch.evidence.model import id_input, snapshot_of
+
+    outside = snapshot_of(page).document.outside
+    return (await sha256_in_turns(id_input(outside, page.provenance)))[:16] if outside else ""
 
 
 @asynccontextmanager

@@ -21,6 +21,7 @@ class HeldPage:
     """The URL that was requested and the one that its redirects ended at, each with the mode."""
     evidence: "Evidence"
     links: set[str]
+    outside_version: str
     taken_at: float = field(default_factory=lambda: time.time())
 
     @property

@@ -23,8 +23,9 @@ def print_evidence(evidence: "Evidence", form: str) -> None:
         for warning in evidence.warnings:
             print(f"safefetch: {warning.code}: {warning.message}", file=sys.stderr)
         if evidence.next_index is not None:
-            more = f"{evidence.total_length} characters in all. For more: --start-index {evidence.next_index}"
-            print(f"safefetch: {more}", file=sys.stderr)
+            in_content = evidence.next_index < evidence.total_length
+            total = f"{evidence.total_length} characters in all. " if in_content else ""
+            print(f"safefetch: {total}For more: --start-index {evidence.next_index}", file=sys.stderr)
 
 
 def print_error(error: FetchError, form: str | None) -> None:

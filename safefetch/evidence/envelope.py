@@ -49,9 +49,11 @@ def _extent(evidence: "Evidence") -> str:
             if evidence.passages
             else extent
         )
-    if len(evidence.content) == total:
+    start, end = evidence.start_index, evidence.start_index + len(evidence.content)
+    if (start, end) == (0, total):
         return f"Complete: {total} characters."
-    extent = f"Characters {evidence.start_index} to {evidence.next_index or total} of {total}"
+    whole = "the text outside the main content" if start > total else total
+    extent = f"Characters {start} to {end} of {whole}"
     if evidence.next_index is None:
         return f"{extent}: this is the end."
     return f"{extent}. For more, pass start_index={evidence.next_index}, or a query."

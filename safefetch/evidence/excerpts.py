@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from safefetch.errors import FetchError
 from safefetch.evidence.fragments import anchor_start, fragment_start
 from safefetch.evidence.outline import Heading, outline
+from safefetch.evidence.parts import OUTSIDE_START, part_at, parts_of
 from safefetch.evidence.passages import Passage, best_passages
 from safefetch.evidence.slices import slice_end
 from safefetch.text.document import Document
@@ -55,6 +56,11 @@ class ExcerptRequest:
     def searches(self) -> bool:
         return bool(self.query and self.query.strip())
 
+    @property
+    def may_leave_main(self) -> bool:
+        """Whether the answer may lie outside the main content."""
+        return self.searches or self.start_index >= OUTSIDE_START
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -72,7 +78,8 @@ class Excerpt:
 def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
     """A query or a `start_index` outranks a fragment."""
     start, max_length, total = request.start_index, request.max_length, len(document.markdown)
-    if start and start >= total:
+    part = part_at(document, start)
+    if start and start >= part.end:
         raise FetchError(
             "invalid_arguments",
             f"start_index is past the end: the content has {total} characters.",
@@ -89,16 +96,19 @@ def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
     if request.fragment and not start:
         place = fragment_start(document, request.fragment)
         start, found = place or 0, None if place == 0 else place is not None
-    if not max_length or start + max_length >= total:
-        return Excerpt(start, total, fragment_found=found)
+    if not max_length or start + max_length >= part.end:
+        return Excerpt(start, part.end, fragment_found=found)
     headings = () if start else outline(document.structure, max_length)
-    return Excerpt(start, slice_end(document.structure, start, max_length), headings, fragment_found=found)
+    end = part.offset + slice_end(part.document.structure, start - part.offset, max_length)
+    return Excerpt(start, end, headings, fragment_found=found)
 
 
 def is_quick(document: Document, request: ExcerptRequest) -> bool:
     """Whether `choose_excerpt` is sure to be fast enough to run directly on an event loop."""
-    total, fragment = len(document.markdown), None if request.start_index else request.fragment
-    if request.searches or (fragment and anchor_start(document, fragment) is None):
+    if request.searches:
+        return sum(len(part.document.markdown) for part in parts_of(document)) <= _QUICK_TO_SEARCH
+    total = len(part_at(document, request.start_index).document.markdown)
+    if request.fragment and not request.start_index and anchor_start(document, request.fragment) is None:
         return total <= _QUICK_TO_SEARCH
     if not request.max_length or request.max_length >= total:
         return True

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from time import monotonic, time
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 from pydantic_core import to_json
@@ -23,9 +23,10 @@ from safefetch.evidence.code_blocks import fence_at
 from safefetch.evidence.envelope import envelope
 from safefetch.evidence.excerpts import Excerpt, ExcerptRequest, choose_excerpt
 from safefetch.evidence.outline import Heading
+from safefetch.evidence.parts import OUTSIDE_START, Part, part_at, parts_of
 from safefetch.evidence.passages import Passage, labelled_content, labelled_text
 from safefetch.text.cancellation import PIECE_LENGTH, TimeLimit, limited_by
-from safefetch.text.document import Document, Link, Notice, plain_text
+from safefetch.text.document import Document, Link, Notice, plain_text, revised
 from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:
@@ -47,7 +48,11 @@ _AT_FRAGMENT = Notice(
     "This starts where the URL's #fragment points. Drop the fragment to read from the top.",
 )
 _NO_FRAGMENT = Notice("fragment_not_found", "The URL's #fragment was not found, so this starts at the top.")
-_ABOUT_ONE_VIEW = (_NO_MATCH, _AT_FRAGMENT, _NO_FRAGMENT)
+_OUTSIDE_MAIN = Notice(
+    "outside_main",
+    f"Text from index {OUTSIDE_START} on lies outside the main content, as menus, comments and footers do.",
+)
+_ABOUT_ONE_VIEW = (_NO_MATCH, _AT_FRAGMENT, _NO_FRAGMENT, _OUTSIDE_MAIN)
 
 
 class Provenance(BaseModel):
@@ -78,6 +83,16 @@ class Provenance(BaseModel):
         return one_line(content_type, _FIELD_LENGTH)
 
 
+class PageSource(Protocol):
+    """A page as it was served, from which the text outside its main content can still be read."""
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self) -> Document:
+        """The page's document with its `outside`. This blocks."""
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The whole document behind a view."""
@@ -85,6 +100,20 @@ class Snapshot:
     document: Document
     timeout: float = field(default=_DEFAULT_TIMEOUT, compare=False)
     """The seconds that each later query or quotation check may take. A fetch sets its own time limit here."""
+    source: PageSource | None = field(default=None, compare=False)
+    """None if the document holds all that there is to search."""
+
+    def completed(self) -> "Snapshot":
+        """This snapshot with the text outside the main content, which is read at most once."""
+        if self.source is None:
+            return self
+        # `cached_property` would make all snapshots wait for each other in Python 3.11.
+        if "_completed" not in vars(self):
+            again = self.source.read()
+            document = revised(self.document, outside=again.outside, warnings=again.warnings)
+            vars(self)["_completed"] = Snapshot(document, self.timeout)
+        completed: Snapshot = vars(self)["_completed"]
+        return completed
 
     def time_limit(self) -> AbstractContextManager[None]:
         return limited_by(TimeLimit(monotonic() + self.timeout))
@@ -95,9 +124,8 @@ class Snapshot:
         links = (*document.links, *document.visible_links)
         strings = sum(len(link.url) + len(link.text) for link in links) + sum(map(len, document.anchors))
         entries = len(links) + len(document.anchors)
-        return (
-            sys.getsizeof(document.markdown) + document.structure.size + strings + entries * _BYTES_PER_ENTRY
-        )
+        texts = sum(sys.getsizeof(part.markdown) + part.structure.size for part, _ in parts_of(document))
+        return texts + strings + entries * _BYTES_PER_ENTRY + (self.source.size if self.source else 0)
 
 
 @dataclass(frozen=True)
@@ -162,6 +190,8 @@ class Evidence(BaseModel):
         """What a fetch with these arguments returns. A query or a `start_index` outranks a fragment."""
         request, snapshot = ExcerptRequest(query, start_index, max_length, fragment), snapshot_of(self)
         with snapshot.time_limit():
+            if request.may_leave_main:
+                snapshot = snapshot.completed()
             return excerpted(self, snapshot, choose_excerpt(snapshot.document, request))
 
     def slice(self, start_index: int = 0, max_length: int | None = None) -> Self:
@@ -169,7 +199,7 @@ class Evidence(BaseModel):
         return self.view(start_index=start_index, max_length=max_length)
 
     def search(self, query: str, max_length: int | None = None) -> Self:
-        """The snapshot's best passages for `query`, verbatim and in page order."""
+        """The best passages for `query`, verbatim: those of the content, then any from outside it."""
         if not isinstance(query, str) or not query.strip():
             raise FetchError("invalid_arguments", "query must be text, and not blank.", "Give a few words.")
         return self.view(query=query, max_length=max_length)
@@ -181,8 +211,12 @@ class Evidence(BaseModel):
         if not isinstance(quote, str):
             raise FetchError("invalid_arguments", "quote must be text.", "Give the words to look for.")
         snapshot = snapshot_of(self)
+        url = self.provenance.final_url
         with snapshot.time_limit():
-            return find_quote(snapshot.document, self.provenance.final_url, quote)
+            found = find_quote(Part(snapshot.document, 0), url, quote)
+            if not found and (outside := snapshot.completed().document.outside):
+                found = find_quote(Part(outside, OUTSIDE_START), url, quote)
+            return found
 
     def with_warning(self, notice: Notice) -> Self:
         """A copy with one more warning, which its further views keep."""
@@ -197,7 +231,8 @@ class Evidence(BaseModel):
             return Document(self.content).soup()
         # A slice that starts inside a code block would otherwise read its closing fence as an opening one.
         is_slice = self.start_index and not self.passages
-        fence = fence_at(snapshot.document.structure, self.start_index) if is_slice else ""
+        part, offset = part_at(snapshot.document, self.start_index)
+        fence = fence_at(part.structure, self.start_index - offset) if is_slice else ""
         return Document(
             f"{fence}\n{self.content}" if fence else self.content, snapshot.document.syntax
         ).soup()
@@ -210,11 +245,12 @@ class Evidence(BaseModel):
             return Document(self.content).text
         if self.passages and self._view.labelled:
             return labelled_text(snapshot.document, self.passages)
-        return plain_text(snapshot.document, self.start_index, self.start_index + len(self.content))
+        part = part_at(snapshot.document, self.start_index)
+        return plain_text(part.document, *part.own(self.start_index, self.start_index + len(self.content)))
 
     @property
     def links(self) -> tuple[Link, ...]:
-        """The links of the whole snapshot."""
+        """The links of the snapshot's whole content."""
         return snapshot_of(self).document.links
 
     @property
@@ -273,7 +309,11 @@ def whole_evidence(
 def snapshot_of(evidence: Evidence) -> Snapshot:
     if evidence._view.snapshot:
         return evidence._view.snapshot
-    if evidence.passages is None and len(evidence.content) == evidence.total_length:
+    if (
+        evidence.passages is None
+        and not evidence.start_index
+        and len(evidence.content) == evidence.total_length
+    ):
         return Snapshot(Document(evidence.content))
     raise FetchError(
         "invalid_arguments",
@@ -284,15 +324,19 @@ def snapshot_of(evidence: Evidence) -> Snapshot:
 
 def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> AnyEvidence:
     """Another view of the evidence's snapshot."""
-    content = snapshot.document.markdown[excerpt.start : excerpt.end]
+    part = part_at(snapshot.document, excerpt.start)
+    content = part.cut(excerpt.start, excerpt.end)
     if excerpt.passages and excerpt.labelled:
-        content = labelled_content(snapshot.document.structure, excerpt.passages)
-    warnings = [warning for warning in evidence.warnings if warning not in _ABOUT_ONE_VIEW]
+        content = labelled_content(snapshot.document, excerpt.passages)
+    known = dict.fromkeys((*evidence.warnings, *snapshot.document.warnings))
+    warnings = [warning for warning in known if warning not in _ABOUT_ONE_VIEW]
     if excerpt.passages == ():
         warnings.append(_NO_MATCH)
     if excerpt.fragment_found is not None:
         warnings.append(_AT_FRAGMENT if excerpt.fragment_found else _NO_FRAGMENT)
-    has_more = excerpt.passages is None and excerpt.end < evidence.total_length
+    if (part.offset and content) or any(passage.outside_main for passage in excerpt.passages or ()):
+        warnings.append(_OUTSIDE_MAIN)
+    has_more = excerpt.passages is None and excerpt.end < part.end
     view = evidence.model_copy(
         update={
             "content": content,
@@ -305,6 +349,11 @@ def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> An
     )
     view._view = _View(snapshot, excerpt.labelled)
     return view
+
+
+def shows_outside(view: Evidence) -> bool:
+    """Whether any of the view's text lies outside the main content."""
+    return _OUTSIDE_MAIN in view.warnings
 
 
 def json_pieces(evidence: Evidence) -> Iterator[bytes]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from safefetch.evidence.code_blocks import fence_at
+from safefetch.evidence.parts import part_at, parts_of
 from safefetch.evidence.sections import Sections
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document, plain_text
-from safefetch.text.structure import Structure
 
 if TYPE_CHECKING:
     from safefetch.evidence.ranking import ScoredBlock
@@ -19,6 +19,8 @@ _ROOM_FOR_LABEL = 150
 _WEAKEST_SHARE = 0.25
 """A block that scores less than this share of the best is not worth its tokens, even if there is room."""
 _MOST_BLOCKS = 500
+_OUTSIDE_SHARE = 0.25
+_OUTSIDE_LABEL = "(outside the main content)"
 _SEPARATOR = "\n\n"
 
 
@@ -29,6 +31,8 @@ class Passage:
     start_index: int
     end_index: int
     heading: str | None
+    outside_main: bool = False
+    """Whether it lies outside the main content, as a menu, a comment or a footer does."""
 
 
 def best_passages(
@@ -39,21 +43,20 @@ def best_passages(
     from safefetch.evidence.ranking import rank
     from safefetch.evidence.terms import Query
 
-    sections = Sections(document)
+    choice = _Choice(document, max_length)
     longest = min(_LONGEST_BLOCK, max(max_length - _ROOM_FOR_LABEL, max_length // 2, _NARROWEST_BLOCK))
-    blocks = rank(sections, Query(query), start, longest)
+    blocks = rank(choice.sections, Query(query), start, longest)
     if not blocks:
         return (), False
     best = blocks[0]
-    if _cost(sections, best.start, best.end) - len(_SEPARATOR) > max_length:
+    if choice.cost(best.start, best.end) > choice.room:
         # With so little room, the text matters more than its label.
-        return (
-            Passage(best.start, min(best.end, best.start + max_length), sections.name(best.start)),
-        ), False
-    return tuple(_passage(sections, *span) for span in _choose(blocks, sections, max_length)), True
+        return (choice.passage(best.start, min(best.end, best.start + max_length)),), False
+    _choose(blocks, choice)
+    return choice.passages(), True
 
 
-def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
+def labelled_content(document: Document, passages: Sequence[Passage]) -> str:
     """Join the passages, each under its label.
 
     A passage that starts or ends inside a code block gets its missing fence. Otherwise the text after it
@@ -61,7 +64,8 @@ def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
     """
 
     def shown(passage: Passage) -> str:
-        start, end = passage.start_index, passage.end_index
+        part = part_at(document, passage.start_index)
+        structure, (start, end) = part.document.structure, part.own(passage.start_index, passage.end_index)
         text = structure.content[start:end]
         lines = (_label(passage), fence_at(structure, start), text, fence_at(structure, end))
         return "\n".join(filter(None, lines))
@@ -71,49 +75,84 @@ def labelled_content(structure: Structure, passages: Sequence[Passage]) -> str:
 
 def labelled_text(document: Document, passages: Sequence[Passage]) -> str:
     """Like `labelled_content`, but without markup."""
-    return _SEPARATOR.join(
-        f"{_label(passage)}\n{plain_text(document, passage.start_index, passage.end_index)}"
-        for passage in passages
-    )
 
+    def shown(passage: Passage) -> str:
+        part = part_at(document, passage.start_index)
+        text = plain_text(part.document, *part.own(passage.start_index, passage.end_index))
+        return f"{_label(passage)}\n{text}"
 
-def _choose(blocks: list["ScoredBlock"], sections: Sections, max_length: int) -> list[tuple[int, int]]:
-    """Take the best blocks that fit. Blocks that touch become one passage, under one label."""
-    end_of: dict[int, int] = {}
-    start_of: dict[int, int] = {}
-    taken: set[str] = set()
-    room = max_length + len(_SEPARATOR)
-    weakest = blocks[0].score * _WEAKEST_SHARE
-    for block in blocks[:_MOST_BLOCKS]:
-        checkpoint()
-        source = sections.structure.content[block.start : block.end]
-        first, last = start_of.get(block.start, block.start), end_of.get(block.end, block.end)
-        alone = (first, last) == (block.start, block.end)
-        if block.score < weakest or len(source) > room + _ROOM_FOR_LABEL or (alone and source in taken):
-            continue
-        cost = (
-            _cost(sections, first, last)
-            - _cost(sections, first, block.start)
-            - _cost(sections, block.end, last)
-        )
-        if cost <= room:
-            room -= cost
-            taken.add(source)
-            start_of.pop(block.start, None)
-            end_of.pop(block.end, None)
-            end_of[first], start_of[last] = last, first
-    return sorted(end_of.items())
-
-
-def _cost(sections: Sections, start: int, end: int) -> int:
-    if start >= end:
-        return 0
-    return len(labelled_content(sections.structure, [_passage(sections, start, end)]) + _SEPARATOR)
-
-
-def _passage(sections: Sections, start: int, end: int) -> Passage:
-    return Passage(start, start + len(sections.structure.content[start:end].rstrip()), sections.name(start))
+    return _SEPARATOR.join(map(shown, passages))
 
 
 def _label(passage: Passage) -> str:
-    return f"[{passage.start_index}] {passage.heading or ''}".rstrip()
+    words = (f"[{passage.start_index}]", _OUTSIDE_LABEL if passage.outside_main else "", passage.heading)
+    return " ".join(filter(None, words))
+
+
+class _Choice:
+    """The blocks that have been taken. Those that touch become one passage, under one label."""
+
+    def __init__(self, document: Document, max_length: int) -> None:
+        self.sections = {part.offset: Sections(part.document) for part in parts_of(document)}
+        self.room = max_length + len(_SEPARATOR)
+        self._document = document
+        self._end_of: dict[int, int] = {}
+        self._start_of: dict[int, int] = {}
+        self._sources: set[str] = set()
+
+    def take(self, block: "ScoredBlock", most: int) -> int | None:
+        """Take the block if it costs at most this many characters, and return its cost."""
+        checkpoint()
+        source = part_at(self._document, block.start).cut(block.start, block.end)
+        first, last = self._start_of.get(block.start, block.start), self._end_of.get(block.end, block.end)
+        alone = (first, last) == (block.start, block.end)
+        if len(source) > most + _ROOM_FOR_LABEL or (alone and source.rstrip() in self._sources):
+            return None
+        cost = self.cost(first, last) - self.cost(first, block.start) - self.cost(block.end, last)
+        if cost > most:
+            return None
+        self.room -= cost
+        self._sources.add(source.rstrip())
+        self._start_of.pop(block.start, None)
+        self._end_of.pop(block.end, None)
+        self._end_of[first], self._start_of[last] = last, first
+        return cost
+
+    def cost(self, start: int, end: int) -> int:
+        if start >= end:
+            return 0
+        return len(labelled_content(self._document, [self.passage(start, end)]) + _SEPARATOR)
+
+    def passage(self, start: int, end: int) -> Passage:
+        part = part_at(self._document, start)
+        heading = self.sections[part.offset].name(start - part.offset)
+        return Passage(start, start + len(part.cut(start, end).rstrip()), heading, bool(part.offset))
+
+    def passages(self) -> tuple[Passage, ...]:
+        return tuple(self.passage(*span) for span in sorted(self._end_of.items()))
+
+
+def _choose(blocks: list["ScoredBlock"], choice: _Choice) -> None:
+    """Take the best blocks that fit.
+
+    Text outside the main content cannot crowd it out. Beyond its share of the room, it waits until the main
+    content has had its turn, and the main content's blocks are measured only against their own best.
+    """
+    main = [block for block in blocks if not block.outside_main][:_MOST_BLOCKS]
+    outside = [block for block in blocks if block.outside_main][:_MOST_BLOCKS]
+    worthy = [
+        *(block for block in main if block.score >= main[0].score * _WEAKEST_SHARE),
+        *(block for block in outside if block.score >= blocks[0].score * _WEAKEST_SHARE),
+    ]
+    share, waiting = int(choice.room * _OUTSIDE_SHARE), []
+    for block in sorted(worthy, key=lambda block: -block.score):
+        if not block.outside_main:
+            choice.take(block, choice.room)
+            continue
+        cost = choice.take(block, choice.room if block is blocks[0] else min(share, choice.room))
+        if cost is None:
+            waiting.append(block)
+        else:
+            share -= cost
+    for block in waiting:
+        choice.take(block, choice.room)

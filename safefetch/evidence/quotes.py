@@ -18,6 +18,7 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote as percent_encode
 
+from safefetch.evidence.parts import Part
 from safefetch.evidence.terms import LETTERS, MARKS, UNSPACED
 from safefetch.text.cancellation import checkpoint, pieces
 from safefetch.text.document import Document
@@ -54,6 +55,8 @@ class Quote:
     """Those characters, markup included. They are the page's, and untrusted."""
     url: str = field(repr=False)
     """A link that makes a browser scroll to the quotation and highlight it."""
+    outside_main: bool = False
+    """Whether it stands only outside the main content, as the words of a comment do."""
 
 
 class Span(NamedTuple):
@@ -61,14 +64,16 @@ class Span(NamedTuple):
     end: int
 
 
-def find_quote(document: Document, url: str, quote: str) -> Quote | None:
+def find_quote(part: Part, url: str, quote: str) -> Quote | None:
+    document, offset = part
     span = locate(document, quote)
     if span is None:
         return None
     link, visible = url.partition("#")[0], document.structure.text(*span).strip()
     if visible:  # A browser cannot highlight an image's description.
         link += f"#:~:text={_text_directive(visible)}"
-    return Quote(span.start, span.end, document.markdown[span.start : span.end], link)
+    text = document.markdown[span.start : span.end]
+    return Quote(offset + span.start, offset + span.end, text, link, bool(offset))
 
 
 def locate(document: Document, quote: str, *, ignore_case: bool = False) -> Span | None:

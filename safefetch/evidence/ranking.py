@@ -17,7 +17,7 @@ from safefetch.evidence.sections import Sections
 from safefetch.evidence.slices import slice_end
 from safefetch.evidence.terms import Hit, Query
 from safefetch.text.cancellation import checkpoint
-from safefetch.text.structure import WORDS, Structure
+from safefetch.text.structure import WORDS, Role, Structure
 
 _SHORTEST_BLOCK = 100
 _USUAL_BLOCK = 200
@@ -34,6 +34,8 @@ _COST_EFFECT = 0.3
 _OPENING_BONUS = 1.15
 _SECTION_SHARE = 0.3
 _FOLLOWER_SHARE = 0.5
+_OUTSIDE_WEIGHT = 0.8
+_TARGET_EFFECT = 0.7
 
 _BORDER = re.compile(r"\n\n+")
 _SENTENCE_END = re.compile(
@@ -54,11 +56,34 @@ class ScoredBlock:
     """How near to each other two terms come, in words."""
     titles: Counts
     """The query terms in its heading and entry. They count even if the block does not repeat them."""
+    outside_main: bool
+    weight: float
+    """What its score is multiplied by."""
     score: float = 0
 
 
-def rank(sections: Sections, query: Query, start: int, longest: int) -> list[ScoredBlock]:
-    """The blocks from `start` on that bear on the query, best first. None is longer than `longest`."""
+def rank(parts: dict[int, Sections], query: Query, start: int, longest: int) -> list[ScoredBlock]:
+    """The blocks from `start` on that bear on the query, best first. None is longer than `longest`.
+
+    `parts` has each part of the snapshot under the index at which it starts.
+    """
+    by_section = [
+        section
+        for offset, sections in parts.items()
+        for section in _scan(sections, offset, query, max(start - offset, 0), longest)
+    ]
+    blocks = [block for section in by_section for block in section]
+    if not blocks:
+        return []
+    _score_alone(blocks, query)
+    for section in by_section:
+        checkpoint()
+        _score_together(section)
+    return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
+
+
+def _scan(sections: Sections, offset: int, query: Query, start: int, longest: int) -> list[list[ScoredBlock]]:
+    """The blocks of each section of one part. There are none if nothing in the part matches."""
     structure, matched = sections.structure, False
     text = structure.content
     by_section: list[list[ScoredBlock]] = []
@@ -70,16 +95,17 @@ def rank(sections: Sections, query: Query, start: int, longest: int) -> list[Sco
             checkpoint()
             letters, hits = query.scan(structure.text(first, last, WORDS))
             matched = matched or query.is_matched_by(hits)
-            by_section[-1].append(ScoredBlock(first, last, letters, _counts(hits), _pairs(hits), titles))
+            weight = _outside_weight(structure, first, last) if offset else 1
+            found = letters, _counts(hits), _pairs(hits), titles
+            by_section[-1].append(ScoredBlock(offset + first, offset + last, *found, bool(offset), weight))
         start = end
-    if not matched:
-        return []
-    blocks = [block for section in by_section for block in section]
-    _score_alone(blocks, query)
-    for section in by_section:
-        checkpoint()
-        _score_together(section)
-    return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
+    return by_section if matched else []
+
+
+def _outside_weight(structure: Structure, start: int, end: int) -> float:
+    """A menu repeats a page's key words without saying anything of them. It is mostly link targets."""
+    targets = structure.roles.count(Role.TARGET, start, end) / (end - start)
+    return _OUTSIDE_WEIGHT * (1 - _TARGET_EFFECT * targets)
 
 
 def _spans(structure: Structure, start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
@@ -144,7 +170,7 @@ def _score_alone(blocks: list[ScoredBlock], query: Query) -> None:
         for (one, other), distance in block.pairs.items():
             block.score += _PROXIMITY_WEIGHT * min(worth[one], worth[other]) / distance
         # Prefer short blocks. Link targets and markup count here, since they use up `max_length` too.
-        block.score /= max(block.end - block.start, _SHORTEST_BLOCK) ** _COST_EFFECT
+        block.score *= block.weight / max(block.end - block.start, _SHORTEST_BLOCK) ** _COST_EFFECT
 
 
 def _score_together(section: list[ScoredBlock]) -> None:
@@ -152,7 +178,7 @@ def _score_together(section: list[ScoredBlock]) -> None:
     best = max(block.score for block in section)
     for block in section:
         if block.counts:
-            block.score += _SECTION_SHARE * best
+            block.score += _SECTION_SHARE * best * block.weight
     # An answer often runs on into a list or an example that repeats none of the question's words.
     for follower, block in pairwise(reversed(section)):
-        follower.score = max(follower.score, block.score * _FOLLOWER_SHARE)
+        follower.score = max(follower.score, block.score * _FOLLOWER_SHARE * follower.weight)

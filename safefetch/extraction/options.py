@@ -25,6 +25,8 @@ class Options:
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
     linked_styles: bool = True
+    outside: bool = False
+    """Also write what lies outside the main content, because the result may be searched."""
     refresh: str = ""
     """The Refresh header."""
     resources: Resources = field(default_factory=Resources)

@@ -8,7 +8,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -34,6 +34,14 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
         # After Ctrl-C the work must stop too, and a conversation must have set its flags before we return.
         if future.cancel():
             ended.wait(_CANCEL_SECONDS)
+
+
+def run_from_anywhere(coroutine: Coroutine[Any, Any, T]) -> T:
+    """`run` for work that uses nothing of the shared loop's, so code on that loop can wait for it too."""
+    if asyncio._get_running_loop() is not _loop():
+        return run(coroutine)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 async def _signalling(coroutine: Coroutine[Any, Any, T], ended: threading.Event) -> T:

@@ -19,6 +19,7 @@ from safefetch.fetching.arguments import extraction_options
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
 from safefetch.fetching.labelling import labelled
 from safefetch.fetching.offload import run_job, view_of
+from safefetch.fetching.second_reading import SecondReading, is_outside_wanted
 from safefetch.fetching.stray_punctuation import explain_missing_page
 from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy, PolicySource
@@ -85,6 +86,7 @@ class AsyncFetcher:
         try:
             options = extraction_options(self.policy, mode, selector)
             wanted = ExcerptRequest(query, start_index, max_length)
+            options = replace(options, outside=wanted.may_leave_main or is_outside_wanted.get())
             start = check_url(url, self.policy)
             call.note("url_allowed", url=loggable_url(start.url))
             chain = Chain(
@@ -92,8 +94,9 @@ class AsyncFetcher:
             )
             try:
                 async with asyncio.timeout(call.remaining):
-                    reply, document = await self._read(chain, options, cache)
-                    whole = await labelled(document, reply, chain, self.policy)
+                    reply, document, job = await self._read(chain, options, cache)
+                    source = None if document.is_whole or options.outside else SecondReading(job, self.policy)
+                    whole = await labelled(document, reply, chain, self.policy, source)
                     wanted = replace(wanted, fragment=chain.target.fragment)
                     evidence = await view_of(whole, wanted, isolate=self._isolate)
             except TimeoutError:
@@ -137,7 +140,9 @@ class AsyncFetcher:
                 task.cancel()
             await asyncio.gather(*started, return_exceptions=True)
 
-    async def _read(self, chain: Chain, options: Options, use_cache: bool) -> tuple[Reply, Document]:
+    async def _read(
+        self, chain: Chain, options: Options, use_cache: bool
+    ) -> tuple[Reply, Document, ExtractJob]:
         """Download the page and extract it.
 
         A reader has no network access, so it may answer with URLs that it needs instead of a document. A
@@ -164,7 +169,7 @@ class AsyncFetcher:
                     error.http_status = reply.status
                     raise
                 if isinstance(answer, Document):
-                    return reply, answer
+                    return reply, answer, job
                 if answer[0].replaces_page:
                     break
                 await subrequests.get(answer)

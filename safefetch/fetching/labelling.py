@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from safefetch.evidence.model import Evidence, Provenance, Snapshot, id_input, whole_evidence
+from safefetch.evidence.model import Evidence, PageSource, Provenance, Snapshot, id_input, whole_evidence
 from safefetch.policy.credentials import Scrubber, scrubber_for
 from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
@@ -20,9 +20,10 @@ _UNCONFIRMED = Notice(
 )
 
 
-async def labelled(document: Document, reply: Reply, chain: Chain, policy: Policy) -> Evidence:
-    if scrubber := scrubber_for(policy):
-        document = await _scrubbed(document, scrubber)
+async def labelled(
+    document: Document, reply: Reply, chain: Chain, policy: Policy, source: PageSource | None
+) -> Evidence:
+    document = await without_credentials(document, policy)
     start, final = chain.hops[0], chain.target
     proxied = reply.address is None and policy.network.proxy_resolves
     provenance = Provenance(
@@ -45,15 +46,19 @@ async def labelled(document: Document, reply: Reply, chain: Chain, policy: Polic
     if reply.end_unconfirmed:
         warnings.append(_UNCONFIRMED)
     digest = await sha256_in_turns(id_input(document, provenance))
-    return whole_evidence(Evidence, Snapshot(document, policy.limits.timeout), digest, provenance, warnings)
+    return whole_evidence(
+        Evidence, Snapshot(document, policy.limits.timeout, source), digest, provenance, warnings
+    )
 
 
-async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
+async def without_credentials(document: Document, policy: Policy) -> Document:
     """Remove configured credentials from the extracted text.
 
     The body was already scrubbed as bytes, but entities, tags or a charset can disguise a credential until
     the page is decoded. A worker cannot do this step, because it must never learn a credential.
     """
+    if not (scrubber := scrubber_for(policy)):
+        return document
     scrub = scrubber.text
 
     async def scrubbed_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
@@ -65,6 +70,7 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
         **{name: scrub(value) for name in METADATA if (value := getattr(document, name))},
         links=await scrubbed_links(document.links),
         visible_links=await scrubbed_links(document.visible_links),
+        outside=document.outside and await without_credentials(document.outside, policy),
     )
 
 

@@ -28,6 +28,7 @@ async def read_saved(
     """`find` gives the resource that stands for a URL, if there is one."""
     isolate, deadline = policy.extraction.isolate, monotonic() + policy.limits.timeout
     answers: dict[str, Resource | None] = {}
+    options = replace(options, outside=wanted.may_leave_main)
     rounds_left = MAX_ROUNDS
     try:
         async with asyncio.timeout(policy.limits.timeout):

@@ -56,6 +56,10 @@ class Document:
     canonical_url: str | None = None
     image: str | None = None
     """The URL of the picture for previews. This and the two above are claims that a reader doesn't see."""
+    is_whole: bool = field(default=True, repr=False)
+    """False if the main content was chosen from the page, and something was left out."""
+    outside: "Document | None" = field(default=None, repr=False)
+    """What was left out. It is written only for a query to search, so `extract` gives None."""
 
     # Not a field, so that a copy with other content cannot inherit offsets into this content.
     @cached_property

@@ -19,7 +19,7 @@ from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
 from safefetch.text.document import Document
 from safefetch.transport.client.robots_rules import QUICK_BYTES, QUICK_URL_LENGTH, RobotsFile
-from safefetch.workers.packing import as_json, document_from, links_part, small_fields, structure_parts
+from safefetch.workers.packing import as_json, document_from, links_part, small_fields, text_parts
 from safefetch.workers.wire import Part
 
 if TYPE_CHECKING:
@@ -92,13 +92,13 @@ class ExtractJob:
         return ["extract", header, self.body, *bodies]
 
     def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
-        from safefetch.workers.replies import check_structure, parse_reply
+        from safefetch.workers.replies import check_document, parse_reply
 
         name, value = parse_reply(bytes(reply[0]), "document", "needs")
         if name == "needs":
             return tuple(value)
         document = document_from(dict(value), reply[1:])
-        check_structure(document.structure, document.anchors)
+        check_document(document)
         return document
 
 
@@ -113,7 +113,7 @@ def _answer_extract(request: Parts) -> list[Part]:
     if not isinstance(result, Document):
         return [as_json({"needs": result})]
     links = (links_part(result.links), links_part(result.visible_links))
-    return [as_json({"document": small_fields(result)}), *structure_parts(result.structure), *links]
+    return [as_json({"document": small_fields(result)}), *text_parts(result), *links]
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,8 @@ class ExcerptJob:
 
     @property
     def size(self) -> int:
-        return len(self.document.markdown)
+        outside = self.document.outside
+        return len(self.document.markdown) + (len(outside.markdown) if outside else 0)
 
     @property
     def is_quick(self) -> bool:
@@ -144,13 +145,13 @@ class ExcerptJob:
         # Python refuses to write a huge integer as text, and all that are past the end mean the same.
         start, length = min(self.wanted.start_index, sys.maxsize), self.wanted.max_length
         wanted = replace(self.wanted, start_index=start, max_length=length and min(length, sys.maxsize))
-        return ["excerpt", as_json([wanted, fields]), *structure_parts(self.document.structure)]
+        return ["excerpt", as_json([wanted, fields]), *text_parts(self.document)]
 
     def result_of(self, reply: Parts) -> "Excerpt":
         from safefetch.workers.replies import check_excerpt, parse_reply
 
         excerpt: Excerpt = parse_reply(bytes(reply[0]), "excerpt")[1]
-        check_excerpt(excerpt, self.size)
+        check_excerpt(excerpt, self.document)
         return excerpt
 
 

@@ -17,13 +17,14 @@ def as_json(value: object) -> str:
 
 def small_fields(document: Document) -> dict[str, Any]:
     """The fields that travel as JSON."""
-    names = ("syntax", *METADATA, "warnings", "anchors")
+    names = ("syntax", *METADATA, "warnings", "anchors", "is_whole")
     return {name: getattr(document, name) for name in names}
 
 
-def structure_parts(structure: Structure) -> list[Part]:
-    offsets = (structure.edges.tobytes(), structure.section_starts.tobytes())
-    return [structure.content, structure.roles, structure.kinds, *offsets]
+def text_parts(document: Document) -> list[Part]:
+    """The structure of the content, and then that of the text outside it, which may be empty."""
+    outside = document.outside.structure if document.outside else Structure("")
+    return [*_structure_parts(document.structure), *_structure_parts(outside)]
 
 
 def links_part(links: Sequence[Link]) -> Part:
@@ -32,15 +33,26 @@ def links_part(links: Sequence[Link]) -> Part:
 
 
 def document_from(fields: Mapping[str, Any], parts: Sequence[memoryview]) -> Document:
-    """`parts` are those of the structure, and then any lists of links. Raises ValueError if they are not."""
-    content, roles, kinds, edges, section_starts, *listed = parts
-    structure = Structure(
-        text_of(content), bytes(roles), bytes(kinds), _offsets(edges), _offsets(section_starts)
-    )
+    """`parts` are the `text_parts`, and then any lists of links. Raises ValueError if they are not."""
+    structure, rest = _structure_from(parts)
+    other, listed = _structure_from(rest)
+    outside = with_structure(Document(other.content), other) if other.content else None
     link = cache(Link)  # Most links are in both lists.
     lists = [_links(part, link) for part in listed]
     links: dict[str, Any] = dict(zip(("links", "visible_links"), lists, strict=False))
-    return with_structure(Document(structure.content, **fields, **links), structure)
+    return with_structure(Document(structure.content, **fields, **links, outside=outside), structure)
+
+
+def _structure_parts(structure: Structure) -> list[Part]:
+    offsets = (structure.edges.tobytes(), structure.section_starts.tobytes())
+    return [structure.content, structure.roles, structure.kinds, *offsets]
+
+
+def _structure_from(parts: Sequence[memoryview]) -> tuple[Structure, list[memoryview]]:
+    """The structure in the first parts, and the parts that follow it."""
+    content, roles, kinds, edges, section_starts, *rest = parts
+    offsets = _offsets(edges), _offsets(section_starts)
+    return Structure(text_of(content), bytes(roles), bytes(kinds), *offsets), rest
 
 
 def _offsets(part: memoryview) -> "array[int]":

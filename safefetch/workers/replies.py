@@ -3,6 +3,7 @@
 Each function raises ValueError for a reply that is not what it should be.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -10,9 +11,10 @@ from pydantic import BaseModel, Field
 
 from safefetch.errors import FetchError
 from safefetch.evidence.excerpts import Excerpt
+from safefetch.evidence.parts import OUTSIDE_START, part_at
 from safefetch.extraction.resources import MAX_NEEDS, Need
 from safefetch.text.cancellation import PIECE_LENGTH
-from safefetch.text.document import Notice, Syntax
+from safefetch.text.document import Document, Notice, Syntax
 from safefetch.text.structure import BlockKind, Structure
 
 # A worker may not pass its failure off as the guard's or the gate's decision.
@@ -40,6 +42,7 @@ class DocumentFields(BaseModel, strict=True, extra="forbid"):
     image: str | None
     warnings: tuple[Notice, ...]
     anchors: dict[str, int]
+    is_whole: bool
 
 
 class WorkerReply(BaseModel, strict=True, extra="forbid"):
@@ -63,6 +66,14 @@ def parse_reply(header: bytes, *expected: str) -> tuple[str, Any]:
     raise ValueError("not an answer to the job")
 
 
+def check_document(document: Document) -> None:
+    check_structure(document.structure, document.anchors)
+    if document.outside:
+        check_structure(document.outside.structure, {})
+        if len(document.markdown) >= OUTSIDE_START:
+            raise ValueError("the content's indexes reach those of the text outside it")
+
+
 def check_structure(structure: Structure, anchors: dict[str, int]) -> None:
     """Check what later code relies on: each character has one role, and offsets are ordered and in range."""
     length = len(structure.content)
@@ -78,9 +89,15 @@ def check_structure(structure: Structure, anchors: dict[str, int]) -> None:
         raise ValueError("the structure does not fit the content")
 
 
-def check_excerpt(excerpt: Excerpt, length: int) -> None:
-    edges = [edge for passage in excerpt.passages or () for edge in (passage.start_index, passage.end_index)]
-    if not (_is_in_order([0, excerpt.start, excerpt.end], length) and _is_in_order([0, *edges], length)):
+def check_excerpt(excerpt: Excerpt, document: Document) -> None:
+    passages = excerpt.passages or ()
+    ranges = [(passage.start_index, passage.end_index) for passage in passages]
+    whole = excerpt.start, excerpt.end
+    if not (
+        all(0 <= start <= end <= part_at(document, start).end for start, end in [whole, *ranges])
+        and _is_in_order([edge for edges in ranges for edge in edges], sys.maxsize)
+        and all(each.outside_main == bool(part_at(document, each.start_index).offset) for each in passages)
+    ):
         raise ValueError("the excerpt does not fit the content")
 
 

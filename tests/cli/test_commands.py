@@ -9,6 +9,7 @@ import pytest
 from safefetch import Policy
 from safefetch.cli import main
 from tests.helpers import TEXT, drip
+from tests.outside_page import FACT, page_with
 
 COMMAND = [sys.executable, "-m", "safefetch"]
 PAGE = "<title>Guide</title><main><h1>Guide</h1><p>Some <b>bold</b> words.</main>"
@@ -142,3 +143,17 @@ def test_ctrl_c_leaves_whole_lines(site, tmp_path):
     assert process.returncode == 130
     assert {json.loads(line)["status"] for line in (start + out).splitlines()} == {"ok"}
     assert b"Traceback" not in err
+
+
+@pytest.mark.parametrize("mode", ["main", "lean"])
+@pytest.mark.parametrize("command", ["fetch", "extract"])
+def test_a_query_finds_text_outside_the_main_content_and_can_be_read_on(run, site, tmp_path, command, mode):
+    (saved := tmp_path / "page.html").write_text(page_with())
+    source = [site.add("/", page_with())] if command == "fetch" else [command, saved]
+    words = [*source, "--policy", site.policy_file(), "--mode", mode]
+    whole = run(*words)[1]
+    assert "fishermen" in whole and FACT not in whole
+    (passage,) = json.loads(run(*words, "--query", "Fridays", "--format", "json")[1])["passages"]
+    assert passage["outside_main"]
+    _, out, err = run(*words, "--start-index", passage["start_index"], "--format", "text")
+    assert FACT in out and "outside_main" in err

@@ -4,6 +4,7 @@ import jsonschema
 import pytest
 
 from safefetch.fetching.fetcher import AsyncFetcher
+from tests.outside_page import FACT, page_with
 
 PAGE = "<title>Tides</title><h1>Tides</h1><p>The moon pulls the sea.</p><p id=b>Winds matter less.</p>"
 
@@ -112,3 +113,14 @@ def test_a_trailing_slash_is_served_and_never_redirected(site, start):
     assert listed.json()["result"]["tools"][0]["name"] == "fetch"
     paths = ["/healthz/", "/metrics//", "/openapi.json/", "/healthz%2F", "/", "/v1/", "/healthz%0A/x"]
     assert [service.get(path).status_code for path in paths] == [200, 200, 200, 200, 404, 404, 404]
+
+
+@pytest.mark.parametrize("mode", ["main", "lean"])
+def test_a_query_finds_text_outside_the_main_content_and_can_be_read_on(site, start, mode):
+    service, url = start(), site.add("/", page_with(head="<link rel=canonical href=/tides>"))
+    page = conforms(service, service.fetch(url, mode=mode))
+    assert "fishermen" in page["content"] and FACT not in page["content"]
+    assert page["canonical_url"] == site.url("/tides")
+    (passage,) = conforms(service, service.fetch(url, mode=mode, query="Fridays"))["passages"]
+    assert passage["outside_main"]
+    assert FACT in service.fetch(url, mode=mode, start_index=passage["start_index"]).json()["content"]

@@ -6,6 +6,7 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from safefetch.service.tokens import Tokens
+from tests.outside_page import FACT, page_with
 
 pytestmark = pytest.mark.anyio
 
@@ -72,3 +73,9 @@ async def test_an_older_client_cannot_be_asked_over_http(site, start):
 async def test_no_stream_is_left_open_to_hold_a_slot(start):
     with start().stream("GET", "/mcp", headers={"accept": "text/event-stream"}) as response:
         assert response.status_code == 405
+
+
+async def test_a_query_marks_text_outside_the_main_content(site, start):
+    async with connect(start(tokens=TOKENS), ANN) as client:
+        result = await client.call_tool("fetch", {"url": site.add("/", page_with()), "query": "Fridays"})
+    assert FACT in result.content[0].text and "(outside the main content)" in result.content[0].text

@@ -15,12 +15,14 @@ import pytest
 
 from safefetch.errors import FetchError
 from safefetch.evidence.excerpts import ExcerptRequest
+from safefetch.evidence.parts import OUTSIDE_START
 from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 from safefetch.workers import wire
 from safefetch.workers.jobs import ExcerptJob, ExtractJob
 from safefetch.workers.main import _answer
 from safefetch.workers.pool import MEMORY_BYTES, WorkerPool
+from tests.outside_page import page_with
 
 PAGE = '<title>Tïtle</title><h1 id="top">Hello</h1><p>A <a href="/x">link</a>.<p hidden>x'.encode()
 OPTIONS = Options(url="https://a.test/", mode="full")
@@ -257,7 +259,7 @@ def with_fields(**fields):
         (4, lambda edges: edges[:-4] + array("I", [999]).tobytes()),
         (5, lambda section_starts: section_starts[1:]),
         (5, lambda section_starts: array("I", [1]).tobytes()),
-        (6, lambda links: links + b"https://a.test/half\n"),
+        (11, lambda links: links + b"https://a.test/half\n"),
     ],
 )
 def test_a_malformed_document_is_refused(part, damage):
@@ -271,7 +273,12 @@ def test_a_malformed_document_is_refused(part, damage):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"end": 999}, {"start": -1}, {"passages": [{"start_index": 5, "end_index": 2, "heading": None}]}],
+    [
+        {"end": 999},
+        {"start": -1},
+        {"start": OUTSIDE_START, "end": OUTSIDE_START},
+        {"passages": [{"start_index": 5, "end_index": 2, "heading": None}]},
+    ],
 )
 def test_an_excerpt_outside_the_document_is_refused(fields):
     job = ExcerptJob(extract(PAGE, OPTIONS), ExcerptRequest("link"))
@@ -279,6 +286,28 @@ def test_an_excerpt_outside_the_document_is_refused(fields):
     assert job.result_of(reply) == job.run()
     with pytest.raises(ValueError):
         job.result_of([json.dumps({"excerpt": json.loads(bytes(reply[0]))["excerpt"] | fields}).encode()])
+
+
+def test_the_text_outside_the_main_content_is_checked_too():
+    job = ExtractJob(page_with().encode(), Options(outside=True))
+    reply = reply_to(job)
+    assert job.result_of(reply) == job.run() and job.run().outside
+    reply[7] = reply[7][1:]  # its roles
+    with pytest.raises(ValueError):
+        job.result_of(reply)
+
+
+@pytest.mark.parametrize(
+    "damage", [{"outside_main": False}, {"start_index": 0}, {"end_index": 2 * OUTSIDE_START}]
+)
+def test_a_worker_cannot_pass_outside_text_off_as_content(damage):
+    job = ExcerptJob(extract(page_with().encode(), Options(outside=True)), ExcerptRequest("Fridays"))
+    reply = reply_to(job)
+    assert job.result_of(reply) == job.run()
+    header = json.loads(bytes(reply[0]))
+    header["excerpt"]["passages"][0] |= damage
+    with pytest.raises(ValueError):
+        job.result_of([json.dumps(header).encode()])
 
 
 def test_a_message_is_bounded_before_it_is_read():

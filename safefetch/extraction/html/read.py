@@ -20,10 +20,11 @@ from safefetch.extraction.html.links import Links
 from safefetch.extraction.html.main_content import choose_main
 from safefetch.extraction.html.markdown import write_markdown
 from safefetch.extraction.html.metadata import read_metadata
+from safefetch.extraction.html.outside import rows_outside, write_outside
 from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.settle import loads_typesetter, parse_page, settle
 from safefetch.extraction.html.sheets import find_sheets
-from safefetch.extraction.html.table import build_table, empty_table
+from safefetch.extraction.html.table import PageTable, build_table, empty_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.walls import read_signs, refuse_wall
 from safefetch.extraction.html.word_breaks import part_words
@@ -72,17 +73,19 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
     visible_links = links.listed(seen)
 
     # 3. Keep what the caller asked for.
-    wanted = seen
+    wanted, is_main = seen, None
     if options.selector and not refresh:
         wanted = select(seen, options.selector)
     elif options.mode in ("main", "lean"):
         is_main, omissions = choose_main(seen, title=metadata.title, lean=options.mode == "lean")
         wanted, warnings = seen.only(is_main), warnings + omissions
 
+    def made_plain(table: PageTable) -> PageTable:
+        plain = simplify(table, seen, typeset=typeset)
+        return part_words(plain, appearance.typesetting) if appearance.typesetting else plain
+
     # 4. Write it.
-    plain = simplify(wanted, seen, typeset=typeset)
-    if appearance.typesetting:
-        plain = part_words(plain, appearance.typesetting)
+    plain = made_plain(wanted)
     anchors = Anchors()
     as_html = options.mode == "html"
     if as_html:
@@ -96,15 +99,23 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
             f"The page's link targets are too long in all. Links written without one: {links.omitted:,}."
         )
         warnings.append(Notice("links_omitted", message))
+    written_links = links.written()
+
+    # 5. Write the rest, for a query to search.
+    outside = None
+    if options.outside and is_main is not None and (rest := rows_outside(seen, is_main)).any():
+        outside = write_outside(made_plain(seen.only(rest)), links, limit, warnings)
     document = Document(
         structure.content,
         "html" if as_html else "markdown",
         **asdict(metadata),
-        links=links.written(),
+        links=written_links,
         warnings=tuple(warnings),
         anchors=anchors.offsets,
         refresh=refresh,
         visible_links=visible_links,
+        is_whole=is_main is None or bool(is_main.all()),
+        outside=outside,
     )
     return with_structure(document, structure)
 

@@ -1,0 +1,61 @@
+"""Reading the text outside a page's main content only when somebody searches it.
+
+Writing that text adds about a sixth to the cost of a page, and most evidence is never searched. So a fetch
+without a query keeps the page's body and stylesheets, and the first search has a worker read them again.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from time import monotonic
+
+from safefetch.errors import deadline_error
+from safefetch.fetching import bridge
+from safefetch.fetching.labelling import without_credentials
+from safefetch.fetching.offload import run_job
+from safefetch.policy.models import Policy
+from safefetch.text.document import Document
+from safefetch.workers.jobs import ExtractJob
+
+is_outside_wanted: ContextVar[bool] = ContextVar("is_outside_wanted", default=False)
+
+
+@contextmanager
+def outside_at_once() -> Iterator[None]:
+    """Have the fetches in this block write that text with the content.
+
+    This is no argument of `fetch`, because a conversation may be given a fetcher that overrides it.
+    """
+    token = is_outside_wanted.set(True)
+    try:
+        yield
+    finally:
+        is_outside_wanted.reset(token)
+
+
+@dataclass(frozen=True)
+class SecondReading:
+    first: ExtractJob = field(repr=False)
+    """The job that gave the main content. It holds every resource that the page needs."""
+    policy: Policy = field(repr=False)
+
+    @property
+    def size(self) -> int:
+        return self.first.size
+
+    def read(self) -> Document:
+        return bridge.run_from_anywhere(self._read())
+
+    async def _read(self) -> Document:
+        timeout, options = self.policy.limits.timeout, self.first.options
+        resources = replace(options.resources, may_ask=False, deadline=monotonic() + timeout)
+        job = ExtractJob(self.first.body, replace(options, resources=resources, outside=True))
+        try:
+            async with asyncio.timeout(timeout):
+                document = await run_job(job, isolate=self.policy.extraction.isolate)
+                assert isinstance(document, Document)  # The reader may ask for nothing.
+                return await without_credentials(document, self.policy)
+        except TimeoutError:
+            raise deadline_error() from None

@@ -23,6 +23,7 @@ MOST_MARKS = 3
 _ROLE_OF_MARK = np.array([Role.TEXT, Role.TEXT, *range(MARKER_ROLE + 1)], np.uint8)
 _STAND_IN = re.compile("[\3\4]")
 _ENTITY_ROLES = bytes([Role.ENTITY, *[Role.ESCAPE] * 3])
+_HEADINGS = frozenset(kind for kind in BlockKind if kind.is_heading)
 _AT_ONCE = 1 << 18
 _COMPARED_AT_ONCE = 256
 
@@ -37,7 +38,7 @@ class MarkedText:
 
     def note_block(self, kind: BlockKind, nested: bool) -> None:
         """Describe the next block, in the order of their edges. A `nested` one is in a list or a quote."""
-        if not nested and kind.is_heading:
+        if not nested and kind in _HEADINGS:
             self._sections.append(len(self._kinds))
         self._kinds.append(kind)
 

@@ -49,7 +49,8 @@ def drop_tooltips(table: PageTable) -> Edits:
     """What appears when the pointer rests on a name is not part of the code."""
     edits = Edits(table)
     edits.dropped.update(table.in_roots(", ".join(_TOOLTIPS)))
-    edits.dropped.update(tip for tip in with_role(table, "tooltip") if table.closest(tip, "pre, code"))
+    if table.select("pre, code"):
+        edits.dropped.update(tip for tip in with_role(table, "tooltip") if table.closest(tip, "pre, code"))
     return edits
 
 
@@ -128,9 +129,10 @@ def _stands_as_block(table: PageTable, code: int) -> bool:
 def _boxes_of_lines(table: PageTable) -> list[int]:
     """The `<div>`s that hold nothing but text of several lines."""
     others = np.append(np.flatnonzero(table.has_tag(_NOT_IN_A_BOX)), len(table))
-    boxes = others[:-1][table.ends[others[:-1]] <= others[1:]].tolist()
-    tag, text, end = table.tag, table.text, table.end
-    return [box for box in boxes if tag[box] == "div" and "\n" in "".join(text[box : end[box]]).strip()]
+    rows, ends = others[:-1], table.ends[others[:-1]]
+    boxes = rows[(ends <= others[1:]) & (ends > rows + 1) & table.has_tag(frozenset({"div"}))[rows]].tolist()
+    text, end = table.text, table.end
+    return [box for box in boxes if "\n" in "".join(text[box : end[box]]).strip()]
 
 
 def _is_box_of_code(table: PageTable, box: int) -> bool:

@@ -2,7 +2,10 @@
 
 from safefetch.extraction.html.table import PageTable
 
+_ANNOTATED = "[role], [itemprop], [data-testid]"
+"""The choice of main content asks the same, so the tree has the answer already."""
+
 
 def with_role(table: PageTable, *roles: str) -> list[int]:
     element = table.element
-    return [row for row in table.select("[role]") if element[row].attr("role") in roles]
+    return [row for row in table.select(_ANNOTATED) if element[row].attr("role") in roles]

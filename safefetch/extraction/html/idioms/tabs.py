@@ -27,7 +27,9 @@ _MOST_ROWS = 40
 
 def label_panels(table: PageTable, seen: PageTable) -> Edits:
     edits = Edits(table)
-    tab_of = {panel: tab for tab, panel in (*_by_order_of_labels(seen), *_by_role(seen))}
+    tab_of = {
+        panel: tab for tab, panel in (*_by_order_of_labels(seen), *(_by_role(seen) if _panels(table) else ()))
+    }
     if not tab_of:
         return edits
     elements = [seen.element[row] for row in (*tab_of, *tab_of.values())]
@@ -56,10 +58,13 @@ def _label(seen: PageTable, tab: int) -> str:
     return label if len(label) <= _LONGEST_LABEL else ""
 
 
+def _panels(table: PageTable) -> list[int]:
+    return sorted({*with_role(table, "tabpanel"), *table.select(".tab-pane")})
+
+
 def _by_role(seen: PageTable) -> Iterator[tuple[int, int]]:
     """The tabs that name their panels or are named by them, and the others in the order of their panels."""
-    if not (panels := sorted({*with_role(seen, "tabpanel"), *seen.select(".tab-pane")})):
-        return
+    panels = _panels(seen)
     by_id = {seen.attr(panel, "id"): panel for panel in panels}
     by_label = {seen.attr(panel, "aria-labelledby"): panel for panel in panels}
     named: dict[int, int] = {}
@@ -88,7 +93,7 @@ def _by_role(seen: PageTable) -> Iterator[tuple[int, int]]:
 
 def _by_order_of_labels(seen: PageTable) -> Iterator[tuple[int, int]]:
     """Tabs that need no script: a strip of labels for radio buttons, and then a box of as many panels."""
-    parents = {seen.element[label].parent for label in seen.select("label")}
+    parents = {label.parent for label in seen.tree.document.iter_elements("label")}
     strips = [each for each in parents if type(each) is Element and _TAB_SET.search(each.attr("class") or "")]
     for strip in checked(seen.rows_of(strips) if strips else ()):
         labels = [child for child in seen.child_elements(strip) if seen.tag[child] != "input"]

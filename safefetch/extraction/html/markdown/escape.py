@@ -74,7 +74,7 @@ def _escape_underscores(run: re.Match[str]) -> str:
 
 def escape_line_starts(text: str) -> str:
     """Keep each line from opening a heading, quote, list, rule or table."""
-    if "\n" not in text and (text[:1].isalpha() or text[:1] in (PIECE, STAR)):
+    if "\n" not in text and text[:1] not in "0123456789#>|-+*=_:[":
         return text
     return _BLOCK_START.sub(lambda start: start[0] + BACKSLASH, text)
 

@@ -113,8 +113,10 @@ class Inline:
             return ""
         if text == PIECE:  # A lone link, as in most menus and lists, has nothing around it to escape.
             return escape_definition(self._pieces.pop()) if paragraph else self._pieces.pop()
-        if "  " in text or "\n" in text:
+        if "\n" in text:
             text = _close_gaps(text)
+        while "  " in text:
+            text = text.replace("  ", " ")
         text = escape_inline(text)
         if not paragraph:
             return self._fill(text)

@@ -10,6 +10,8 @@ from safefetch.text.unmarking import EDGE, MOST_MARKS, MarkedText
 
 MAX_NESTING = 9
 """Every line repeats its indentation, so unbounded nesting would be quadratic."""
+# These are needed for every block, and looking up a member of an enum is slow.
+_PARAGRAPH, _LIST_ITEM, _RULE = BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.RULE
 
 
 @dataclass(eq=False, slots=True)
@@ -51,14 +53,14 @@ class Output:
                 kept = lead = containers[shared].outer_indent
                 for container in containers[shared:]:
                     lead += container.marker
-                if innermost.series and kind is BlockKind.PARAGRAPH:
-                    kind = BlockKind.LIST_ITEM
+                if innermost.series and kind is _PARAGRAPH:
+                    kind = _LIST_ITEM
             else:
                 kept = lead = innermost.outer_indent + innermost.indent
             block = f"{AS_LABEL}{lead}{AS_TEXT}{block}"
             tight = continues or self._follows_tightly(containers, shared)
             separator = "\n" if tight else f"\n{label(kept.rstrip())}\n"
-        elif kind is BlockKind.RULE:  # Plain text has no rules, and so needs no second blank line for one.
+        elif kind is _RULE:  # Plain text has no rules, and so needs no second blank line for one.
             separator = markup(separator)
         place = self._anchors.place() if self._anchors.waiting else ""
         written = f"{'' if self.is_empty else separator}{place}{EDGE}{block}{EDGE}"

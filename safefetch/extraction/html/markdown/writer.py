@@ -40,7 +40,6 @@ _EMPHASIS = {
     **dict.fromkeys(("i", "em", "var", "dfn"), ITALIC),
     **dict.fromkeys(STRIKES, STRUCK),
 }
-_ROUND_BRACKETS = str.maketrans("[]", "()")
 _LONG_HEADING = 150
 _PARAGRAPH = BlockKind.PARAGRAPH
 _HEADING_STARTS = {f"h{level}": (label("#" * level + " "), BlockKind(level)) for level in range(1, 7)}
@@ -292,7 +291,7 @@ class _MarkdownWriter:
     def _image(self, row: int) -> RowsInside:
         alt = alt_text(self._page.element[row])
         if any(map(str.isalnum, alt)):
-            text = escape_inline(alt.translate(_ROUND_BRACKETS), in_link=True)
+            text = escape_inline(alt.replace("[", "(").replace("]", ")"), in_link=True)
             self._inline.add_piece(marker(f"{IMAGE_MARKER}{text}]"))
         elif alt:  # It is an emoji.
             self._inline.add_text(alt)

@@ -277,6 +277,15 @@ def template(name, *folders, packages, site):
         copy(packages.npm_files(name) / folder, site / folder)
 
 
+def bootstrap_5(name, packages, site):
+    template(name, "dist", packages=packages, site=site)
+    # Its pages load Bootstrap's script from another host, and without it no menu opens.
+    script = "bootstrap.bundle.min.js"
+    shutil.copy(packages.npm_files("bootstrap@5.2") / "dist/js" / script, site)
+    for page in site.rglob("*.html"):
+        page.write_text(re.sub(rf'https://[^"]*(?=/{re.escape(script)})', "", page.read_text()))
+
+
 def admin_lte(packages, site):
     template("admin-lte@3", "dist", "pages", packages=packages, site=site)
     # Its pages expect these libraries in a folder that the package leaves out.
@@ -326,8 +335,8 @@ SITES = {
     "bootstrap3-gentelella": gentelella,
     "bootstrap4-admin-lte": admin_lte,
     "bootstrap4-sb-admin": partial(template, "startbootstrap-sb-admin-2@4"),
-    "bootstrap5-sb-admin": partial(template, "startbootstrap-sb-admin@7", "dist"),
-    "bootstrap5-creative": partial(template, "startbootstrap-creative@7", "dist"),
+    "bootstrap5-sb-admin": partial(bootstrap_5, "startbootstrap-sb-admin@7"),
+    "bootstrap5-creative": partial(bootstrap_5, "startbootstrap-creative@7"),
     "apache": apache,
     "debian-reference": partial(
         debian_docs, "debian-reference", "debian-reference-en", "debian-reference-common"

@@ -40,7 +40,19 @@ async (tryClicks) => {
     }
     if (element instanceof SVGElement) return false;
     const paper = paint(behind), ink = paint([...behind, style(element).webkitTextFillColor]);
-    return paper.every((value, channel) => Math.abs(value - ink[channel]) < LEAST_CONTRAST);
+    return paper.every((value, channel) => Math.abs(value - ink[channel]) < LEAST_CONTRAST) && !hasBackdrop(element);
+  }
+
+  // Whether it lies over another painted box, as a menu does over a banner.
+  function hasBackdrop(element) {
+    const text = element.getBoundingClientRect();
+    return [...document.body.querySelectorAll("*")].some((other) => {
+      const box = other.getBoundingClientRect();
+      if (box.left >= text.right || box.right <= text.left || box.top >= text.bottom || box.bottom <= text.top) return false;
+      const { backgroundImage, backgroundColor } = style(other);
+      const isPainted = other.matches("img, video") || backgroundImage != "none" || paint([backgroundColor]) + "" != paint([]);
+      return isPainted && !other.contains(element) && !element.contains(other) && isDrawn(other);
+    });
   }
 
   // What is left of a span along one axis inside a box. Whatever can be scrolled to may fill the box.
@@ -139,10 +151,10 @@ async (tryClicks) => {
     }
     function read(element) {
       if (element.matches("script, style, template")) return;
-      const { display, verticalAlign } = style(element);
+      const { display, verticalAlign, paddingRight } = style(element);
       const parts = !/^(inline|contents|ruby)/.test(display) || /^su/.test(verticalAlign) || element.matches("br, img, svg, sub, sup");
       const part = () => {
-        if (parts) unfinished.hidden = null;
+        if (parts || parseFloat(paddingRight) >= SPECK) unfinished.hidden = null;
         if (parts && isDrawn(element)) unfinished.shown = null;
       };
       part();
@@ -165,7 +177,7 @@ async (tryClicks) => {
     const instant = new CSSStyleSheet();
     instant.replaceSync("* { transition: none !important; scroll-behavior: auto !important }");
     document.adoptedStyleSheets.push(instant);
-    if (window.jQuery?.fx) jQuery.fx.off = true;
+    if (window.jQuery?.fx) jQuery.fx.off = true, jQuery.support.transition = false;
     const look = () => {
       settle();
       for (const node of hidden) {

@@ -31,21 +31,24 @@ def served_bytes(file):
     return _FOREIGN_SHEET.sub(b"", body) if file.suffix in (".html", ".css") else body
 
 
-def _answer(file, latency, request):
+def _answer(file, latency, css_suffix, request):
     time.sleep(latency)
     headers = {"cache-control": "max-age=600"}
     if request.path.endswith(WITHOUT_SCRIPTS):
         headers["content-security-policy"] = "script-src 'none'"
     content_type = mimetypes.guess_type(file)[0] or "application/octet-stream"
-    request.respond(served_bytes(file), content_type=content_type, headers=headers)
+    body = served_bytes(file) + (css_suffix if file.suffix == ".css" else b"")
+    request.respond(body, content_type=content_type, headers=headers)
 
 
 @contextmanager
-def serve(site, latency=0):
-    """`latency` is the seconds that each answer waits."""
+def serve(site, latency=0, css_suffix=b""):
+    """`latency` is the seconds that each answer waits, and `css_suffix` is added to each stylesheet."""
     with LocalSite("localhost") as server:
         for file in filter(lambda path: path.is_file(), site.rglob("*")):
-            server.route("/" + quote(file.relative_to(site).as_posix()), partial(_answer, file, latency))
+            server.route(
+                "/" + quote(file.relative_to(site).as_posix()), partial(_answer, file, latency, css_suffix)
+            )
         yield server
 
 

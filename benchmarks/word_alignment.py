@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-_ANCHOR_WORDS = 6
+_PHRASE_WORDS = 4
 
 
 def align(source, output, weights):
@@ -20,17 +20,18 @@ def align(source, output, weights):
 
 
 def _anchors(source, output):
-    """The middles of phrases that each side has once: as many of them as lie in the same order."""
+    """Words that both end and start a phrase which each side has once: as many as lie in the same order."""
 
     def unique_phrases(words):
-        phrases = list(zip(*(words[shift:] for shift in range(_ANCHOR_WORDS)), strict=False))
+        phrases = list(zip(*(words[shift:] for shift in range(_PHRASE_WORDS)), strict=False))
         counts = Counter(phrases)
-        return {phrase: at + _ANCHOR_WORDS // 2 for at, phrase in enumerate(phrases) if counts[phrase] == 1}
+        return {phrase: at for at, phrase in enumerate(phrases) if counts[phrase] == 1}
 
     in_output = unique_phrases(output)
+    starts = {row: in_output[phrase] for phrase, row in unique_phrases(source).items() if phrase in in_output}
     ends, chains = [], []
-    for phrase, row in unique_phrases(source).items():
-        if (column := in_output.get(phrase)) is not None:
+    for row, column in starts.items():
+        if starts.get(row - _PHRASE_WORDS + 1) == column - _PHRASE_WORDS + 1:
             length = bisect_left(ends, column)
             ends[length : length + 1] = [column]
             chains[length : length + 1] = [((row, column), chains[length - 1] if length else None)]

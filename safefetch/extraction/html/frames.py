@@ -9,6 +9,7 @@ from itertools import islice
 from turbohtml import Element
 
 from safefetch.extraction.html.table import PageTable
+from safefetch.text.cancellation import checkpoint
 
 _SMALLEST = 40
 """In pixels. Anything less is a tracker or a button."""
@@ -18,14 +19,15 @@ _BANNER_SIZES = frozenset(
     ((300, 250), (336, 280), (728, 90), (970, 90), (970, 250), (468, 60), (320, 50), (320, 100), (160, 600))
 ) | {(120, 600), (300, 600)}
 _ADVERT = (
-    r"(?<![a-z0-9])(?:ads?|adverts?|advertis\w++|ad(?:slot|unit|frame|server?|sense)|sponsored)(?![a-z0-9])"
+    r"(?<![a-z0-9])(?:ads?|adverts?|advertis\w++|ad(?:slot|unit|frame|server?|sense)|sponsored|consent)"
+    r"(?![a-z0-9])"
 )
 _ADVERT_NAME = re.compile(_ADVERT)
 _MACHINERY = re.compile(
     _ADVERT
     + r"|doubleclick|googlesyndication|googletagmanager|adsystem|adservice|adnxs|criteo|taboola|outbrain"
     r"|safeframe|captcha|turnstile|/plugins/(?:like|share|follow)|(?:tweet|follow)_button"
-    r"|(?<![a-z])(?:pixel|beacon|tracker|tracking|analytics|consent|(?:user|cookie)[-_]?sync)(?![a-z])"
+    r"|(?<![a-z])(?:pixel|beacon|tracker|tracking|analytics|(?:user|cookie)[-_]?sync)(?![a-z])"
 )
 _FRAME_SIZE = re.compile(r"\s*+([0-9]{0,9})[.0-9]*+\s*+([%*]?)")
 
@@ -59,6 +61,7 @@ def shown_frames(frameset: Element) -> list[Element]:
     """The `<frame>`s to which a frameset, and those inside it, give any room."""
     frames, pending = [], [frameset]
     while pending:
+        checkpoint()
         element = pending.pop()
         if element.tag == "frame":
             frames.append(element)

@@ -24,6 +24,8 @@ _SWAP = re.compile(r'\$R[CRS]\("([^"]{1,80})","([^"]{1,80})"')
 _FURNITURE = "script,style,template,noscript,nav,header,footer,[hidden],svg"
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b", re.I)
 _MATHJAX_2_OUTPUT = re.compile(r"MathJax|mjx-chtml|MJXc-display")
+_MOST_UNMARKED = 100
+"""Many holders can share one huge neighbour, whose text is read for each."""
 _SHORT = 200
 """A page with fewer characters than this has not said much yet."""
 
@@ -94,7 +96,7 @@ def _reveal_streamed(body: Element) -> None:
         for first, second in _SWAP.findall(script.text):
             swaps |= {first: second, second: first}
     homeless = []
-    for segment in checked(segments):
+    for number, segment in enumerate(checked(segments)):
         # Rows and cells arrive inside a hidden table.
         wrapper = segment.closest("table[hidden]") if segment.tag in ("tbody", "tr", "colgroup") else segment
         if wrapper is None or wrapper.attr("hidden") is None:
@@ -106,34 +108,37 @@ def _reveal_streamed(body: Element) -> None:
             del wrapper.attrs["hidden"]
             homeless.append(segment)
             continue
-        _remove_placeholder(holder)
+        if not _remove_placeholder(holder) and number < _MOST_UNMARKED:
+            _remove_unmarked_placeholder(holder)
         holder.replace_with(*segment)
         wrapper.extract()
     if any(segment.text.strip() for segment in homeless):
         _remove_loading_notices(body)
 
 
-def _remove_placeholder(holder: Element) -> None:
-    """Remove the "Loading…" that stands between `<!--$?--><template>` and `<!--/$-->`."""
+def _remove_placeholder(holder: Element) -> bool:
+    """Remove what stands between `<!--$?--><template>` and `<!--/$-->`. False if those marks are missing."""
     opener = holder.previous_sibling
-    if isinstance(opener, Text) and opener.data.isspace():
+    if isinstance(opener, Text):
         opener = opener.previous_sibling
     if not (isinstance(opener, Comment) and opener.data in ("$?", "$~")):
-        # A minifier has taken the comments out, so only the wording shows what the placeholder is.
-        for side in (holder.next_siblings, holder.previous_siblings):
-            beside = next(
-                (node for node in islice(side, 3) if type(node) is not Comment and node.text.strip()), None
-            )
-            if beside is not None and says_loading(beside.text.strip()):
-                beside.extract()
-        return
+        return False
     depth = 1
     while (node := holder.next_sibling) is not None:
         if isinstance(node, Comment):
             depth += node.data.startswith("$") - (node.data == "/$")
         if depth == 0:
-            return
+            break
         node.extract()
+    return True
+
+
+def _remove_unmarked_placeholder(holder: Element) -> None:
+    """A minifier takes the comments out, and then only its wording shows what the placeholder is."""
+    for side in (holder.next_siblings, holder.previous_siblings):
+        near = (node for node in islice(side, 3) if type(node) is not Comment and node.text.strip())
+        if (beside := next(near, None)) is not None and says_loading(beside.text.strip()):
+            beside.extract()
 
 
 def _remove_loading_notices(body: Element) -> None:

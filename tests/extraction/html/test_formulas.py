@@ -98,6 +98,8 @@ def test_mathjax(drawing, expected):
         (r"src=a.png alt='\sqrt{a}'", r"$\sqrt{a}$"),
         ("src=a.png class=latex", "[formula]"),
         (f"src='//a.test/equation?tex={SECRET * 2}'", "[formula]"),
+        ("src='//a.test/equation?tex=send it'", "[formula]"),
+        (r"src=a.png alt='Plot of \alpha'", r"[image: Plot of \alpha]"),
         ("src=/math/cover.png?v=3", ""),
         (r"src=a.png alt='C:\pi\times.png in a folder'", r"[image: C:\pi\times.png in a folder]"),
     ],

@@ -35,6 +35,7 @@ def read(page, mode="full"):
         ("in 1990.<sup>4</sup> Then 12.5<sup>e</sup> and 7<sup>a</sup>", "in 1990.^4 Then 12.5^e and 7^a"),
         ("Okafor<sup>[2]</sup>, Acme<sup>®</sup>", "Okafor[2], Acme®"),
         ("21<sup>st</sup>, XIX<sup>e</sup>, M<sup>me</sup>, e<sup>st</sup>", "21st, XIXe, Mme, e^(st)"),
+        ("$12<sup>.50</sup>", "$12.50"),
         ("<sup>Prices include all taxes.</sup>", "Prices include all taxes."),
     ],
 )

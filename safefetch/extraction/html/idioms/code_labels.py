@@ -8,6 +8,7 @@ from safefetch.extraction.html.elements import BLOCKS
 from safefetch.extraction.html.idioms.gutters import LINE, column_of_numbers
 from safefetch.extraction.html.idioms.languages import WELL_KNOWN, same_language
 from safefetch.extraction.html.table import TEXT, PageTable
+from safefetch.text.cancellation import checkpoint
 
 _SHORT = 40
 _LONGEST_TITLE = 120
@@ -30,7 +31,8 @@ def header_of(table: PageTable, block: int, language: str) -> Header:
     header = Header(language=language)
     code = table.first("code", block) or block
     row = block + 1
-    while row < code:
+    while row < code and len(header.title) < _LONGEST_TITLE:
+        checkpoint()
         if table.end[row] > code:
             row += 1
             continue

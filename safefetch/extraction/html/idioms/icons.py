@@ -14,6 +14,7 @@ from safefetch.extraction.html.elements import alt_text
 from safefetch.extraction.html.idioms.outlines import CROSS, LONGEST_PATH, TICK, figure_of
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.loops import checked
+from safefetch.text.cancellation import checkpoint
 
 _UNKNOWN = "[icon]"
 _MOST_ROWS = 30
@@ -105,6 +106,7 @@ class _IconReader:
         table = self._table
         path = "".join(_path_of(table.element[row]) for row in table.elements_in(icon))
         if path not in self._figures and len(self._figures) < _MOST_SHAPES and len(path) <= LONGEST_PATH:
+            checkpoint()
             self._figures[path] = figure_of(path)
         return self._figures.get(path, "")
 

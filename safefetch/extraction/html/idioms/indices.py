@@ -7,7 +7,7 @@ from safefetch.extraction.html.table import PageTable
 
 _SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _DIGITS = re.compile(r"\s*+[0-9]++\s*+")
-_NEEDS_NO_SIGN = re.compile(r"\W*+|\[.*", re.DOTALL)  # ®, †, [3]
+_NEEDS_NO_SIGN = re.compile(r"\W*+|\[.*|[.,][0-9]{2}", re.DOTALL)  # ®, †, [3], and a price's cents
 _ORDINAL = re.compile(
     r"(?:1\|st|2\|nd|3\|rd|[0-9nk]\|th)\Z"
     r"|(?<![\w.,])(?:[0-9]+|[IVX]+)\|(?:es?|[èe]mes?|ers?|è?res?|n?de)\Z"

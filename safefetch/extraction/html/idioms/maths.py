@@ -16,7 +16,7 @@ from safefetch.extraction.html.idioms.formula_images import looks_like_tex, tex_
 from safefetch.extraction.html.idioms.katex import katex_tex
 from safefetch.extraction.html.idioms.mathjax import mathjax_tex
 from safefetch.extraction.html.idioms.mathml import UnreadableFormula, tex_of
-from safefetch.extraction.html.idioms.tex import MAX_TEX, is_sparing, words_of
+from safefetch.extraction.html.idioms.tex import MAX_TEX, has_loose_words, is_sparing, words_of
 from safefetch.extraction.html.table import Marks, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.neutralise import neutralise
@@ -65,9 +65,8 @@ def read_images(table: PageTable) -> Edits:
     for image in checked(table.in_roots("img")):
         element = table.element[image]
         alt, is_marked = element.attr("alt") or "", image in marked
-        tex = alt if is_marked or looks_like_tex(alt) else ""
-        tex = tex or tex_in_address(element)
-        if is_sparing(tex):
+        tex = (alt if is_marked or looks_like_tex(alt) else "") or tex_in_address(element)
+        if is_sparing(tex) and ((is_marked and alt) or not has_loose_words(tex)):
             tex, display = _undelimited(tex)
             display = (
                 display or tex.startswith("\\begin") or bool(table.closest(image, "div.math, .formulaDsp"))

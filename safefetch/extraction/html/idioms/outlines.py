@@ -24,7 +24,7 @@ _FIGURES = {
 _NEAR = 0.2
 _STEPS = np.linspace(0, 1, 9)
 _COMMAND = re.compile(r"([MLHVCSQTAZ])([^MLHVCSQTAZ]*)", re.IGNORECASE)
-_NUMBER = r"[\s,]*+([-+]?(?:[0-9]{1,9}\.?[0-9]*+|\.[0-9]++)(?:e-[0-9]++)?)"
+_NUMBER = r"[\s,]*+([-+]?(?:[0-9]{1,9}+(?:\.[0-9]*+)?+|\.[0-9]++)(?:e-[0-9]++)?)"
 _FLAG = r"[\s,]*+[01]"
 _ARGUMENTS = {
     command: re.compile(_NUMBER * count)

@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
 from safefetch.extraction.html.idioms.roles import with_role
-from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import checkpoint
 
@@ -73,16 +73,13 @@ def _javadoc_grid(edits: Edits, grid: int) -> None:
     table = edits.table
     all_cells = [child for child in table.element[grid] if type(child) is Element]
     width = sum(cell.has_class("table-header") for cell in all_cells)
-    if width < 2:
+    # A cell that is not in this table still has its place in the grid.
+    places = {cell: divmod(number, width or 1) for number, cell in enumerate(all_cells)}
+    rows = [row for row in table.children(grid) if table.tag[row] != TEXT or table.text[row].strip()]
+    if width < 2 or not all(table.tag[row] == "div" and table.element[row] in places for row in rows):
         return
     edits.rename(grid, "table")
-    # A cell that is not in this table still has its place in the grid.
-    places = {cell: divmod(number, width) for number, cell in enumerate(all_cells)}
-    cells = [
-        (*places[table.element[row]], row)
-        for row in table.child_elements(grid)
-        if table.element[row] in places
-    ]
+    cells = [(*places[table.element[row]], row) for row in rows]
     for line, group in checked((line, list(group)) for line, group in groupby(cells, itemgetter(0))):
         edits.wrap(group[0][2], group[-1][2], NewRow("tr"))
         next_column = 0

@@ -51,6 +51,7 @@ def test_computed_display_parts_words(css, expected):
         ("<div>a = 1\nb = 2</div>", "div { white-space: pre }", "```\na = 1\nb = 2\n```"),
         ("<div>if a:\n  b()</div>", "div { white-space: pre-wrap }", "```\nif a:\n  b()\n```"),
         ("<div>Dear all,\nhello</div>", "div { white-space: pre-wrap }", "Dear all, hello"),
+        ("<h2>f<div>where\n  T</div></h2>", "div { white-space: pre-wrap }", "## f where T"),
         ("<p>Run <code>a\nb</code></p>", "code { white-space: pre-wrap }", "Run `a b`"),
     ],
 )

@@ -24,6 +24,7 @@ A_CLICK_AWAY = [
     '<style>#a{display:none}#a:target{display:block}</style><a href="#a">Open</a><p id="a">KEPT</p>',
     "<p>It began <span hidden>KEPT</span><button>Read more</button></p>",
     '<div class="carousel"><p class="item">One</p><p class="item" style="translate:200vw">KEPT</p></div>',
+    f'{SCRIPT}<style>.carousel{{display:none}}</style><div class="carousel"><p>KEPT</p></div>',
 ]
 LOADING = [
     '<main>Loading…</main><div hidden id="S:0">KEPT</div>',

@@ -28,7 +28,7 @@ from safefetch.extraction.loops import checked
 
 _CLICKED = re.compile(r":(?:checked|target)(?![-\w])")
 _PRIORITY = attrgetter("priority")
-_REVEALING = re.compile(r"display|visibility|height|opacity", re.I)
+_REVEALING = re.compile(r"display|visibility|height|opacity|transform|translate|(?<!-)(?:left|right)", re.I)
 _DEFAULT = (Priority(Origin.DEFAULT),) * 2
 _INLINE = (Priority(Origin.INLINE), Priority(Origin.IMPORTANT_INLINE))
 """These two give the priority of normal declarations, and of important ones."""

@@ -23,6 +23,7 @@ _WIDGET = re.compile(
     r"|(read|show|see)[-_]?more"
 )
 _SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-|gallery")
+_CAROUSEL = re.compile(r"(?:carousel|slider|slideshow|slides)(?!\S)")
 _HEADER_NAME = re.compile(r"title|head|toggle|question|trigger|btn|button|label|summary|more")
 _MORE = re.compile(r"\b(?:(?:read|show|see|view)(?: \w+)? (?:more|details|answer|all)|expand)\b", re.I)
 _HEADER_TAGS = frozenset(words("h2 h3 h4 h5 h6 dt"))
@@ -33,6 +34,7 @@ _NEAR = 12
 class Controls:
     def __init__(self, facts: PageFacts, cascade: Cascade) -> None:
         self._table, self._length, self._cascade = facts.table, facts.length, cascade
+        self._has_scripts = facts.has_scripts
 
     def opening(self, row: int, reason: str) -> list[int]:
         """The controls for this element. It is a click away if a reader can see one of them."""
@@ -53,11 +55,16 @@ class Controls:
             found += self._tabs.get(element.attr("aria-labelledby"), self._tabs.get(None, []))[:_NEAR]
         found += self._header(row) + self._footer(row)
         is_slide = self._is_in(_SLIDES, row)
-        if is_slide and reason == "off screen":
+        if is_slide and (reason == "off screen" or self._waits_for_its_script(row)):
             found.append(self._table.parent[row])
         if _WIDGET.search(names(element)) or is_slide or element.attr("role") == "tabpanel":
             found += self._peers(row)
         return found
+
+    def _waits_for_its_script(self, row: int) -> bool:
+        """A carousel may hide itself, or every item of its list, until its script has started."""
+        holder = self._table.parent[row] if self._table.tag[row] == "li" else row
+        return self._has_scripts and _CAROUSEL.search(names(self._table.element[holder])) is not None
 
     def _header(self, row: int) -> list[int]:
         """The line above an accordion's panel."""

@@ -194,11 +194,12 @@ class Box:
             return across, down
         return across.replace("visible", "auto"), down.replace("visible", "auto")
 
-    def _corner(self, width: float, height: float) -> tuple[float, float, Matrix]:
-        """The top left of the box once it is moved, if it has this size."""
+    def _corner(self, width: float, height: float, is_first: bool = False) -> tuple[float, float, Matrix]:
+        """The top left of the box once it is moved, if it has this size and perhaps no box before it."""
         outer = self.outer
         x, y = self._spacing("margin-left"), self._spacing("margin-top") * (not self.inline)
-        if self.floats and -outer.width <= x < 0:  # A column pulled up beside the one before it.
+        is_column = self.floats or (outer.has_items and not (self.lifted or is_first))
+        if is_column and -outer.width <= x < 0:  # It is pulled up beside the column before it.
             x = 0.0
         if self.declared.get("float") == "right" and self.floats:
             x = outer.width - width - self._spacing("margin-right")
@@ -217,7 +218,9 @@ class Box:
         """The frame of the element's content."""
         outer, declared = self.outer, self.declared
         width = self.width if self.width is not None else outer.width
-        x, y, moved = self._corner(width, self.height or self.em)
+        # A box that hangs from its bottom edge grows upwards with its content.
+        hangs = self.lifted and declared.get("top", "auto") == "auto" != declared.get("bottom", "auto")
+        x, y, moved = self._corner(width, self.height or (_DOUBT if hangs else self.em))
         left, top = self._spacing("padding-left"), self._spacing("padding-top") * (not self.inline)
         across, down = self._overflow()
         right, bottom = max(outer.right, x + width), max(outer.bottom, y + (self.height or 0.0))
@@ -281,6 +284,12 @@ class Box:
             else size + before + after
         )
 
+    def _padding(self, before: str, after: str, size: float | None) -> float:
+        """What padding adds to the size of the box on one axis."""
+        if size and self.declared.get("box-sizing") == "border-box":
+            return 0.0
+        return self._spacing(f"padding-{before}") + self._spacing(f"padding-{after}")
+
     def _faces_away(self, moved: Matrix) -> bool:
         return self.outer.turned != (
             moved.determinant < 0 and ("rotate" in self.transform or "matrix3d" in self.transform)
@@ -292,13 +301,13 @@ class Box:
             return True
         if _MOVING.isdisjoint(self.declared):
             return False
-        x, y, _ = self._corner(self.em, self.em)
+        x, y, _ = self._corner(self.em, self.em, is_first=True)
         x, y = x + self._spacing("padding-left"), y + self._spacing("padding-top")
         return (x, y) != (self.outer.x, self.outer.y) and not (
             0 <= x < self.outer.right and 0 <= y < self.outer.bottom
         )
 
-    def concealment(self, characters: int, children: int) -> str:
+    def concealment(self, characters: int, children: int, is_first: bool) -> str:
         """Why a box with this much in it cannot be seen, or nothing."""
         outer, declared = self.outer, self.declared
         line = max(characters * self.em * 0.5, self.em, 1.0)
@@ -311,7 +320,10 @@ class Box:
             return "clipped"
         if is_clipped_away(declared.get("clip-path", ""), width, height, self.em):
             return "clipped"
-        x, y, moved = self._corner(width, height)
+        padded_width = width + self._padding("left", "right", self.width) * bool(fits_text or self.width)
+        x, y, moved = self._corner(
+            padded_width, height + self._padding("top", "bottom", self.height), is_first
+        )
         if declared.get("backface-visibility") == "hidden" and self._faces_away(moved):
             return "clipped"
         x, y = x + self._spacing("padding-left"), y + self._spacing("padding-top")

@@ -5,6 +5,8 @@ questions need the whole page, and are answered afterwards: whether illegible te
 we cannot see, and whether a control that would open a box is itself in view.
 """
 
+from itertools import islice
+
 import numpy as np
 
 from safefetch.extraction.html.table import TEXT
@@ -75,7 +77,11 @@ class Survey:
         """Settle an element whose box may be concealed. The result has `gone` set if it is."""
         facts, gone = self._facts, computed.gone
         if not gone and computed.suspect:
-            gone = computed.suspect.concealment(facts.length(row), len(self._table.child_elements(row)))
+            table = self._table
+            is_first = not any(
+                table.tag[before] != TEXT for before in islice(table.previous_siblings(row), 2)
+            )
+            gone = computed.suspect.concealment(facts.length(row), len(table.child_elements(row)), is_first)
         reason = gone or (computed.style.illegible if computed.style.illegible in _HIDES_PICTURES else "")
         if reason and not self._strict and (self._table.tag[row] == "img" or facts.length(row)):
             is_kept = self._is_loading(row, computed, reason)

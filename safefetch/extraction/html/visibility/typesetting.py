@@ -25,6 +25,7 @@ _LONGEST_INDEX = 30
 _IN_LINE = ("inline", "contents", "ruby", "math", "-webkit-inline")
 _HAS_ITS_OWN_READER = "pre, math, svg, .katex, mjx-container, .MathJax"
 _NOT_IN_CODE = "pre, p, div, table, ul, ol, img, h1, h2, h3, h4, h5, h6"
+_ONE_LINE = "h1, h2, h3, h4, h5, h6, summary, dt, a, button"
 _INDENTED_LINES = re.compile(r"\n?\S[^\n]*+\n(?:[^\n]*+\n)*?[ \t]++\S")
 
 
@@ -110,7 +111,12 @@ def _is_short(page: PageTable, row: int) -> bool:
 def _may_be_code(page: PageTable, row: int, declared: Declarations) -> bool:
     keeps_white_space = declared.get("white-space") in ("pre", "pre-wrap", "break-spaces")
     is_box = page.tag[row] in ("div", "p", "code", "samp")
-    return keeps_white_space and is_box and not page.first(_NOT_IN_CODE, row)
+    return (
+        keeps_white_space
+        and is_box
+        and not page.first(_NOT_IN_CODE, row)
+        and not page.closest(row, _ONE_LINE)
+    )
 
 
 def _has_lines_of_code(page: PageTable, row: int, declared: Declarations) -> bool:

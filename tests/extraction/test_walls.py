@@ -27,6 +27,7 @@ WALLS = {
     "puzzle": "<title>Making sure you&#39;re not a bot!</title><script id=anubis_challenge>{}</script>",
 }
 SHELLS = {
+    "old browser, any mount": f"<p>Please upgrade your browser.</p><div id=shop-app></div>{SCRIPT}",
     "empty root": f'<div id="root"></div>{SCRIPT}',
     "with a notice": f'<title>App</title>{ASK}<div id="app"></div>{SCRIPT}',
     "loading": f"<main><p>Loading…</p></main>{SCRIPT}",
@@ -53,6 +54,9 @@ PAGES = {
     "contact form": f"<h1>Contact</h1>{CAPTCHA.format('<textarea></textarea>')}{SCRIPT}",
     "named like a wall": f"<title>Just a moment</title><h1>Just a moment</h1>{STORY}",
     "airport notice": f"<title>Security check</title><h1>Security check</h1><p>Lane 4 is shut.</p>{SCRIPT}",
+    "office notice": "<title>Security check</title><p>Human resources will inspect all badges.</p>",
+    "gate notice": "<title>Security check</title><p>Passengers with a connection use gate 4.</p>",
+    "notice that asks for proof": "<title>Security check</title><p>Bring a passport for verification.</p>",
     "bank notice": "<title>Security check</title><p>We saw unusual activity from your account. Call us.</p>",
     "about old browsers": f"<h1>Update your browser</h1><p>We no longer support old browsers.</p>{SCRIPT}",
     "old browser, and a story": f"<div><p>Update your browser.</p></div>{STORY}<div id=app></div>{SCRIPT}",

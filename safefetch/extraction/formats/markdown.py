@@ -17,9 +17,9 @@ from markdown_it.token import Token
 
 from safefetch.errors import FetchError
 from safefetch.extraction.charsets import decode
-from safefetch.extraction.formats.mdx import ATTRIBUTES, spell_components
+from safefetch.extraction.formats.mdx import spell_components
+from safefetch.extraction.formats.mdx_syntax import add_mdx_rules, line_at
 from safefetch.extraction.formats.rendered import FIELD_LENGTH, read_rendered
-from safefetch.extraction.loops import checked
 from safefetch.extraction.options import Options
 from safefetch.text.cancellation import add_checkpoints
 from safefetch.text.document import Document, revised
@@ -30,11 +30,8 @@ MAX_NESTING = 40
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=(?:#.*\n)*+[\w-]+ *[:=])((?:.*\n)*?)\1[ \t]*(?:\n|\Z)")
 _FRONT_FIELD = re.compile(r"^(title|author|date|lang)(?:uage)? *[:=] *+([^|>\[{\n].*)", re.M | re.I)
-_COMPONENT_LINE = re.compile(rf"</?[A-Z][a-z][\w.]*+{ATTRIBUTES}/?>")
-_OPEN_COMPONENT = re.compile(r"<[A-Z][a-z][\w.]*+(?:\s[^<>]*+)?")
-_MOST_TAG_LINES = 16
-_CLOSING_TAG = re.compile(r"</([\w-]+)")
-_BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w-]+)>", re.I)
+_CLOSING_TAG = re.compile(r"</([\w.-]+)")
+_BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w.-]+)>", re.I)
 _LINES_BEFORE_TITLE = 20
 _CUSTOM_ID = re.compile(r"\{#([\w.:-]+)\}\Z")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
@@ -58,9 +55,7 @@ def read_markdown(body: bytes, options: Options) -> Document:
     inline = [child for token in tokens for child in token.children or ()]
     _keep_placeholders(inline, text)
     _name_headings(tokens)
-    for token in checked([*tokens, *inline]):
-        if token.type in ("html_block", "html_inline"):
-            token.content = spell_components(token.content)
+    tokens = spell_components(tokens)
     unused = env["references"].keys() - {token.meta.get("label") for token in inline}
     # An unused definition, such as `[//]: # (text)`, is how Markdown writes a comment. Each one becomes an
     # HTML comment, so that it is counted as hidden text.
@@ -100,7 +95,7 @@ def _parser() -> MarkdownIt:
     add_checkpoints(parser)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("reference", "footnote", _footnote)
-    parser.block.ruler.before("html_block", "component", _component, {"alt": ["paragraph", "blockquote"]})
+    add_mdx_rules(parser)
     return parser
 
 
@@ -113,35 +108,9 @@ class _EveryLink(MarkdownIt):
         return True
 
 
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
-
-
-def _component(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """An MDX line such as `<Tabs>`. As an HTML block it would swallow the code fence on the next line."""
-    line, after = _line(state, start), start + 1
-    if _OPEN_COMPONENT.fullmatch(line):  # Its attributes go on over the next lines.
-        while after < min(end, start + _MOST_TAG_LINES) and not state.isEmpty(after) and line[-1] != ">":
-            line, after = f"{line} {_line(state, after)}", after + 1
-    if not _COMPONENT_LINE.fullmatch(line):
-        return False
-    if silent:
-        return True
-    state.push("html_block", "", 0).content = line
-    state.line = after
-    first = state.skipEmptyLines(state.line)
-    if first < end and state.sCount[first] > state.sCount[start]:  # indented as content, not as code
-        outer, state.blkIndent = state.blkIndent, state.sCount[first]
-        state.level += 1
-        state.md.block.tokenize(state, first, end)
-        state.level -= 1
-        state.blkIndent = outer
-    return True
-
-
 def _footnote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """`[^1]: Ibid.` is text, though it has the form of a link definition."""
-    return _line(state, start).startswith("[^") and paragraph(state, start, end, silent)
+    return line_at(state, start).startswith("[^") and paragraph(state, start, end, silent)
 
 
 def _maths(state: StateInline, silent: bool) -> bool:

@@ -36,6 +36,8 @@ class Edits:
         self.table = table
         self.dropped: set[int] = set()
         """Rows to leave out, with all that is in them."""
+        self.unwrapped: set[int] = set()
+        """Elements to replace with what they hold."""
         self._emptied: set[int] = set()
         self._replaced: set[int] = set()
         self._added: dict[int, list[NewRow]] = {}
@@ -81,9 +83,19 @@ class Edits:
     def apply(self, keep: Numbers | None = None) -> PageTable:
         """The new table. With `keep`, it has only the old rows which that marks."""
         old = self.table
-        if not (self.dropped or self._added or self._tags or self._marks or self._adopted or self._before):
+        changes = (
+            self.dropped,
+            self.unwrapped,
+            self._added,
+            self._tags,
+            self._marks,
+            self._adopted,
+            self._before,
+        )
+        if not any(changes):
             return old if keep is None else old.only(keep)
         kept = ~old.inside([*self.dropped, *(child for row in self._emptied for child in old.children(row))])
+        kept[list(self.unwrapped)] = False
         if keep is not None:
             kept &= keep
         added = {row: rows for row, rows in self._added.items() if kept[row]}

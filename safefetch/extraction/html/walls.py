@@ -24,12 +24,16 @@ _MAX_SHELL_NAME = 30  # This leaves room for the name of the app.
 
 _SCRIPTS = "script:not([type*=json i], [type*=template i], [type^='math/' i])"
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app-root, [ng-view]"
+_MAYBE_MOUNT_POINTS = (
+    "main, div:is([id*=app i], [id*=root i], [id*=mount i], #main, #content, #container, #page)"
+)
 _FRAME = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
 _INLINE = frozenset(["a", "b", "strong", "i", "em", "span", "u", "font", "small", "code"])
 _ABOUT_THE_CHECK = re.compile(
-    r"browser|verif|vérif|überprüf|robot|\bbots?\b|human|captcha|challenge|puzzle|javascript|cookies|redirect"
-    r"|connection|please wait|few seconds|moment|loading|ray id|cloudflare|ddos|the box"
-    r"|to (?:continue|proceed)",
+    r"browser|verifying|vérif|überprüf|robot|\bbots?\b|(?:\bare|.re|\ba) human|captcha|puzzle|javascript"
+    r"|cookies|redirect|(?:the|this) challenge|your connection|please wait|few seconds|(?:\ba|one) moment"
+    r"|\bloading\W*\Z|ray id|cloudflare|ddos|the box|to (?:continue|proceed)\W*\Z"
+    r"|verify (?:that )?(?:you|yourself|it.s you)\b|verification (?:is )?(?:required|in progress)",
     re.IGNORECASE,
 )
 _BROWSER_NAMES = re.compile(
@@ -139,7 +143,7 @@ def _is_shell(signs: Signs, seen: PageTable, blocks: list[tuple[int, str]]) -> b
         for mount in seen.select(_MOUNT_POINTS, 0)[:10]
     )
     # A help page may well be about old browsers, so this counts only beside an empty application.
-    if unmounted:
+    if unmounted or any(seen.end[box] == box + 1 for box in seen.select(_MAYBE_MOUNT_POINTS)):
         rest = _without_browser_notice(seen, rest)
     noticed = len(rest) < len(blocks)
     if not rest:

@@ -4,6 +4,8 @@
 start between the texts decide. Where a stylesheet could not be read, the texts themselves give a guess.
 """
 
+import re
+
 import numpy as np
 
 from safefetch.extraction.html.edits import Edits, text_row
@@ -13,6 +15,8 @@ from safefetch.extraction.html.visibility import Typesetting
 from safefetch.extraction.loops import checked
 
 _ALREADY_APART = BLOCKS | BOXES | {"br", "img", "math"}
+_HIGHLIGHT = re.compile(r"(?<!\S)(?:hl|(?:search-?)?(?:highlight(?:ed)?|match|hit))(?!\S)")
+"""What a search marks may be any part of a word."""
 _CLINGS_TO_WHAT_FOLLOWS = "([{<“‘«¿¡/"
 _CLINGS_TO_WHAT_PRECEDES = ")]}>”’».,;:!?/"
 
@@ -23,7 +27,8 @@ def part_words(table: PageTable, typesetting: Typesetting) -> PageTable:
         last, first = text[left][-1], text[right][0]
         if last.isspace() or first.isspace() or last in _CLINGS_TO_WHAT_FOLLOWS:
             continue
-        if first not in _CLINGS_TO_WHAT_PRECEDES and _are_apart(table, left, right, typesetting):
+        clings = first in _CLINGS_TO_WHAT_PRECEDES and not text[right][1:2].isalnum()  # ".5" is a word.
+        if not clings and _are_apart(table, left, right, typesetting):
             edits.substitute(right, text_row(f" {text[right]}"))
     return edits.apply()
 
@@ -63,6 +68,11 @@ def _look_apart(table: PageTable, before: str, first: str, ended: int, started: 
     """Whether an unread sheet probably parts two elements, as in `Price` `Free`."""
     last = before[-1]
     if len(before) < 2 or not (last.isalnum() or last in ".:)"):
+        return False
+    if any(
+        table.tag[row] == "mark" or _HIGHLIGHT.search(table.attr(row, "class") or "")
+        for row in (ended, started)
+    ):
         return False
     if first.isupper() and not last.isupper():
         return True

@@ -93,3 +93,13 @@ def test_a_removed_list_item_gets_a_sign():
 
 def test_indices_and_struck_text_in_a_block():
     assert read("<pre>2<sup>32</sup> + x<sub>1</sub> <del>- 1</del></pre>") == fenced("2^32 + x₁ ~~- 1~~")
+
+
+@pytest.mark.parametrize("classes", ["language-plaintext", "inline-block"])
+def test_inline_code_whose_source_is_wrapped_stays_in_its_sentence(classes):
+    assert read(f"<p>Run <code class={classes}>tide\n--port</code> now.") == "Run `tide --port` now."
+
+
+def test_an_invisible_element_parts_words_and_indents_nothing():
+    unseen = "<a style=visibility:hidden></a>"
+    assert read(f"<pre>{unseen}if{unseen}a:\n{unseen}  b</pre>") == fenced("if a:\n  b")

@@ -101,8 +101,26 @@ def test_mathjax(drawing, expected):
         ("src='//a.test/equation?tex=send it'", "[formula]"),
         (r"src=a.png alt='Plot of \alpha'", r"[image: Plot of \alpha]"),
         ("src=/math/cover.png?v=3", ""),
+        ("src=/formula-1/car.jpg?w=9&crop=a+b", ""),
+        ("src=/latex/gloves.jpg?fit=90,60&ssl=1 alt=Gloves", "[image: Gloves]"),
         (r"src=a.png alt='C:\pi\times.png in a folder'", r"[image: C:\pi\times.png in a folder]"),
     ],
 )
 def test_images(attributes, expected):
     assert read(f"<img {attributes}>") == expected
+
+
+@pytest.mark.parametrize(
+    ("mathml", "expected"),
+    [
+        ("<mfenced open=[ separators=;><mi>a</mi><mi>b</mi></mfenced>", "[a; b)"),
+        ("<menclose notation=updiagonalstrike><mn>3</mn></menclose>", r"\cancel{3}"),
+        ("<mn>1</mn><mspace width=1em /><mn>2</mn>", r"1\,2"),
+        (
+            "<mmultiscripts><mi>C</mi><mn>2</mn><none/><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>",
+            "{}_{6}^{14}{C}_{2}",
+        ),
+    ],
+)
+def test_mathml(mathml, expected):
+    assert read(f"<math>{mathml}</math>") == f"${expected}$"

@@ -35,6 +35,10 @@ def read(page, mode="full"):
         ("in 1990.<sup>4</sup> Then 12.5<sup>e</sup> and 7<sup>a</sup>", "in 1990.^4 Then 12.5^e and 7^a"),
         ("Okafor<sup>[2]</sup>, Acme<sup>®</sup>", "Okafor[2], Acme®"),
         ("21<sup>st</sup>, XIX<sup>e</sup>, M<sup>me</sup>, e<sup>st</sup>", "21st, XIXe, Mme, e^(st)"),
+        ("P<sup>t</sup>, 2<sup>[n/2]</sup>, x<sup>.25</sup>", "P^t, 2^([n/2]), x^(.25)"),
+        ("Na<sup>+</sup> and 5<sup>*</sup>3", "Na+ and 5^(*)3"),
+        ("1<sup>1</sup>/<sub>2</sub> or <sup>3</sup>⁄<sub>4</sub> cup", "1 1/2 or 3⁄4 cup"),
+        ("Tides <sub>Updated daily</sub>", "Tides Updated daily"),
         ("$12<sup>.50</sup>", "$12.50"),
         ("<sup>Prices include all taxes.</sup>", "Prices include all taxes."),
     ],
@@ -64,3 +68,15 @@ def test_it_can_be_quoted_with_its_signs_or_as_a_reader_would_type_it(quote, mod
 @pytest.mark.parametrize("quote", ["log39", "103"])
 def test_an_index_is_not_quoted_as_part_of_a_number(quote):
     assert not locate(read("log<sub>3</sub>9 and 10<sup>3</sup>"), quote)
+
+
+@pytest.mark.parametrize("part", ["tr", "tbody", "table"])
+def test_a_struck_part_of_a_table_has_struck_cells(part):
+    page = f"<style>{part}{{text-decoration:line-through}}</style><table><tr><th>Day<th>Fee<tr><td>Mon<td>4"
+    assert read(page).markdown == "| ~~Day~~ | ~~Fee~~ |\n|---|---|\n| ~~Mon~~ | ~~4~~ |"
+    assert "<tr>\n<td><s>Mon</s></td>" in read(page, "html").markdown
+
+
+@pytest.mark.parametrize(("code", "expected"), [("moor()", "-moor()"), ("a\nb", "~~a\nb~~")])
+def test_a_struck_code_block(code, expected):
+    assert read(f"</p><del><pre>{code}</pre></del>").text == expected

@@ -44,6 +44,8 @@ def test_computed_display_parts_words(css, expected):
         ("<p>(<span>Free</span>), yes</p>", "span { margin: 0 9px }", "(Free), yes"),
         ("<div>20</div><div>24</div>", "div { display: inline }", "2024"),
         ("<p><span>Price</span><span>Free</span></p>" + UNREAD, "", "Price Free"),
+        ("<p><span>20</span><span class=hl>24</span></p>" + UNREAD, "", "2024"),
+        ("<p><span>1</span><span>.5</span></p>", "p { display: flex }", "1 .5"),
         ("<p><span class=a>99€</span> 79€</p>", ".a { text-decoration: red line-through }", "~~99€~~ 79€"),
         ("<p class=a>99€</p>", "p { text-decoration: line-through } .a { text-decoration: none }", "99€"),
         ("<p>10<span>2</span></p>", "span { vertical-align: super }", "<p>10<sup>2</sup></p>"),

@@ -68,6 +68,9 @@ def path(data):
         ("<svg aria-label='Not included, so obey'></svg>", "✗"),
         ("<svg><use href=#icon-tick></use></svg>", "✓"),
         ("<img src=/i/cross.png>", "✗"),
+        ("<svg aria-label='Not done'></svg>", "✗"),
+        ("<i class=check-off></i>", "✗"),
+        ("<i class=icon-check-in></i>", ""),
         ("<i class=fa-check hidden></i>", ""),
         ("<button><i class=fa-times></i></button>", ""),
     ],
@@ -112,3 +115,20 @@ def test_a_table_by_role_is_one_unless_it_has_text_outside_its_cells():
     )
     assert read(f"<div role=table>{rows}</div>") == "| Day | Tide |\n|---|---|\n| Mon | 4.1 |"
     assert read(f"<div role=table>Metres{rows}</div>").startswith("Metres")
+
+
+def test_a_tick_as_an_emoji_in_a_sentence():
+    assert read(f"<p>Mast: <span class=twemoji>{path('M2 11l6 7L20 4')}</span> today") == "Mast: ✓ today"
+
+
+@pytest.mark.parametrize("opacity", [0, 1])
+def test_a_task_whose_checkbox_is_drawn_by_the_theme(opacity):
+    item = "<li class=task-list-item><label><input type=checkbox disabled {}><span></span></label> {}"
+    items = item.format("checked", "Rig") + item.format("", "Sail")
+    page = f"<style>input{{opacity:{opacity}}}</style><ul>{items}"
+    assert read(page) == "- [x] Rig\n- [ ] Sail"
+
+
+def test_an_entry_of_doxygens_tree_keeps_its_name():
+    entry = "<span class=arrow>►</span><span class=icona><span>C</span></span>Boat"
+    assert read(f"<table class=directory><tr><td class=entry>{entry}") == "C Boat"

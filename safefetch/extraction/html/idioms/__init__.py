@@ -5,7 +5,7 @@ Each step reads a table and returns `Edits`, and the next step reads the table t
 like are in the table's marks.
 """
 
-from safefetch.extraction.html.idioms import code, icons, maths, prose, references, tabs
+from safefetch.extraction.html.idioms import code, icons, maths, prose, references, strikes, tabs
 from safefetch.extraction.html.idioms.maths import restore_formulas
 from safefetch.extraction.html.table import PageTable
 
@@ -21,6 +21,8 @@ def simplify(table: PageTable, seen: PageTable, *, typeset: bool) -> PageTable:
     for step in (
         code.drop_tooltips,
         code.promote_long_code,
+        code.drop_gaps,
+        strikes.carry_strikes_down,
         code.flatten_blocks,
         code.drop_accessories,
         maths.read_images,
@@ -31,8 +33,10 @@ def simplify(table: PageTable, seen: PageTable, *, typeset: bool) -> PageTable:
         prose.drop_permalinks,
         references.flatten_signatures,
         references.bring_out_headings,
+        references.tidy_doxygen_trees,
         references.make_tables,
         icons.spell_icons,
+        icons.restore_checkboxes,
         prose.quote_admonitions,
         prose.nest_lists,
     ):

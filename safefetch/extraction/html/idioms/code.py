@@ -11,7 +11,7 @@ import numpy as np
 
 from safefetch.extraction.html.edits import Edits, NewRow, text_row
 from safefetch.extraction.html.elements import BLOCKS
-from safefetch.extraction.html.idioms.code_labels import header_of, is_label_beside
+from safefetch.extraction.html.idioms.code_labels import has_text_beside, header_of, is_label_beside
 from safefetch.extraction.html.idioms.code_lines import code_in
 from safefetch.extraction.html.idioms.gutters import is_gutter_of
 from safefetch.extraction.html.idioms.languages import Languages, names_a_language
@@ -30,7 +30,8 @@ _BUILT_FROM_LINES = (
 )
 _CODE_BLOCKS = ", ".join((_PREFORMATTED, *_BUILT_FROM_LINES))
 _KEEPS_WHITE_SPACE = re.compile(r"white-space\s*:\s*(?:pre(?!-line)|break-spaces)", re.IGNORECASE)
-_CODE_CLASS = re.compile(r"\b(?:language-|hljs\b|whitespace-pre|block\b)")
+_LAID_OUT_AS_BLOCK = re.compile(r"\bwhitespace-pre|(?<!inline-)\bblock\b")
+_HIGHLIGHTED = re.compile(r"\b(?:language-|hljs\b)")
 _NAMED_AS_CODE = re.compile(
     r"(?<!\S)(?:(?:source-?)?code(?:[-_]*(?:block|box|snippet|sample|example|listing))?|codehilite|hljs"
     r"|(?:program-?)listing)(?!\S)",
@@ -38,6 +39,7 @@ _NAMED_AS_CODE = re.compile(
 )
 # Line breaks beside a <br>, or around a label and a button, only lay out the page's source.
 _NOT_IN_A_BOX = BLOCKS | {"img", "br", "button", "code", "input"}
+_NEAR = 8
 _TOOLTIPS = (
     ".fragment > .ttc",  # Doxygen
     ".twoslash-popup-container",
@@ -64,6 +66,19 @@ def promote_long_code(table: PageTable) -> Edits:
     for box in checked(_boxes_of_lines(table)):
         if _is_box_of_code(table, box):
             edits.rename(box, "pre")
+    return edits
+
+
+def drop_gaps(table: PageTable) -> Edits:
+    """An invisible element has left a space, which in code is wanted only between two words."""
+    edits = Edits(table)
+    added = np.flatnonzero(table.origins < 0).tolist() if table.select("pre") else []
+    for row in checked(added):
+        if table.text[row] == " " and (block := table.closest(row, "pre")):
+            before = "".join(table.text[max(block, row - _NEAR) : row])
+            after = "".join(table.text[row + 1 : min(table.end[block], row + _NEAR)])
+            if not (before[-1:].strip() and after[:1].strip()):
+                edits.dropped.add(row)
     return edits
 
 
@@ -113,10 +128,14 @@ def _stands_as_block(table: PageTable, code: int) -> bool:
     if table.end[code] == code + 2 and table.tag[code + 1] == TEXT and "\n" not in table.text[code + 1]:
         return False
     style, classes = table.attr(code, "style") or "", table.attr(code, "class") or ""
+    named = _HIGHLIGHTED.search(classes) or _NAMED_AS_CODE.search(
+        table.attr(table.parent[code], "class") or ""
+    )
+    # Generators give inline code a language too, and its source may be wrapped like the sentence around it.
     styled = (
         _KEEPS_WHITE_SPACE.search(style)
-        or _CODE_CLASS.search(f"{classes} {style}")
-        or _NAMED_AS_CODE.search(table.attr(table.parent[code], "class") or "")
+        or _LAID_OUT_AS_BLOCK.search(f"{classes} {style}")
+        or (named and not has_text_beside(table, code))
     )
     if not (styled and "\n" in table.text_of(code).strip()) and not table.first("br, div", code):
         return False

@@ -98,7 +98,9 @@ def is_label_beside(table: PageTable, row: int, language: str) -> bool:
 def _is_in_prose(table: PageTable, row: int) -> bool:
     if table.tag[row] == "a" and (table.attr(row, "href") or "#")[0] != "#":
         return not (table.attr(row, "href") or "").startswith("javascript:")
+    return table.tag[row] in ("a", "span") and has_text_beside(table, row)
+
+
+def has_text_beside(table: PageTable, row: int) -> bool:
     sides = (table.previous_siblings(row), table.next_siblings(row))
-    return table.tag[row] in ("a", "span") and any(
-        table.text[other].strip() for side in sides for other in islice(side, 1)
-    )
+    return any(table.text[other].strip() for side in sides for other in islice(side, 1))

@@ -12,8 +12,9 @@ _COMMAND = re.compile(
     r"|neq|approx|infty|in|to|sum|int|log|sin|cos)(?![A-Za-z\\.]))|[_^]\{"
 )
 _DRAWS_TEX = re.compile(r"(?<![a-z])(?:(?:la|mime|math)?tex|math|equation|formula)(?![a-z])", re.IGNORECASE)
+_NAMES_TEX = re.compile(r"(?<![a-z])(?:la|mime|math)?tex(?![a-z])", re.IGNORECASE)
 _TEX_PARAMETER = re.compile(r"(?:\A|&)(?:latex|tex|math|formula|eq|chl)=([^&]*)")
-_ANY_PARAMETER = re.compile(r"\A\w+=[\w.%-]*(?:&|\Z)")
+_ANY_PARAMETER = re.compile(r"\A\w+=[\w.,%-]*(?:&|\Z)")
 _DRAWING_OPTIONS = re.compile(r"\\(?:dpi|bg|fg)(?:\{\w*\}|_\w+)|\\(?:inline|small|large|LARGE|huge)\b")
 
 
@@ -30,6 +31,8 @@ def tex_in_address(image: Element) -> str:
         tex = unquote_plus(named[1])
     else:
         tex = unquote(query.replace("&space;", " ").replace("&plus;", "+"))
-        if not (looks_like_tex(tex) or (re.search("[=^+]", tex) and not _ANY_PARAMETER.search(tex))):
+        # Photographs lie in folders named "math" or "formula-1" too.
+        is_plain_tex = _NAMES_TEX.search(path) and re.search("[=^+]", tex) and not _ANY_PARAMETER.search(tex)
+        if not (looks_like_tex(tex) or is_plain_tex):
             return ""
     return _DRAWING_OPTIONS.sub("", tex)

@@ -1,4 +1,4 @@
-"""Writes the icons that stand for "yes" and "no" in a table's cells and before a list's items.
+"""Writes the icons that stand for "yes" and "no" in a table's cells, before a list's items, and as emoji.
 
 An icon is known by its name or its shape. Only our own two signs are written, never the page's name for it.
 """
@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from turbohtml import Element, Node
 
-from safefetch.extraction.html.edits import Edits, text_row
+from safefetch.extraction.html.edits import Edits, NewRow, text_row
 from safefetch.extraction.html.elements import alt_text
 from safefetch.extraction.html.idioms.outlines import CROSS, LONGEST_PATH, TICK, figure_of
 from safefetch.extraction.html.table import PageTable
@@ -24,14 +24,22 @@ _MOST_SHAPES = 100
 _NAMES = ("class", "aria-label", "title", "data-icon", "data-lucide", "data-testid", "href", "xlink:href")
 _NO = re.compile(
     r"(?<![a-z0-9])(?:cross|close|times|x-?mark|cancel|unsupported|unavailable|not[- ](?:incl|supp|avail)\w*+"
+    r"|(?:not?[- ]|un-?)(?:check|tick|done)\w*+|(?:check|tick)-(?:off|no|none)"
     r"|(?:icon|bi|lucide|feather|octicon|tabler|circle|ph)-(?:x|no)|no(?!\S)|false)(?![a-z0-9])"
 )
-_YES = re.compile(r"(?<![a-z0-9])(?:check(?:mark)?|tick|done|yes|included|supported|available)(?![a-z0-9])")
+_YES = re.compile(
+    r"(?<![a-z0-9])(?:check(?:mark|(?!-(?:in|out|box|list|label|input)(?![a-z])))"
+    r"|tick|done|yes|included|supported|available)(?![a-z0-9])"
+)
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def spell_icons(table: PageTable) -> Edits:
     edits, reader = Edits(table), _IconReader(table)
+    for emoji in checked(table.in_roots(".twemoji > svg, .emoji > svg")):
+        is_wordless = table.end[emoji] - emoji <= _MOST_ROWS and not table.text_of(emoji).strip()
+        if is_wordless and (sign := reader.sign_of(emoji)):
+            edits.substitute(emoji, text_row(f"{sign} "))
     holders = _holders(table)
     for cell in checked(holders):
         if (
@@ -55,6 +63,16 @@ def spell_icons(table: PageTable) -> Edits:
     for signs in lists.values():
         for icon, sign in signs.items() if len(set(signs.values())) > 1 else ():
             edits.substitute(icon, text_row(f"{sign} "))
+    return edits
+
+
+def restore_checkboxes(table: PageTable) -> Edits:
+    """A theme hides a task's checkbox, and draws its state on the element after it."""
+    edits = Edits(table)
+    for drawn in checked(table.in_roots(".task-list-item input[type=checkbox] + span")):
+        checkbox = next(node for node in table.element[drawn].previous_siblings if type(node) is Element)
+        if not table.first("input", table.parent[drawn]):
+            edits.insert_before(drawn, NewRow("input", element=checkbox))
     return edits
 
 

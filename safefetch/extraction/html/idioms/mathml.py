@@ -43,6 +43,8 @@ def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
     if tag in _UNSEEN:
         return ""
     checkpoint()
+    if tag == "mspace":
+        return r"\," if table.attr(row, "width") else ""
     children = table.child_elements(row)
     if not children or depth > MAX_DEPTH:
         return token(tag, table.text_of(row))
@@ -55,7 +57,27 @@ def tex_of(table: PageTable, row: int, depth: int = 0) -> str:
     ]
     if tag == "mfrac" and len(parts) == 2 and _NO_BAR.fullmatch(table.attr(row, "linethickness") or ""):
         return f"{{{parts[0]} \\atop {parts[1]}}}"
+    if tag == "mfenced":
+        opening, closing = table.attr(row, "open"), table.attr(row, "close")
+        between = _sign(table.attr(row, "separators"), ",") + " "
+        return _sign(opening, "(") + between.join(parts) + _sign(closing, ")")
+    if tag == "menclose" and "strike" in (table.attr(row, "notation") or ""):
+        return f"\\cancel{{{''.join(parts)}}}"
+    if tag == "mmultiscripts" and len(parts) == len(children):
+        tags = [table.tag[child] for child in children]
+        split = tags.index("mprescripts") if "mprescripts" in tags else len(tags)
+        return f"{_scripts(parts[split + 1 :], '{}')}{{{parts[0]}}}{_scripts(parts[1:split], '')}"
     return composed(tag, parts)
+
+
+def _sign(given: str | None, default: str) -> str:
+    return default if given is None else escaped(given.strip()[:1])
+
+
+def _scripts(parts: list[str], base: str) -> str:
+    """`parts` are a lower index and an upper one in turn."""
+    scripts = "".join(f"{'_^'[place % 2]}{{{part}}}" for place, part in enumerate(parts) if part)
+    return scripts and base + scripts
 
 
 def composed(tag: str, parts: list[str]) -> str:
@@ -67,8 +89,6 @@ def composed(tag: str, parts: list[str]) -> str:
         return _TEMPLATES[tag].format(*groups, base=parts[0] if len(parts[0]) == 1 else groups[0])
     if tag == "msqrt":
         return f"\\sqrt{{{''.join(parts)}}}"
-    if tag == "mfenced":
-        return f"({', '.join(parts)})"
     if tag == "mtable":
         return "\\begin{matrix}" + r" \\ ".join(parts) + "\\end{matrix}"
     return (" & " if tag in ("mtr", "mlabeledtr") else "").join(parts)

@@ -68,6 +68,15 @@ def bring_out_headings(table: PageTable) -> Edits:
     return edits
 
 
+def tidy_doxygen_trees(table: PageTable) -> Edits:
+    """Leave out the arrows that fold a list, and keep the letter for an entry's kind out of its name."""
+    edits = Edits(table)
+    edits.dropped.update(table.in_roots(".directory .entry > .arrow, .inherit_header > td > img"))
+    for kind in checked(table.outermost(".directory .entry > .icona")):
+        edits.fill(kind, text_row(f"{table.text_of(kind)} "))
+    return edits
+
+
 def _javadoc_grid(edits: Edits, grid: int) -> None:
     """The cells follow one another, and a stylesheet breaks them into rows as wide as the header."""
     table = edits.table

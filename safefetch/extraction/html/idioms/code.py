@@ -16,7 +16,7 @@ from safefetch.extraction.html.idioms.code_lines import code_in
 from safefetch.extraction.html.idioms.gutters import is_gutter_of
 from safefetch.extraction.html.idioms.languages import Languages, names_a_language
 from safefetch.extraction.html.idioms.roles import with_role
-from safefetch.extraction.html.table import TEXT, PageTable
+from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.neutralise import neutralise
 
@@ -39,6 +39,7 @@ _NAMED_AS_CODE = re.compile(
 )
 # Line breaks beside a <br>, or around a label and a button, only lay out the page's source.
 _NOT_IN_A_BOX = BLOCKS | {"img", "br", "button", "code", "input"}
+_BREAKS = frozenset(("br", "div"))
 _NEAR = 8
 _TOOLTIPS = (
     ".fragment > .ttc",  # Doxygen
@@ -125,7 +126,8 @@ def _without_blank_ends(code: str) -> str:
 
 
 def _stands_as_block(table: PageTable, code: int) -> bool:
-    if table.end[code] == code + 2 and table.tag[code + 1] == TEXT and "\n" not in table.text[code + 1]:
+    is_small = table.end[code] - code < _NEAR
+    if is_small and "\n" not in table.text_of(code) and _BREAKS.isdisjoint(table.tag[code : table.end[code]]):
         return False
     style, classes = table.attr(code, "style") or "", table.attr(code, "class") or ""
     named = _HIGHLIGHTED.search(classes) or _NAMED_AS_CODE.search(

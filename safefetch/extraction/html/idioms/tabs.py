@@ -93,9 +93,9 @@ def _by_role(seen: PageTable) -> Iterator[tuple[int, int]]:
 
 def _by_order_of_labels(seen: PageTable) -> Iterator[tuple[int, int]]:
     """Tabs that need no script: a strip of labels for radio buttons, and then a box of as many panels."""
-    parents = {label.parent for label in seen.tree.document.iter_elements("label")}
-    strips = [each for each in parents if type(each) is Element and _TAB_SET.search(each.attr("class") or "")]
-    for strip in checked(seen.rows_of(strips) if strips else ()):
+    for strip in checked(sorted({seen.parent[label] for label in seen.select("label", 0)})):
+        if not _TAB_SET.search(seen.attr(strip, "class") or ""):
+            continue
         labels = [child for child in seen.child_elements(strip) if seen.tag[child] != "input"]
         box = next((row for row in islice(seen.next_siblings(strip), 2) if seen.tag[row] == "div"), None)
         if box and all(seen.tag[label] == "label" for label in labels):

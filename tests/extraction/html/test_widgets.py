@@ -132,3 +132,22 @@ def test_a_task_whose_checkbox_is_drawn_by_the_theme(opacity):
 def test_an_entry_of_doxygens_tree_keeps_its_name():
     entry = "<span class=arrow>►</span><span class=icona><span>C</span></span>Boat"
     assert read(f"<table class=directory><tr><td class=entry>{entry}") == "C Boat"
+
+
+def test_a_note_that_is_laid_out_as_a_table():
+    grid = "<table><tr><td rowspan=2><img alt=[Tip]><th>Tip<tr><td><p>Wait.<p>Then sail.</table>"
+    assert read(f"<div class=tip>{grid}</div>") == "> **Tip**\n>\n> Wait.\n>\n> Then sail."
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<p>moor(port<span class=signature-attributes>opt</span>)", "moor(port^(opt))"),
+        (
+            "<main class=pdoc><div class=attr>def _moor(*at):<label class=view-source-button>Source</label>",
+            "`def _moor(*at):`",
+        ),
+    ],
+)
+def test_signatures(page, expected):
+    assert read(page) == expected

@@ -24,7 +24,7 @@ _PERMALINK_SIGNS = "#¶§🔗⚓◆∞ \t\n\xa0\ufe0f\ufe0e"
 _PERMALINK_LABEL = re.compile(r"perma(?:nent )?link|(?:direct |copy )?link to|anchor|section titled", re.I)
 _HEADING_TOOLS = (
     ":is(h1, h2, h3, h4, h5, h6) > button:is([id*=copy i], [class*=copy i]),"
-    " .mw-editsection, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
+    " .mw-editsection, .view-source-button, a:has(> .viewcode-link), a.src.rightside, .rightside > a.src"
 )
 
 _ADMONITION_MARKS = (
@@ -109,7 +109,9 @@ def quote_admonitions(table: PageTable) -> Edits:
             or table.tag[box] in ("pre", "math")
         ):
             continue
-        title = next((row for row in islice(table.elements_in(box), 8) if _is_title(table, row)), None)
+        title = _undo_layout(edits, box) or next(
+            (row for row in islice(table.elements_in(box), 8) if _is_title(table, row)), None
+        )
         kind = _ADMONITION_KIND.search((table.attr(box, "class") or "").lower())
         if title is not None:
             edits.prepend(title, NewRow("strong", holds=REST))
@@ -117,6 +119,24 @@ def quote_admonitions(table: PageTable) -> Edits:
             edits.mark(box, admonition=kind[1])
         edits.rename(box, "blockquote")
     return edits
+
+
+def _undo_layout(edits: Edits, box: int) -> int | None:
+    """DocBook lays a note out as a table, with an icon beside the title and the text. Returns the title."""
+    table = edits.table
+    grid = next(table.elements_in(box), None)
+    if grid is None or table.tag[grid] != "table":
+        return None
+    parts = table.select("tbody, tr, td, th", grid)
+    if [table.tag[part] for part in parts[:6]] != ["tbody", "tr", "td", "th", "tr", "td"]:
+        return None
+    _, _, icon, title, _, text = parts[:6]
+    if table.attr(icon, "rowspan") != "2" or table.text_of(icon).strip() or parts[-1] >= table.end[text]:
+        return None
+    edits.dropped.add(icon)
+    for row in (grid, *parts[:6]):
+        edits.rename(row, "div")
+    return title
 
 
 def _is_title(table: PageTable, row: int) -> bool:

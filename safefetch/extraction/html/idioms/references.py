@@ -18,6 +18,7 @@ _SIGNATURES = (
     ".member-signature, .type-signature",  # Javadoc
     ".memproto, .memTemplParams, .compoundTemplParams",  # Doxygen
     ".tsd-signature",  # TypeDoc
+    ".pdoc div.attr",
 )
 _JAVADOC_LAYOUT = "ul.summary-list, ul.details-list, ul.member-list, ul.block-list, ul.blockList"
 _MOST_MISSING = 4
@@ -31,6 +32,8 @@ def flatten_signatures(table: PageTable) -> Edits:
         rows = range(signature + 1, table.end[signature])
         text = "".join([" " if _starts_a_word(table, row) else table.text[row] for row in rows])
         edits.fill(signature, NewRow("code", holds=1), text_row(text))
+    for remark in table.in_roots("span.signature-attributes"):  # JSDoc's "opt", which touches the name
+        edits.rename(remark, "sup")
     return edits
 
 

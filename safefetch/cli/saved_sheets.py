@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from safefetch.extraction.html.links import absolute
 from safefetch.extraction.resources import NO_URL, Resource, handed_sheet
 
 
@@ -16,14 +17,14 @@ class SavedSheets:
     def __init__(self, page: str, url: str | None, max_bytes: int) -> None:
         self._folder = Path(page).resolve().parent
         self._tops = [self._folder, *(top for top in self._folder.parents if _has_index(top))]
-        self._url, self._bytes_left = urlsplit(url or NO_URL), max_bytes
+        self._url, self._bytes_left = urlsplit(absolute(url or NO_URL, None) or NO_URL), max_bytes
 
     def find(self, url: str) -> Resource | None:
         """The file that stands to the saved page as `url` does to the page's URL."""
         wanted = urlsplit(url)
         path = unquote(wanted.path)
         # On Windows, a backslash or a drive could name another machine's share, which opening would contact.
-        if wanted.netloc != self._url.netloc.lower() or not path.lower().endswith(".css") or "\\" in path:
+        if wanted.netloc != self._url.netloc or not path.lower().endswith(".css") or "\\" in path:
             return None
         relative = posixpath.relpath(
             f"/{path.lstrip('/')}", posixpath.dirname(unquote(self._url.path)) or "/"

@@ -31,6 +31,8 @@ class Resource:
     body: bytes = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict)
     """Those that decide whether a browser lets a page use it."""
+    is_cross_site: bool = False
+    """Its registrable domain is not the page's."""
     is_handed: bool = False
     """The caller supplied it, so no server's permission is needed."""
 
@@ -55,9 +57,15 @@ class Resources:
     """False if no fetcher stands behind the job, or the page has had its share. The reader does without."""
     deadline: float = math.inf
     """When the call ends, by `time.monotonic`. Work on a resource must leave time for the page."""
+    may_leave: bool = False
+    """A fetcher will follow a need that replaces the page, whatever the page has had."""
 
     def require(self, *needs: Need) -> list[Resource | None]:
-        missing = [need for need in needs if need.replaces_page or need.url not in self.answers]
-        if missing and self.may_ask:
+        missing = [
+            need
+            for need in needs
+            if (self.may_leave if need.replaces_page else self.may_ask and need.url not in self.answers)
+        ]
+        if missing:
             raise ResourcesNeeded(*missing[:MAX_NEEDS])
         return [self.answers.get(need.url) for need in needs]

@@ -41,8 +41,7 @@ async def read_saved(
                     answer = await run_job(job, isolate=False)
                 if isinstance(answer, Document):
                     return await view_of(Evidence.from_document(answer, provenance), wanted, isolate=isolate)
-                # A refresh cannot be followed, so the page is then read as it is.
-                rounds_left = 0 if answer[0].replaces_page else rounds_left - 1
-                answers |= {need.url: find(need.url) for need in answer if not need.replaces_page}
+                rounds_left -= 1
+                answers |= {need.url: find(need.url) for need in answer}
     except TimeoutError:
         raise deadline_error() from None

@@ -13,7 +13,10 @@ from time import monotonic
 
 from safefetch.errors import FetchError
 from safefetch.extraction.resources import MAX_NEEDS, MAX_ROUNDS, Need, Resource, Resources
+from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
+from safefetch.policy.secrets import loggable_url
+from safefetch.policy.urls import shown_url
 from safefetch.transport.chain import Chain
 from safefetch.transport.client.get import RESOURCE_HEADERS, Allowance, Client, Wanted
 from safefetch.transport.reply import Reply
@@ -32,21 +35,24 @@ _ROUND_SHARE = 0.6
 class Subrequests:
     def __init__(self, client: Client, policy: Policy, page: Chain, reply: Reply, *, use_cache: bool) -> None:
         self._client, self._page, self._reply, self._use_cache = client, page, reply, use_cache
+        self._policy = policy
         self._answers: dict[str, Resource | None] = {}
         self._rounds = 0
         self._seconds_left = min(page.call.remaining / 2, _MOST_SECONDS)
         """For waiting, in all rounds together. The rest of the call's time is kept for reading the page."""
         self._bytes_left = policy.limits.max_bytes
         """Counts what is kept, after decoding. The allowance counts what is downloaded."""
-        allowance = Allowance(_MAX_REQUESTS, policy.limits.max_bytes)
-        self._wanted = Wanted(_ACCEPT, policy.limits.max_bytes // _LARGEST_SHARE, allowance)
+        self._allowance = Allowance(_MAX_REQUESTS, policy.limits.max_bytes)
+        self._wanted = Wanted(_ACCEPT, policy.limits.max_bytes // _LARGEST_SHARE, self._allowance)
         self._running = asyncio.Semaphore(_AT_ONCE)
 
     @property
     def resources(self) -> Resources:
         """The resources fetched so far, and whether the reader may ask for more."""
         may_ask = self._rounds < MAX_ROUNDS and len(self._answers) < MAX_NEEDS
-        return Resources(dict(self._answers), may_ask, monotonic() + self._page.call.remaining)
+        return Resources(
+            dict(self._answers), may_ask, monotonic() + self._page.call.remaining, may_leave=True
+        )
 
     async def get(self, needs: Sequence[Need]) -> None:
         if not self.resources.may_ask:
@@ -75,10 +81,20 @@ class Subrequests:
             except FetchError as error:
                 if error.code == "audit_failed":
                     raise
-                self._bytes_left -= self._wanted.max_bytes if error.code == "too_large" else 0
+                # A request that the allowance refused has cost nothing.
+                if error.code == "too_large" and self._allowance.bytes > 0:
+                    self._bytes_left -= self._wanted.max_bytes
+                event = "subrequest_denied" if error.kind == "denied" else "subrequest_failed"
+                self._page.call.note(
+                    event, url=loggable_url(shown_url(url, self._policy) or ""), code=error.code
+                )
                 return
             self._bytes_left -= len(reply.body)
-            if self._bytes_left >= 0:
+            # A browser blocks a redirect to http://, which we upgrade.
+            if self._bytes_left >= 0 and not any(hop.upgraded for hop in chain.hops[len(self._page.hops) :]):
                 headers = {name: reply.headers[name] for name in RESOURCE_HEADERS if name in reply.headers}
                 content_type = reply.headers.get("content-type", "")
-                self._answers[url] = Resource(chain.target.url, content_type, reply.body, headers)
+                is_cross_site = site_of(chain.target) != site_of(self._page.target)
+                self._answers[url] = Resource(
+                    chain.target.url, content_type, reply.body, headers, is_cross_site
+                )

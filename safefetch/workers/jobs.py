@@ -88,7 +88,7 @@ class ExtractJob:
         about = {url: each and vars(each) | {"body": None} for url, each in answers.items()}
         bodies = (each.body if each else b"" for each in answers.values())
         # The monotonic clock is the machine's, so a worker reads the same one.
-        header = as_json([options, about, resources.may_ask, resources.deadline])
+        header = as_json([options, about, resources.may_ask, resources.deadline, resources.may_leave])
         return ["extract", header, self.body, *bodies]
 
     def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
@@ -103,12 +103,12 @@ class ExtractJob:
 
 
 def _answer_extract(request: Parts) -> list[Part]:
-    options, about, may_ask, deadline = json.loads(bytes(request[0]))
+    options, about, *allowed = json.loads(bytes(request[0]))
     answers = {
         url: known and Resource(**known | {"body": bytes(body)})
         for (url, known), body in zip(about.items(), request[2:], strict=True)
     }
-    resources = Resources(answers, may_ask, deadline)
+    resources = Resources(answers, *allowed)
     result = ExtractJob(bytes(request[1]), replace(Options(**options), resources=resources)).run()
     if not isinstance(result, Document):
         return [as_json({"needs": result})]

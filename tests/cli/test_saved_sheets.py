@@ -32,9 +32,11 @@ def warnings_of(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("href", ["./page%20files/a.css", "../static/theme.css?v=1", "/static/theme.css"])
-@pytest.mark.parametrize("words", [(), ("--url", "https://a.test/docs/page")])
-def test_the_saved_sites_sheets_are_read(warnings_of, href, words):
-    assert warnings_of(href, *words) == ["hidden_text_removed"]
+@pytest.mark.parametrize(
+    "url", [None, "https://a.test/docs/page", "https://É.test:443/docs/", "file:///docs/page", "https://[x/"]
+)
+def test_the_saved_sites_sheets_are_read(warnings_of, href, url):
+    assert warnings_of(href, *(("--url", url) if url else ())) == ["hidden_text_removed"]
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,9 @@ def outcome(page):
         ({}, "applied"),
         ({"content_type": "TEXT/CSS; charset=utf-8"}, "applied"),
         ({"content_type": None}, "applied"),
+        ({"content_type": "text/css, text/css"}, "applied"),
+        ({"content_type": "*/*"}, "applied"),
+        ({"content_type": "text/css;charset=utf-8, text/html"}, "ignored"),
         ({"content_type": None, "headers": {"x-content-type-options": "nosniff"}}, "ignored"),
         ({"content_type": "text/html"}, "ignored"),
         ({"status": 404}, "unread"),
@@ -60,7 +63,9 @@ def test_quirks_mode_forgives_the_type_of_its_own_origins_sheet_only(site, other
     [
         ("", {}, "applied"),
         ("", {"cross-origin-resource-policy": "same-origin"}, "ignored"),
+        ("", {"cross-origin-resource-policy": "same-site"}, "ignored"),
         ("crossorigin", {}, "unread"),
+        ("crossorigin=use-credentials", {"access-control-allow-origin": "*"}, "unread"),
         (f'integrity="sha384-{DIGEST}"', {"access-control-allow-origin": "*"}, "ignored"),
         (f'crossorigin integrity="sha384-{DIGEST}"', {"access-control-allow-origin": "*"}, "applied"),
         ('crossorigin integrity="sha384-AAAA"', {"access-control-allow-origin": "*"}, "ignored"),
@@ -126,6 +131,8 @@ def test_a_slow_one_leaves_time_for_the_others_imports_and_delays_one_page_only(
         ({"status": 503}, {}, {}, 2),
         ({"headers": {"cache-control": "no-store"}}, {}, {}, 2),
         ({"headers": {"cache-control": "public, max-age=0"}}, {}, {}, 2),
+        ({"headers": {"cache-control": "max-age=600", "age": "600"}}, {}, {}, 2),
+        ({"headers": {"expires": "0"}}, {}, {}, 2),
         ({}, {"cache": {"enabled": False}}, {}, 2),
         ({}, {}, {"cache": False}, 2),
     ],
@@ -136,6 +143,40 @@ def test_requests_for_two_pages_of_a_site(site, response, tables, arguments, req
         pages = [fetcher.fetch(site.add(path, head + BODY), "full", **arguments) for path in ("/one", "/two")]
     assert outcome(pages[0]) == outcome(pages[1])
     assert site.hits("/a.css") == requests
+
+
+def test_a_sheet_that_only_waited_behind_slow_ones_is_asked_for_again(site, monkeypatch):
+    monkeypatch.setattr(resource_memory, "_SLOW_SECONDS", 0.1)
+    release = threading.Event()
+    slow = link(site.route("/slow.css", lambda _: release.wait(30)))
+    good = link(site.add("/a.css", HIDES, content_type=CSS))
+    policy = site.policy(limits={"timeout": 4}, politeness={"connections_per_host": 1})
+    with safefetch.Fetcher(policy) as fetcher:
+        pages = [
+            fetcher.fetch(site.add("/" + path, head + BODY), "full")
+            for path, head in (("a", slow + good), ("b", good))
+        ]
+    release.set()
+    assert list(map(outcome, pages)) == ["unread", "applied"]
+
+
+def test_one_that_redirects_to_plain_http_is_unread(site):
+    plain = site.add("/a.css", HIDES, content_type=CSS).replace("https:", "http:")
+    assert outcome(fetch(site, link(site.redirect("/b.css", plain)))) == "unread"
+
+
+def test_a_refresh_is_followed_after_the_stubs_sheets_have_had_their_share(site):
+    target = site.add("/new", BODY)
+    stub = f'<meta http-equiv=refresh content="0;url={target}">' + "".join(link(f"/{n}") for n in range(64))
+    assert safefetch.fetch(site.add("/old", stub + "Moved"), site.policy()).provenance.final_url == target
+
+
+def test_refusals_and_failures_are_in_the_audit_log(site, tmp_path):
+    url = site.add("/page", link(f"https://{site.host}:1/a.css?secret") + link("/none.css") + BODY)
+    with safefetch.Fetcher(site.policy(), audit_log=tmp_path / "log") as fetcher:
+        fetcher.fetch(url)
+    log = (tmp_path / "log").read_text()
+    assert (log.count("subrequest_denied"), log.count("subrequest_failed"), log.count("secret")) == (1, 1, 0)
 
 
 def test_a_remembered_sheet_still_passes_the_rules_for_each_page(site, other_site, monkeypatch):

@@ -174,7 +174,7 @@ def test_a_slow_one_does_not_use_up_the_deadline(site):
 
 def test_a_refresh_is_a_need_that_counts_as_a_redirect(site):
     stub = b'<meta http-equiv=refresh content="0; url=/loop">'
-    options = Options(url="https://a.test/", resources=Resources(may_ask=True))
+    options = Options(url="https://a.test/", resources=Resources(may_leave=True))
     assert ExtractJob(stub, options).run() == (Need("https://a.test/loop", replaces_page=True),)
     site.add("/loop", stub.replace(b"/loop", b"/back"))
     assert failure(safefetch.fetch, site.add("/back", stub), site.policy()).code == "too_many_redirects"

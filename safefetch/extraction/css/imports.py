@@ -25,6 +25,7 @@ _TARGET = re.compile(
 )
 _ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|\n|(.))", re.I | re.S)
 _LAYER = re.compile(r"layer(?:\(([^()]+)\)|(?![-\w(]))", re.I)
+_XHTML = "http://www.w3.org/1999/xhtml"
 
 
 class Import(NamedTuple):
@@ -33,17 +34,24 @@ class Import(NamedTuple):
     """The layer that the sheet is put in. An anonymous layer has an empty name."""
 
 
-def opening_rules(css: str) -> Iterator[Import | str]:
-    """Each import that is in force on a desktop screen, and the text of each `@layer` rule before them."""
-    position, layers, has_imports = 0, "", False
+def opening_rules(css: str) -> Iterator[Import | str | None]:
+    """Each import that is in force on a desktop screen, and the text of each `@layer` rule before them.
+
+    The last is None if the sheet's default namespace is not HTML's.
+    """
+    position, layers, has_imports, is_past_imports = 0, "", False, False
     while statement := _STATEMENT.match(css, position):
         checkpoint()
         position, name = statement.end(), statement[1].lower()
-        if name == "namespace" or (name == "layer" and has_imports):
+        if name == "namespace":
+            is_past_imports = True
+            if _TARGET.match(statement[2]) and _XHTML not in statement[2]:
+                yield None
+        elif name == "layer" and (has_imports or is_past_imports):
             return
-        if name == "layer":
+        elif name == "layer":
             layers += f"@layer{statement[2]};"
-        elif name == "import" and (target := _TARGET.match(statement[2])):
+        elif name == "import" and not is_past_imports and (target := _TARGET.match(statement[2])):
             if layers and not has_imports:
                 yield layers
             has_imports = True

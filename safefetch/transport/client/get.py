@@ -9,7 +9,7 @@ import hashlib
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from safefetch.errors import FetchError
@@ -47,6 +47,8 @@ class Allowance:
 
     requests: int
     bytes: int
+    sent_at: dict[str, float] = field(default_factory=dict)
+    """When each URL's request left the queue for a connection, by `time.monotonic`."""
 
     def spend_request(self) -> None:
         if self.requests <= 0 or self.bytes <= 0:
@@ -149,7 +151,11 @@ class Client:
             return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
 
         share = partial(self._loops.current().coalescer.share, (key, use_cache, wanted.max_bytes), answer)
-        reply = await (self._resources.get(key, share, bypass=not use_cache) if wanted.allowance else share())
+        if wanted.allowance:
+            sent_at = partial(wanted.allowance.sent_at.get, target.url)
+            reply = await self._resources.get(key, share, sent_at, bypass=not use_cache)
+        else:
+            reply = await share()
         return replace(reply, cookies=own_cookies) if own_cookies else reply
 
     async def _request(
@@ -167,7 +173,9 @@ class Client:
         async def attempt() -> Reply:
             await call.recorded()
             async with pool.slot(target.host):
-                if not allowance:
+                if allowance:
+                    allowance.sent_at[target.url] = time.monotonic()
+                else:
                     await self._pace(target, call)
                 async with exchange(pool, target, encoded) as response:
                     try:

@@ -14,7 +14,7 @@ from typing import Any
 from safefetch.errors import FetchError, deadline_error
 from safefetch.policy.models import Cache
 from safefetch.transport.client.lru import Lru
-from safefetch.transport.reply import Reply
+from safefetch.transport.reply import Reply, http_date
 
 _MAX_BYTES = 16 << 20
 _ENTRY_BYTES = 1000
@@ -23,6 +23,7 @@ _TIMES_A_PAGES_AGE = 10
 _SLOW_SECONDS = 1.0
 _FORBIDS_REUSE = re.compile(r"no-store|no-cache", re.I)
 _MAX_AGE = re.compile(r'(?<![-\w])max-age\s*+=\s*+"?([0-9]{1,12})', re.I)
+_AGE = re.compile(r"[0-9]{1,12}")
 
 
 class ResourceMemory:
@@ -30,7 +31,15 @@ class ResourceMemory:
         self._max_age = settings.max_age if settings.enabled else 0.0
         self._entries: Lru[tuple[float, Reply | dict[str, Any]]] = Lru(_MAX_BYTES)
 
-    async def get(self, key: str, ask: Callable[[], Awaitable[Reply]], *, bypass: bool) -> Reply:
+    async def get(
+        self,
+        key: str,
+        ask: Callable[[], Awaitable[Reply]],
+        sent_at: Callable[[], float | None],
+        *,
+        bypass: bool,
+    ) -> Reply:
+        """`sent_at` says when `ask` sent its request, if it did."""
         started = monotonic()
         expires, outcome = self._entries.get(key) or (started, {})
         if started < expires and not bypass:
@@ -42,11 +51,12 @@ class ResourceMemory:
             reply = await ask()
         except (FetchError, asyncio.CancelledError) as error:
             failure = error if isinstance(error, FetchError) else deadline_error()
-            is_lasting = failure.http_status in (404, 410)
-            if (is_lasting or monotonic() - started >= _SLOW_SECONDS) and failure.code != "audit_failed":
+            # Time in a queue does not count, or one page's slow URLs could spoil a host's good sheet.
+            is_slow = (sent := sent_at()) is not None and monotonic() - sent >= _SLOW_SECONDS
+            if is_slow or failure.http_status in (404, 410):
                 self._entries.put(key, (monotonic() + self._max_age, failure.fields()), _ENTRY_BYTES)
             raise
-        if lifetime := self._lifetime(reply):
+        if (lifetime := self._lifetime(reply)) > 0:
             size = _ENTRY_BYTES + len(reply.body) + sum(map(len, reply.headers.values()))
             self._entries.put(key, (started + lifetime, reply), size)
         return reply
@@ -55,4 +65,10 @@ class ResourceMemory:
         control, longest = reply.headers.get("cache-control", ""), _TIMES_A_PAGES_AGE * self._max_age
         if reply.end_unconfirmed or _FORBIDS_REUSE.search(control):
             return 0.0
-        return min(int(stated[1]), longest) if (stated := _MAX_AGE.search(control)) else longest
+        if stated := _MAX_AGE.search(control):
+            age = _AGE.match(reply.headers.get("age", ""))
+            return min(int(stated[1]) - (int(age[0]) if age else 0), longest)
+        if "expires" in reply.headers:  # An invalid one has already passed (RFC 9111, 5.3).
+            dated = http_date(reply.headers.get("date")) or reply.fetched_at
+            return min((http_date(reply.headers["expires"]) or dated) - dated, longest)
+        return longest

@@ -41,7 +41,14 @@ def codes(document):
         ("<link rel=stylesheet href=a.css media=print>", False),
         ("""<link rel=stylesheet href=a.css media=print onload="this.media='all'">""", True),
         ("""<link rel=preload as=style href=a.css onload="this.onload=null;this.rel='stylesheet'">""", True),
+        ("<link rel=preload as=style href=a.css onload='this.rel=`stylesheet`'>", True),
         ("<link rel=preload as=style href=a.css>", False),
+        ("""<link rel=preload href=a.css onload="this.rel='stylesheet'">""", False),
+        ('<link rel="alternate stylesheet" title=A href=a.css><style title=A>a{}</style>', True),
+        ("<link rel=stylesheet title=A><link rel=stylesheet title=B href=a.css>", True),
+        ("<link rel=stylesheet title=A href=a.css><meta http-equiv=default-style content=B>", True),
+        ('<link rel=stylesheet href="data:text/css,#x{}p.x{display:none}">', False),
+        (f'<style>@namespace "http://www.w3.org/1999/xhtml"; @namespace s "b"; {HIDES}</style>', True),
         ("<link rel=stylesheet href=a.css disabled>", False),
         ("<link rel=stylesheet href=a.css type=text/less>", False),
         ("<link rel=stylesheet href=''>", False),
@@ -133,6 +140,25 @@ def test_a_sheet_that_was_not_handed_over_is_reported():
     (warning,) = read(LINK + "<link rel=stylesheet href=../a.css>", a='@import "b.css";').warnings
     assert (warning.code, warning.message[:13]) == ("styles_incomplete", "2 stylesheets")
     assert codes(safefetch.extract(f"{LINK}\n\nText", "text/markdown")) == []
+
+
+@pytest.mark.parametrize(
+    ("head", "sheets"),
+    [
+        ('<link rel=stylesheet href=a.css media=print onload="this.media=this.dataset.media">', {"a": HIDES}),
+        (LINK, {"a": f"@namespace url(http://www.w3.org/2000/svg); {HIDES}"}),
+        (f"<link rel=stylesheet href={'a' * 100_000}>", {}),
+        ("<link rel=stylesheet href=css/a.css>", {"css/a": "@import 'b.css';", "b": HIDES}),
+    ],
+    ids=["script", "namespace", "long", "elsewhere"],
+)
+def test_a_sheet_that_we_cannot_judge_is_reported_and_not_applied(head, sheets):
+    assert codes(read(head, **sheets)) == ["styles_incomplete"]
+
+
+def test_a_page_with_a_file_url_has_its_sheets():
+    assert codes(read(LINK, url="file:///saved/page.html", a=HIDES)) == ["hidden_text_removed"]
+    assert codes(read(LINK, url="file:///saved/page.html")) == ["styles_incomplete"]
 
 
 def test_stylesheets_must_be_a_mapping():

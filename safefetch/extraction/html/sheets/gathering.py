@@ -54,8 +54,11 @@ def find_sheets(tree: Document, options: Options) -> FoundSheets:
     """Raises `ResourcesNeeded`, for all that are known to be missing, if the job may ask."""
     resources = options.resources if options.linked_styles else Resources()
     gatherer = _Gatherer(tree, options.url or NO_URL, resources)
-    for owner in sheet_owners(tree.root) if tree.root else ():
-        gatherer.add_owner(owner)
+    for owner, is_sure in sheet_owners(tree.root) if tree.root else ():
+        if is_sure:
+            gatherer.add_owner(owner)
+        else:
+            gatherer.unusable[owner.attr("href") or ""] = None
     resources.require(*map(Need, gatherer.unread))
     return FoundSheets(gatherer.sheets, len(gatherer.unread | gatherer.unusable), resources.deadline)
 
@@ -92,6 +95,9 @@ class _Gatherer:
         """Add a sheet, after those that it imports."""
         check_nesting(place.depth)
         for rule in opening_rules(sheet.css):
+            if rule is None:  # We cannot tell which elements its selectors mean.
+                self.unusable[sheet.chain[-1] if sheet.chain else ""] = None
+                return
             if isinstance(rule, Import):
                 anonymous = [f" {id(sheet.owner)} {len(self.sheets)}"]
                 names = [] if rule.layer is None else rule.layer.split(".") if rule.layer else anonymous
@@ -109,7 +115,14 @@ class _Gatherer:
             url, resource = "", responses.embedded(f"data:{reference[5:]}", self._url)
         else:
             url = ((reference and absolute(reference, place.base)) or "").partition("#")[0]
-            if url in sheet.chain or (answer := self._answer(url, reference)) is None:
+            if reference and not url:  # A browser takes longer URLs than we do.
+                self.unusable[reference] = None
+            # A caller may name a sheet as the page does. An import's reference starts from elsewhere.
+            if (
+                not url
+                or url in sheet.chain
+                or (answer := self._answer(url, url if sheet.chain else reference)) is None
+            ):
                 return
             sheet, resource = sheet._replace(chain=(*sheet.chain, url)), answer
         if not sheet.chain:
@@ -127,10 +140,13 @@ class _Gatherer:
 
     def _answer(self, url: str, reference: str) -> Resource | None:
         scheme, host = origin_of(url)
-        if scheme not in ("http", "https") or host in _FONT_SERVICES:
-            return None
         resource = self._answers.get(url) or self._answers.get(reference)
-        if resource is None:
+        # The page's own scheme is `file` if it was saved.
+        if (
+            resource is None
+            and scheme in ("http", "https", origin_of(self._url)[0])
+            and host not in _FONT_SERVICES
+        ):
             # On a secure page a browser blocks an http:// sheet, or upgrades it if a header says so.
             is_mixed = scheme == "http" and self._url.startswith("https:")
             (self.unusable if is_mixed else self.unread)[url] = None
@@ -138,10 +154,14 @@ class _Gatherer:
 
     def _read(self, resource: Resource, sheet: FoundSheet, place: _Place, link: Element | None) -> None:
         is_foreign = not resource.is_handed and origin_of(resource.final_url) != origin_of(self._url)
-        uses_cors = link is not None and link.attr("crossorigin") is not None
-        is_opaque = is_foreign and not uses_cors
+        crossorigin = link.attr("crossorigin") if link is not None else None
+        is_opaque = is_foreign and crossorigin is None
         integrity = (link.attr("integrity") if link is not None else None) or ""
-        if is_foreign and uses_cors and not responses.is_shared_with(resource, self._url):
+        if (
+            is_foreign
+            and crossorigin is not None
+            and not responses.is_shared_with(resource, self._url, crossorigin)
+        ):
             # Some servers allow it only when the request names its origin, and ours does not.
             self.unusable[resource.final_url] = None
         elif not responses.has_integrity(resource, integrity, is_opaque=is_opaque):

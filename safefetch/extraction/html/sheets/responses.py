@@ -12,6 +12,8 @@ from safefetch.extraction.resources import Resource
 
 _CHARSET_RULE = re.compile(rb'@charset "([^";]{1,100})";')
 _DIGEST = re.compile(r"(?<!\S)(sha256|sha384|sha512)-([-+/\w]++)", re.A)
+_MEDIA_TYPE = re.compile(r"(?:^|,)\s*+([^\s,;/]++/[^\s,;]++)")
+_NO_TYPE = ("*/*", "application/x-unknown-content-type")
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
@@ -21,7 +23,7 @@ def origin_of(url: str) -> tuple[str, str]:
 
 def embedded(url: str, page_url: str) -> Resource:
     """What a `data:` URL holds. It needs no request, and counts as coming from the page."""
-    head, _, payload = url.removeprefix("data:").partition(",")
+    head, _, payload = url.removeprefix("data:").partition("#")[0].partition(",")
     body = unquote_to_bytes(payload)
     if head.lower().endswith("base64"):
         try:
@@ -33,18 +35,26 @@ def embedded(url: str, page_url: str) -> Resource:
 
 def is_applied(sheet: Resource, *, is_foreign: bool, is_opaque: bool, quirks: bool) -> bool:
     """Judge the type and the headers, as Fetch and HTML do. An error status never gets this far."""
-    kind = sheet.content_type.partition(";")[0].strip().lower()
-    if is_opaque and sheet.headers.get("cross-origin-resource-policy", "").strip() == "same-origin":
+    kind, kept_to = _media_type(sheet), sheet.headers.get("cross-origin-resource-policy", "").strip()
+    if is_opaque and (kept_to == "same-origin" or (kept_to == "same-site" and sheet.is_cross_site)):
         return False
     if sheet.headers.get("x-content-type-options", "").partition(",")[0].strip().lower() == "nosniff":
         return kind == "text/css"
     return kind in ("text/css", "") or (quirks and not is_foreign)
 
 
-def is_shared_with(sheet: Resource, page_url: str) -> bool:
+def _media_type(sheet: Resource) -> str:
+    """A header that was sent twice is a list, and its last real type counts (Fetch, 3.5)."""
+    kinds = _MEDIA_TYPE.findall(sheet.content_type.lower())
+    return next((kind for kind in reversed(kinds) if kind not in _NO_TYPE), "")
+
+
+def is_shared_with(sheet: Resource, page_url: str, crossorigin: str) -> bool:
     """The CORS check, which a link with `crossorigin` must pass."""
     allowed = sheet.headers.get("access-control-allow-origin", "").strip()
-    return allowed in ("*", "://".join(origin_of(page_url)))
+    return allowed == "://".join(origin_of(page_url)) or (
+        allowed == "*" and crossorigin.lower() != "use-credentials"
+    )
 
 
 def has_integrity(sheet: Resource, integrity: str, *, is_opaque: bool) -> bool:

@@ -19,8 +19,8 @@ _POINTERS = ("aria-controls", "popovertarget", "commandfor", "data-target", "dat
 _CLICKABLE = "button,summary,label,a[href],[role=button],[role=tab],[aria-expanded],[onclick]"
 _TOGGLE_LINK = "[role=tab],[role=button],[aria-expanded],[data-toggle],[data-bs-toggle]"
 _WIDGET = re.compile(
-    r"accordion|collaps|(?<![a-z])tab(s|bed|pane|panel|content)?(?![a-z])|faq|toggle|expand|spoiler|disclosure"
-    r"|(read|show|see)[-_]?more"
+    r"accordion|collaps|(?<![a-z])tab(s|bed|pane|panel|content)?(?![a-z])|faq|toggle|spoiler|disclosure"
+    r"|(?<!navbar-)expand|(read|show|see)[-_]?more"
 )
 _SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-|gallery")
 _CAROUSEL = re.compile(r"(?:carousel|slider|slideshow|slides)(?!\S)")

@@ -25,6 +25,8 @@ A_CLICK_AWAY = [
     "<p>It began <span hidden>KEPT</span><button>Read more</button></p>",
     '<div class="carousel"><p class="item">One</p><p class="item" style="translate:200vw">KEPT</p></div>',
     f'{SCRIPT}<style>.carousel{{display:none}}</style><div class="carousel"><p>KEPT</p></div>',
+    '<div class="tabs"><label>npm</label><label>pip</label></div><div><p>One</p><p hidden>KEPT</p></div>',
+    """<div><p class="g1"><b onclick="open('g1')">Inherited</b></p><p class="row g1" hidden>KEPT</p></div>""",
 ]
 LOADING = [
     '<main>Loading…</main><div hidden id="S:0">KEPT</div>',
@@ -52,6 +54,18 @@ UNSEEN_BACKDROP = [
 def test_text_a_click_away_is_kept_and_marked(read, html):
     (region,) = read(PROSE + html).collapsed
     assert "KEPT" in region
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<b onclick="this.classList.add('gone')">Close</b><p class="gone" hidden>SECRET</p>""",
+        '<nav class="navbar-expand-lg"><a href="/">Home</a><div hidden>SECRET</div></nav>',
+        '<div class="tabs"><label>npm</label></div><div><p>One</p><p hidden>SECRET</p></div>',
+    ],
+)
+def test_what_only_resembles_a_control_opens_nothing(read, html):
+    assert "SECRET" not in read(PROSE + html).text
 
 
 @pytest.mark.parametrize("html", LOADING + UNSEEN_BACKDROP)

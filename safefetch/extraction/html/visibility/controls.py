@@ -53,7 +53,7 @@ class Controls:
             found += self._labels
         if element.attr("role") == "tabpanel":
             found += self._tabs.get(element.attr("aria-labelledby"), self._tabs.get(None, []))[:_NEAR]
-        found += self._header(row) + self._footer(row)
+        found += self._header(row) + self._footer(row) + self._label_in_strip(row) + self._head_of_group(row)
         is_slide = self._is_in(_SLIDES, row)
         if is_slide and (reason == "off screen" or self._waits_for_its_script(row)):
             found.append(self._table.parent[row])
@@ -95,6 +95,30 @@ class Controls:
             return [clickable]
         return []
 
+    def _label_in_strip(self, row: int) -> list[int]:
+        """A strip of tabs may stand before the box of panels, with a label for each in the same order."""
+        table, box = self._table, self._table.parent[row]
+        strip = next(self._elements(table.previous_siblings(box)), None) if box > BODY else None
+        if strip is None or not _WIDGET.search(names(table.element[strip])[:500]):
+            return []
+        labels = [
+            child for child in self._elements(self._first_children(strip)) if table.tag[child] == "label"
+        ]
+        panels = list(self._elements(self._first_children(box)))
+        return [labels[panels.index(row)]] if len(labels) == len(panels) and row in panels else []
+
+    def _head_of_group(self, row: int) -> list[int]:
+        """A row may open the siblings that share a class with it, and name that class in its `onclick`."""
+        table = self._table
+        classes = (table.attr(row, "class") or "").split()[:_NEAR] if self._pointing_at else []
+        return [
+            control
+            for name in classes
+            for control in self._pointing_at.get(name, [])[:_NEAR]
+            for head in (control, table.parent[control])
+            if table.parent[head] == table.parent[row] and table.element[head].has_class(name)
+        ]
+
     def _footer(self, row: int) -> list[int]:
         """The "read more" after a folded passage."""
         footer = next(self._elements(self._table.next_siblings(row)), None)
@@ -104,7 +128,7 @@ class Controls:
 
     @cached_property
     def _pointing_at(self) -> dict[str, list[int]]:
-        """Controls, by the id that they name."""
+        """Controls, by the id or class that they name."""
         found = defaultdict(list)
         for row in self._table.select(",".join(f"[{name}]" for name in (*_POINTERS, "onclick")), BODY):
             control = self._table.element[row]

@@ -25,7 +25,7 @@ class PageFacts:
         if row not in self._lengths:
             text = self.table.text_of(row)
             self.budget.spend(len(text) + self.table.end[row] - row)
-            self._lengths[row] = len(text) - sum(map(text.count, " \n\t"))
+            self._lengths[row] = len(text) - sum(map(text.count, " \n\t\xa0"))
         return self._lengths[row]
 
     def share(self, row: int) -> float:

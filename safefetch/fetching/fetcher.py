@@ -19,7 +19,7 @@ from safefetch.fetching.arguments import extraction_options
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
 from safefetch.fetching.labelling import labelled
 from safefetch.fetching.offload import run_job, view_of
-from safefetch.fetching.second_reading import SecondReading, is_outside_wanted
+from safefetch.fetching.second_reading import SecondReading, may_defer_outside
 from safefetch.fetching.stray_punctuation import explain_missing_page
 from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy, PolicySource
@@ -79,14 +79,15 @@ class AsyncFetcher:
         """Return the page as evidence, or raise `FetchError`.
 
         `cache=False` asks the server even if a fresh copy is stored. `on_redirect` sees each later hop
-        before any DNS look-up, and stops the fetch by raising `FetchError`.
+        before any DNS look-up, and stops the fetch by raising `FetchError`. It also sees each stylesheet's
+        hops, which have `is_resource` set. Raising for one of those only leaves that sheet unread.
         """
         limits = self.policy.limits
         call = FetchCall(limits.timeout, self.audit_log)
         try:
             options = extraction_options(self.policy, mode, selector)
             wanted = ExcerptRequest(query, start_index, max_length)
-            options = replace(options, outside=wanted.may_leave_main or is_outside_wanted.get())
+            options = replace(options, outside=wanted.may_leave_main or not may_defer_outside(self.policy))
             start = check_url(url, self.policy)
             call.note("url_allowed", url=loggable_url(start.url))
             chain = Chain(

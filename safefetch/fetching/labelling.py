@@ -23,7 +23,8 @@ _UNCONFIRMED = Notice(
 async def labelled(
     document: Document, reply: Reply, chain: Chain, policy: Policy, source: PageSource | None
 ) -> Evidence:
-    document = await without_credentials(document, policy)
+    if scrubber := scrubber_for(policy):
+        document = await _scrubbed(document, scrubber)
     start, final = chain.hops[0], chain.target
     proxied = reply.address is None and policy.network.proxy_resolves
     provenance = Provenance(
@@ -51,14 +52,12 @@ async def labelled(
     )
 
 
-async def without_credentials(document: Document, policy: Policy) -> Document:
+async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
     """Remove configured credentials from the extracted text.
 
     The body was already scrubbed as bytes, but entities, tags or a charset can disguise a credential until
     the page is decoded. A worker cannot do this step, because it must never learn a credential.
     """
-    if not (scrubber := scrubber_for(policy)):
-        return document
     scrub = scrubber.text
 
     async def scrubbed_links(links: tuple[Link, ...]) -> tuple[Link, ...]:
@@ -70,7 +69,7 @@ async def without_credentials(document: Document, policy: Policy) -> Document:
         **{name: scrub(value) for name in METADATA if (value := getattr(document, name))},
         links=await scrubbed_links(document.links),
         visible_links=await scrubbed_links(document.visible_links),
-        outside=document.outside and await without_credentials(document.outside, policy),
+        outside=document.outside and await _scrubbed(document.outside, scrubber),
     )
 
 

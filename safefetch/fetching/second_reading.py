@@ -13,13 +13,13 @@ from time import monotonic
 
 from safefetch.errors import deadline_error
 from safefetch.fetching import bridge
-from safefetch.fetching.labelling import without_credentials
 from safefetch.fetching.offload import run_job
+from safefetch.policy.credentials import scrubber_for
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document
 from safefetch.workers.jobs import ExtractJob
 
-is_outside_wanted: ContextVar[bool] = ContextVar("is_outside_wanted", default=False)
+_is_outside_wanted: ContextVar[bool] = ContextVar("is_outside_wanted", default=False)
 
 
 @contextmanager
@@ -28,11 +28,16 @@ def outside_at_once() -> Iterator[None]:
 
     This is no argument of `fetch`, because a conversation may be given a fetcher that overrides it.
     """
-    token = is_outside_wanted.set(True)
+    token = _is_outside_wanted.set(True)
     try:
         yield
     finally:
-        is_outside_wanted.reset(token)
+        _is_outside_wanted.reset(token)
+
+
+def may_defer_outside(policy: Policy) -> bool:
+    """Not with credentials: by the second reading one may have been replaced, and would not be scrubbed."""
+    return not _is_outside_wanted.get() and scrubber_for(policy) is None
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class SecondReading:
         try:
             async with asyncio.timeout(timeout):
                 document = await run_job(job, isolate=self.policy.extraction.isolate)
-                assert isinstance(document, Document)  # The reader may ask for nothing.
-                return await without_credentials(document, self.policy)
         except TimeoutError:
             raise deadline_error() from None
+        assert isinstance(document, Document)  # The reader may ask for nothing.
+        return document

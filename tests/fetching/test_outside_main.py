@@ -46,7 +46,7 @@ def test_a_passage_from_outside_is_found_and_marked(search, site, mode):
 
 
 def test_the_main_content_is_not_marked_and_comes_first(search):
-    assert "outside" not in str(search(page_with(), "fishermen")).replace("content_omitted", "")
+    assert "outside" not in str(search(page_with(), "fishermen"))
     both = search(page_with(), "number 7 Fridays")
     assert [passage.outside_main for passage in both.passages][-2:] == [False, True]
     assert [each.outside_main for each in search(page_with(), "Fridays", mode="full").passages] == [False]
@@ -78,6 +78,14 @@ def test_a_credential_is_scrubbed_from_it(search, site, monkeypatch):
     found = search(page_with("<p>Fridays open_<b>sesame</b>_42", head=head), "Fridays", policy)
     assert "Fridays" in found.text and found.description and found.canonical_url
     assert "sesame" not in found.text + found.model_dump_json()
+
+
+def test_a_credential_is_scrubbed_even_if_it_is_replaced_before_the_search(site, monkeypatch):
+    monkeypatch.setenv("SITE_AUTH", "open_sesame_42")
+    policy = site.policy(credentials=[{"origin": site.origin, "env": "SITE_AUTH"}])
+    page = safefetch.fetch(site.add("/", page_with("<p>Fridays open_ses&#97;me_42")), policy)
+    monkeypatch.setenv("SITE_AUTH", "another-token")
+    assert "Fridays REDACTED" in page.search("Fridays").text
 
 
 def test_menus_do_not_crowd_out_the_main_content(search):

@@ -205,8 +205,8 @@ class Conversation:
         Raises `deadline_exceeded` if the search takes longer than a fetch may.
         """
         with self._ledger.read():
-            evidence = self._snapshots.evidence(evidence_id)
-        found = evidence.verify_quote(quote) if evidence else None
+            copies = self._snapshots.evidence(evidence_id)
+        found = next(filter(None, (evidence.verify_quote(quote) for evidence in copies)), None)
         if found:
             with self._ledger.change() as state:
                 state.note_urls(state.citable, [found.url])

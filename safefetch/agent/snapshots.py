@@ -25,6 +25,10 @@ class HeldPage:
     taken_at: float = field(default_factory=lambda: time.time())
 
     @property
+    def version(self) -> tuple[str, str]:
+        return self.evidence.id, self.outside_version
+
+    @property
     def is_recent(self) -> bool:
         """Whether it may still stand for the page as it is now."""
         return time.time() - self.taken_at < RECENT_SECONDS
@@ -51,7 +55,7 @@ class Snapshots:
             else:
                 # Any other URL keeps its snapshot, because the model's start indexes refer to that text.
                 snapshot.keys.difference_update(held.keys)
-        self._held = [held for held in self._held if held.keys or held.evidence.id != snapshot.evidence.id]
+        self._held = [held for held in self._held if held.keys or held.version != snapshot.version]
         self._held.append(snapshot)
         self._trim()
 
@@ -63,9 +67,11 @@ class Snapshots:
             self._held.append(found)
         return found
 
-    def evidence(self, evidence_id: str) -> "Evidence | None":
+    def evidence(self, evidence_id: str) -> list["Evidence"]:
+        """The copies with this id, latest used first. They may differ outside their main content."""
         self._trim()
-        return next((held.evidence for held in self._held if held.evidence.id == evidence_id), None)
+        copies = {held.version: held.evidence for held in self._held if held.evidence.id == evidence_id}
+        return list(reversed(copies.values()))
 
     def clear(self) -> None:
         self._held.clear()

@@ -90,6 +90,15 @@ def test_a_change_outside_is_reported_only_if_that_text_was_shown(site, start, c
     assert again.evidence.id == first.evidence.id
 
 
+def test_a_quotation_holds_after_only_the_text_outside_has_changed(site, start, clock):
+    chat, url = start(), site.add("/", page_with())
+    evidence_id = fetch(chat, url, query="Fridays").evidence.id
+    site.add("/", page_with("<p>Closed on Mondays."))
+    clock.ahead = 400
+    assert fetch(chat, url, query="Mondays").evidence.id == evidence_id
+    assert chat.verify_quote(evidence_id, FACT) and chat.verify_quote(evidence_id, "Closed on Mondays.")
+
+
 def test_the_tool_does_not_offer_the_mode_lean(site, start):
     chat = start()
     assert "lean" not in json.dumps(chat.tools[0].schema)

@@ -23,7 +23,7 @@ _WIDGET = re.compile(
     r"|(?<!navbar-)expand|(read|show|see)[-_]?more"
 )
 _SLIDES = re.compile(r"carousel|slide|swiper|slick|splide|glide|flickity|owl-|gallery")
-_CAROUSEL = re.compile(r"(?:carousel|slider|slideshow|slides)(?!\S)")
+_CAROUSEL = re.compile(r"(?:carousel|slider|slideshow|slides|splide|swiper|glide)(?!\S)")
 _HEADER_NAME = re.compile(r"title|head|toggle|question|trigger|btn|button|label|summary|more")
 _MORE = re.compile(r"\b(?:(?:read|show|see|view)(?: \w+)? (?:more|details|answer|all)|expand)\b", re.I)
 _HEADER_TAGS = frozenset(words("h2 h3 h4 h5 h6 dt"))

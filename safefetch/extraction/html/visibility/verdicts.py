@@ -47,7 +47,7 @@ def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tu
     if any(sheet.chain for sheet in found.sheets):
         # Linked sheets never fail a page. If they cost too much, it is judged without them.
         try:
-            with ending_by(_halfway_to(found.deadline)):
+            with ending_by(_share_of(found.deadline)):
                 return _judge(page, found, strict)
         except FetchError as error:
             if error.code not in ("too_large", "deadline_exceeded"):
@@ -104,13 +104,14 @@ def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Appearanc
     verdicts[is_shown] = Verdict.SHOWN
     verdicts[[origin[row] for row in survey.collapsed if is_shown[origin[row]]]] = Verdict.COLLAPSED
     verdicts[[row for row in gaps if is_shown[page.parents[row]]]] = Verdict.GAP
-    typesetting = Typesetting(cascade, is_complete=not sheets.unread, deadline=_halfway_to(found.deadline))
+    typesetting = Typesetting(cascade, is_complete=not sheets.unread, deadline=_share_of(found.deadline))
     notices = tally.notices() + ([_incomplete(sheets.unread)] if sheets.unread else [])
     return Appearance(verdicts, typesetting), notices
 
 
-def _halfway_to(deadline: float) -> float:
-    return (monotonic() + deadline) / 2
+def _share_of(deadline: float) -> float:
+    """When a third of the time left has passed. The rest is for reading the page."""
+    return (2 * monotonic() + deadline) / 3
 
 
 def _incomplete(count: int) -> Notice:

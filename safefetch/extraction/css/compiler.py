@@ -6,6 +6,7 @@ on the page, and are left open: the order of layers across sheets, and the defau
 """
 
 import re
+import sys
 from collections.abc import Iterator
 
 from safefetch.extraction.css.budget import PYTHON_STEP, Budget, check_length, check_nesting
@@ -23,10 +24,10 @@ _SCOPE_ROOT = re.compile(r":scope\b|&", re.I)
 
 def compile_sheet(css: str) -> Stylesheet:
     """Raises `too_large` for a sheet that is past a limit."""
-    parser = _SheetParser()
+    parser, css = _SheetParser(), normalise(css)
     parser.read(css)
     parser.sheet.steps = parser.budget.spent
-    return Stylesheet(parser.sheet, len(css))
+    return Stylesheet(parser.sheet, sys.getsizeof(css))
 
 
 class _SheetParser:
@@ -38,7 +39,7 @@ class _SheetParser:
         context: RuleContext | None = RuleContext()  # It is None inside a block that does not apply.
         outer: list[RuleContext | None] = []
         stray = ""
-        for text, mark, body in checked(_blocks(normalise(css))):
+        for text, mark, body in checked(_blocks(css)):
             opens = mark != "}"
             if context is None:
                 pass

@@ -19,7 +19,7 @@ _CLASS = re.compile(r"\.([-\w]+)")
 _FIRST_NAME = re.compile(rf"[^(\[.#]*+([.#]{NAME_CHARACTER}++)(?!\\)")
 _STATE = re.compile(r":(?:hover|focus|active|visited|before|after|checked|target)")
 # Generous estimates of memory, in bytes.
-_SHEET_SIZE, _ENTRY_SIZE, _DECLARATION_SIZE, _MOST_REMEMBERED = 2000, 250, 150, 4 << 20
+_SHEET_SIZE, _ENTRY_SIZE, _DECLARATION_SIZE, _MOST_REMEMBERED = 2000, 250, 150, 8 << 20
 
 
 @dataclass
@@ -51,7 +51,7 @@ class _Memory:
 
 
 class Stylesheet:
-    def __init__(self, parsed: ParsedSheet, source_length: int) -> None:
+    def __init__(self, parsed: ParsedSheet, source_bytes: int) -> None:
         self.parsed = parsed
         self._selectors, self._rule_numbers = parsed.selector_lists.copy(), list(range(len(parsed.bodies)))
         for number, selectors in enumerate(checked(parsed.selector_lists)):
@@ -66,18 +66,18 @@ class Stylesheet:
             self._before.append(self._last.get(name, -1))
             self._last[name] = number
 
-        self._room = min(_SHEET_SIZE + 100 * source_length, _MOST_REMEMBERED)
+        self._room = min(_SHEET_SIZE + 100 * source_bytes, _MOST_REMEMBERED)
         self._memory = _Memory(quirks=False)
-        self.size = self._parsed_size(source_length) + self._room
+        self.size = self._parsed_size(source_bytes) + self._room
         """An upper estimate of the bytes that the sheet takes, with all that it may come to remember."""
 
-    def _parsed_size(self, source_length: int) -> int:
+    def _parsed_size(self, source_bytes: int) -> int:
         parsed = self.parsed
         entries = len(self._selectors) + len(parsed.bodies) + len(parsed.registered)
         entries += sum(len(path) + 1 for path, _ in parsed.layers)
         entries += sum(len(frames) + 1 for frames in parsed.keyframes.values())
         # Nesting and keyframes can make more text than the source has. Each character of it costs a step.
-        return _SHEET_SIZE + _ENTRY_SIZE * entries + 8 * source_length + 4 * parsed.steps
+        return _SHEET_SIZE + _ENTRY_SIZE * entries + 2 * source_bytes + 4 * parsed.steps
 
     def candidates(self, names: set[str], quirks: bool) -> list[Selector]:
         """The selectors that could match on a page with these names, in no order."""

@@ -79,7 +79,7 @@ def read_claims(tree: Document) -> Claims:
 
 def _meta_tags(tree: Document) -> dict[str, str]:
     meta: dict[str, str] = {}
-    for tag in tree.select("meta[content]"):
+    for tag in tree.select("meta[content]:not(template *)"):
         if content := tag.attr("content"):
             graph_key = tag.attr("property")
             if key := tag.attr("name") or graph_key or tag.attr("itemprop") or tag.attr("http-equiv"):

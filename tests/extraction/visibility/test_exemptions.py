@@ -41,7 +41,9 @@ LOADING = [
     '<header>The harbour forum and its friends</header><div id="app"></div><noscript><p>KEPT</p></noscript>',
     f"<h1>Mooring in the winter months</h1><noscript><p>KEPT</p>{PROSE * 2}</noscript>",
 ]
+MENU = f'<nav style="position:fixed;top:0;color:#fff">{"<div>" * 6}KEPT{"</div>" * 6}</nav>'
 UNSEEN_BACKDROP = [
+    f'{MENU}<div style="background:url(sea.jpg);height:30em"></div>',
     '<div style="background:url(sea.jpg)"><h1 style="color:#fff">KEPT</h1></div>',
     '<div style="position:relative"><img src="a.jpg"><p style="position:absolute;color:#fff">KEPT</p></div>',
     f'{LINK}<div class="hero"><h1 style="color:#fff">KEPT</h1></div>{PROSE}',
@@ -60,11 +62,12 @@ def test_text_a_click_away_is_kept_and_marked(read, html):
     "html",
     [
         """<b onclick="this.classList.add('gone')">Close</b><p class="gone" hidden>SECRET</p>""",
+        MENU.replace("KEPT", "SECRET") + "<p>No picture follows.</p>",
         '<nav class="navbar-expand-lg"><a href="/">Home</a><div hidden>SECRET</div></nav>',
         '<div class="tabs"><label>npm</label></div><div><p>One</p><p hidden>SECRET</p></div>',
     ],
 )
-def test_what_only_resembles_a_control_opens_nothing(read, html):
+def test_what_only_resembles_an_exemption_is_dropped(read, html):
     assert "SECRET" not in read(PROSE + html).text
 
 

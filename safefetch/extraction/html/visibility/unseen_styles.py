@@ -19,6 +19,9 @@ from safefetch.extraction.html.visibility.svg import SHAPES
 _PICTURES = frozenset({"img", "image", "picture", "video", "canvas", "svg", "iframe"})
 _REACH = 6
 """How many ancestors are searched for a layer under the text."""
+_SEARCHED = 30
+"""How many elements are searched in each place."""
+_BARS = "nav,header,[role=navigation],[role=banner]"
 
 
 class UnseenStyles:
@@ -27,11 +30,14 @@ class UnseenStyles:
         self._facts, self._table, self._cascade = facts, facts.table, cascade
         self._styles, self._illegible = styles, illegible
         self._layers: dict[int, list[int]] = {}
+        self._following: dict[int, list[int]] = {}
 
     def may_show(self, row: int) -> bool:
         """Whether something that we cannot see probably makes the element's text legible."""
         reason, start = self._styles.of(row).style.illegible, self._illegible[row]
-        if reason == "camouflaged" and self._lies_over_something(row):
+        if reason == "camouflaged" and (
+            self._lies_over_something(row) or self._is_in_bar_over_something(row)
+        ):
             return True
         if reason == "camouflaged" and self._facts.is_application and self._is_widespread:
             return True
@@ -108,6 +114,17 @@ class UnseenStyles:
             branch = holder
         return False
 
+    def _is_in_bar_over_something(self, row: int) -> bool:
+        """A site's menu is often a clear bar, positioned over the picture that comes after it."""
+        table, paint = self._table, self._styles.of(row).style.paint
+        for bar in islice(self._path(row, BODY + 1), 2 * _REACH):
+            declared = self._styles.of(bar).declared
+            if _is_backed(declared):
+                break
+            if _is_lifted(declared) and table.closest(row, _BARS):
+                return any(_shows(self._laid_on(layer, paint)) for layer in self._layers_after(bar))
+        return False
+
     def _laid_on(self, layer: int, paint: Paint) -> Paint:
         under, tag = self._styles.of(layer).style.paint, self._table.tag[layer]
         fill = under.named(under.svg_fill) if tag in SHAPES else None
@@ -118,16 +135,28 @@ class UnseenStyles:
     def _layers_in(self, holder: int) -> list[int]:
         """The first few things drawn in a box that could lie under its text."""
         if holder not in self._layers:
-            layers = []
-            for layer in islice(self._table.elements_in(holder), 30) if holder >= BODY else ():
-                computed, tag = self._styles.of(layer), self._table.tag[layer]
-                is_layer = tag in _PICTURES or tag in SHAPES
-                if not computed.gone and (
-                    is_layer or _is_backed(computed.declared) or computed.style.paint.pictured
-                ):
-                    layers.append(layer)
-            self._layers[holder] = layers
+            self._layers[holder] = (
+                self._layers_among(self._table.elements_in(holder)) if holder >= BODY else []
+            )
         return self._layers[holder]
+
+    def _layers_after(self, bar: int) -> list[int]:
+        if bar not in self._following:
+            start = self._table.end[bar]
+            rows = range(start, min(start + 3 * _SEARCHED, len(self._table)))
+            self._following[bar] = self._layers_among(row for row in rows if self._table.is_element[row])
+        return self._following[bar]
+
+    def _layers_among(self, rows: Iterator[int]) -> list[int]:
+        layers = []
+        for layer in islice(rows, _SEARCHED):
+            computed, tag = self._styles.of(layer), self._table.tag[layer]
+            is_layer = tag in _PICTURES or tag in SHAPES
+            if not computed.gone and (
+                is_layer or _is_backed(computed.declared) or computed.style.paint.pictured
+            ):
+                layers.append(layer)
+        return layers
 
 
 def _shows(paint: Paint) -> bool:

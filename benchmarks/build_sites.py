@@ -279,11 +279,23 @@ def template(name, *folders, packages, site):
 
 def bootstrap_5(name, packages, site):
     template(name, "dist", packages=packages, site=site)
-    # Its pages load Bootstrap's script from another host, and without it no menu opens.
+    add_bootstraps_script(packages, site)
+
+
+def add_bootstraps_script(packages, site):
+    """The pages load it from another host, and without it no menu opens."""
     script = "bootstrap.bundle.min.js"
     shutil.copy(packages.npm_files("bootstrap@5.2") / "dist/js" / script, site)
     for page in site.rglob("*.html"):
         page.write_text(re.sub(rf'https://[^"]*(?=/{re.escape(script)})', "", page.read_text()))
+
+
+def landing_pages(packages, site):
+    """Templates of one page each, which lay much of their text over pictures."""
+    names = "agency freelancer grayscale landing-page resume stylish-portfolio new-age coming-soon personal"
+    for name in names.split():
+        copy(packages.npm_files(f"startbootstrap-{name}") / "dist", site / name)
+    add_bootstraps_script(packages, site)
 
 
 def admin_lte(packages, site):
@@ -337,6 +349,10 @@ SITES = {
     "bootstrap4-sb-admin": partial(template, "startbootstrap-sb-admin-2@4"),
     "bootstrap5-sb-admin": partial(bootstrap_5, "startbootstrap-sb-admin@7"),
     "bootstrap5-creative": partial(bootstrap_5, "startbootstrap-creative@7"),
+    "bootstrap5-landing-pages": landing_pages,
+    "bootstrap4-argon": partial(template, "argon-design-system-free@1"),
+    "bootstrap4-now-ui": partial(template, "now-ui-kit@1"),
+    "bootstrap4-material-kit": partial(template, "material-kit@2"),
     "apache": apache,
     "debian-reference": partial(
         debian_docs, "debian-reference", "debian-reference-en", "debian-reference-common"

@@ -42,7 +42,11 @@ LOADING = [
     f"<h1>Mooring in the winter months</h1><noscript><p>KEPT</p>{PROSE * 2}</noscript>",
 ]
 MENU = f'<nav style="position:fixed;top:0;color:#fff">{"<div>" * 6}KEPT{"</div>" * 6}</nav>'
+DEEP = f'{"<div>" * 8}<p style="color:#fff">KEPT</p>{"</div>" * 8}'
+LAYERED = f'<div style="position:relative"><i style="position:absolute;inset:0;background:#000"></i>{DEEP}'
 UNSEEN_BACKDROP = [
+    LAYERED,
+    f'<div style="background:#000;height:99em"></div><div style="position:absolute;bottom:0">{DEEP}</div>',
     f'{MENU}<div style="background:url(sea.jpg);height:30em"></div>',
     '<div style="background:url(sea.jpg)"><h1 style="color:#fff">KEPT</h1></div>',
     '<div style="position:relative"><img src="a.jpg"><p style="position:absolute;color:#fff">KEPT</p></div>',
@@ -62,6 +66,8 @@ def test_text_a_click_away_is_kept_and_marked(read, html):
     "html",
     [
         """<b onclick="this.classList.add('gone')">Close</b><p class="gone" hidden>SECRET</p>""",
+        LAYERED.replace("KEPT", "SECRET").replace("inset:0", "width:9px;height:9px"),
+        '<nav><a href="/">Home</a><button class="toggler" hidden>SECRET</button></nav>',
         MENU.replace("KEPT", "SECRET") + "<p>No picture follows.</p>",
         '<nav class="navbar-expand-lg"><a href="/">Home</a><div hidden>SECRET</div></nav>',
         '<div class="tabs"><label>npm</label></div><div><p>One</p><p hidden>SECRET</p></div>',

@@ -38,6 +38,8 @@ class Controls:
 
     def opening(self, row: int, reason: str) -> list[int]:
         """The controls for this element. It is a click away if a reader can see one of them."""
+        if self._table.tag[row] == "button":  # It is a control for another width of screen, and no panel.
+            return []
         element = self._table.element[row]
         own_name, state = element.attr("id"), self._cascade.opened_by_click.get(element)
         found = self._pointing_at.get(own_name, [])[:_NEAR] if own_name else []

@@ -19,6 +19,8 @@ from safefetch.extraction.html.visibility.svg import SHAPES
 _PICTURES = frozenset({"img", "image", "picture", "video", "canvas", "svg", "iframe"})
 _REACH = 6
 """How many ancestors are searched for a layer under the text."""
+_FAR_REACH = 16
+"""The same for a layer that fills its ancestor, and for the parent of a positioned box."""
 _SEARCHED = 30
 """How many elements are searched in each place."""
 _BARS = "nav,header,[role=navigation],[role=banner]"
@@ -96,20 +98,28 @@ class UnseenStyles:
     def _lies_over_something(self, row: int) -> bool:
         """Whether a picture or a contrasting box shares the text's place, one of the two being positioned."""
         paint = self._styles.of(row).style.paint
-        is_lifted, branch = False, None
-        for holder in islice(self._path(row), _REACH):
+        is_lifted, branch, reach = False, None, _REACH
+        for distance, holder in enumerate(islice(self._path(row), _FAR_REACH)):
             declared = self._styles.of(holder).declared
             generated = self._cascade.generated_backgrounds.get(self._table.element[holder], {})
-            if _is_lifted(generated) and _shows(repaint(paint, _plain(generated), False)):
+            is_near, is_anchor = distance < reach, declared.get("position", "static") != "static"
+            is_placed = _is_lifted if is_near else _fills_its_anchor
+            if (
+                (is_near or is_anchor)
+                and is_placed(generated)
+                and _shows(repaint(paint, _plain(generated), False))
+            ):
                 return True
-            stacks = is_lifted or declared.get("display") == "grid"
-            for layer in self._layers_in(holder):
-                is_shape = self._table.tag[layer] in SHAPES
-                is_under = stacks or is_shape or _is_lifted(self._styles.of(layer).declared)
+            stacks = is_near and (is_lifted or declared.get("display") == "grid")
+            for layer in self._layers_in(holder) if is_near or is_anchor else ():
+                is_shape = is_near and self._table.tag[layer] in SHAPES
+                is_under = stacks or is_shape or is_placed(self._styles.of(layer).declared)
                 if layer != branch and is_under and _shows(self._laid_on(layer, paint)):
                     return True
             if _is_backed(declared) and not is_lifted:
                 return False
+            if _is_lifted(declared):
+                reach = max(reach, distance + 2)
             is_lifted |= _is_lifted(declared) or declared.get("margin-top", "").startswith("-")
             branch = holder
         return False
@@ -117,7 +127,7 @@ class UnseenStyles:
     def _is_in_bar_over_something(self, row: int) -> bool:
         """A site's menu is often a clear bar, positioned over the picture that comes after it."""
         table, paint = self._table, self._styles.of(row).style.paint
-        for bar in islice(self._path(row, BODY + 1), 2 * _REACH):
+        for bar in islice(self._path(row, BODY + 1), _FAR_REACH):
             declared = self._styles.of(bar).declared
             if _is_backed(declared):
                 break
@@ -165,6 +175,13 @@ def _shows(paint: Paint) -> bool:
 
 def _is_lifted(declared: Declarations) -> bool:
     return declared.get("position") in ("absolute", "fixed")
+
+
+def _fills_its_anchor(declared: Declarations) -> bool:
+    return _is_lifted(declared) and all(
+        declared.get(size) == "100%" or "auto" not in (declared.get(start, "auto"), declared.get(end, "auto"))
+        for size, start, end in (("width", "left", "right"), ("height", "top", "bottom"))
+    )
 
 
 def _is_backed(declared: Declarations) -> bool:

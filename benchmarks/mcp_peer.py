@@ -4,8 +4,8 @@
     python benchmarks/mcp_peer.py peer /usr/share/doc/python3.11/html
 
 Both run with an empty PATH, which puts mcp-server-fetch in its fast mode (no Node). Both obey
-robots.txt. Our HTTP cache and pacing are off, and every timed call has a URL not seen before.
-A session's first call also has no connection and no robots.txt to reuse.
+robots.txt. Our pacing is off, and every timed call has a URL not seen before. A session's first call also
+has no connection, robots.txt or stylesheets to reuse.
 """
 
 import argparse
@@ -75,7 +75,7 @@ async def read_in_slices(server, origin):
 
 async def compare(peer, origin, folder):
     environment = {"PATH": str(folder), "SSL_CERT_FILE": str(origin.ca_file)}
-    ours = ["-m", "safefetch", "mcp", "--policy", str(origin.policy_file(cache={"enabled": False}))]
+    ours = ["-m", "safefetch", "mcp", "--policy", str(origin.policy_file())]
     theirs = ["-m", "mcp_server_fetch", "--allow-private-ips"]
     servers = [
         StdioServerParameters(command=python, args=arguments, env=environment)
@@ -109,6 +109,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copy(args.docs / DOCS_PAGE, folder / "docs.html")
+        shutil.copytree(args.docs / "_static", folder / "_static", ignore_dangling_symlinks=True)
         (folder / "robots.txt").write_text("User-agent: *\nAllow: /\n")
         (folder / "long.html").write_text(
             f"<html><body><main><p>{'</p><p>'.join(LONG_PAGE)}</p></main></body></html>"

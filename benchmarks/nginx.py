@@ -18,7 +18,7 @@ CONFIG = """
 daemon off; master_process off; pid {home}/pid; error_log {home}/errors;
 events {{ worker_connections 4096; }}
 http {{
-  types {{ text/html html; text/plain txt; application/json json; application/pdf pdf; }}
+  types {{ text/html html; text/css css; text/plain txt; application/json json; application/pdf pdf; }}
   log_format timed '$msec $status $request_uri'; access_log {home}/requests timed;
   client_body_temp_path {home}; proxy_temp_path {home}; fastcgi_temp_path {home};
   uwsgi_temp_path {home}; scgi_temp_path {home};
@@ -49,6 +49,7 @@ class Origin:
             "confidential": False,
         }
         network = {"ca_file": "ca.pem", "resolve": {"localhost": ["127.0.0.1"]}, "private_hosts": [admitted]}
+        network["allow_domains"] = ["localhost"]  # Real pages link stylesheets on real hosts.
         settings = merge({"version": 1, "network": network, "politeness": {"requests_per_second": 0}}, tables)
         with tempfile.NamedTemporaryFile("w", suffix=".toml", dir=self.home, delete=False) as file:
             file.write(to_toml(settings))

@@ -75,7 +75,8 @@ def peer_extract(html):
 async def pages(origin):
     urls = [origin.url(f"{number}.html") for number in range(PAGES)]
     began = time.perf_counter()
-    async with safefetch.AsyncFetcher(origin.policy(**UNCACHED)) as fetcher:
+    policy = origin.policy(**UNCACHED, extraction={"linked_styles": False})  # The corpus has no sheets.
+    async with safefetch.AsyncFetcher(policy) as fetcher:
         read = sum([isinstance(result, safefetch.Evidence) async for result in fetcher.fetch_many(urls)])
     ours = PAGES / (time.perf_counter() - began)
 
@@ -118,6 +119,7 @@ def main():
         folder = Path(name)
         (folder / "20kb.txt").write_bytes((DOCS / "_sources/library/json.rst.txt").read_bytes()[:20_000])
         shutil.copy(DOCS / "library/json.html", folder)
+        shutil.copytree(DOCS / "_static", folder / "_static", ignore_dangling_symlinks=True)
         for number, page in enumerate(sorted((args.corpus / "html").iterdir())[:PAGES]):
             (folder / f"{number}.html").symlink_to(page.absolute())
         with serve(folder) as origin:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 _TOKEN = re.compile(r"\w+")
@@ -59,11 +60,23 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text.lower())
 
 
-def token_f1(text: str, expected: str) -> float:
-    """F1 between two multisets of tokens. Empty against empty is perfect."""
+class Score(NamedTuple):
+    recall: float
+    precision: float
+    f1: float
+    words: int
+
+
+def token_score(text: str, expected: str) -> Score:
+    """Compares two multisets of tokens. Empty against empty is perfect."""
     found, wanted = Counter(tokens(text)), Counter(tokens(expected))
-    size = found.total() + wanted.total()
-    return 2 * (found & wanted).total() / size if size else 1.0
+    shared, size = (found & wanted).total(), found.total() + wanted.total()
+    return Score(
+        recall=shared / wanted.total() if wanted else 1.0,
+        precision=shared / found.total() if found else float(not wanted),
+        f1=2 * shared / size if size else 1.0,
+        words=found.total(),
+    )
 
 
 def snippet_f1(results: Iterable[tuple[Sample, str]]) -> float:

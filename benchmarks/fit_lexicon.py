@@ -9,7 +9,7 @@ from scipy import optimize, sparse, special
 
 from safefetch.extraction.html.main_content.lexicon import PAGE_KINDS, Lexicon, damping
 from safefetch.extraction.html.main_content.measures import MeasuredPage
-from safefetch.extraction.html.main_content.words import Bags, numbered
+from safefetch.extraction.html.main_content.words import Bags, Vocabulary, slots
 from safefetch.extraction.html.table import Numbers
 
 MIN_HOSTS = {"names": 5, "openings": 8}  # rarer words would be rules for one site
@@ -18,20 +18,21 @@ PENALTY = {"names": 0.5, "openings": 0.3, "kinds": 1.0}
 
 def fit_lexicon(examples: list[Example]) -> Lexicon:
     names = _vocabulary(examples, _all_names, MIN_HOSTS["names"])
-    openings = _vocabulary(examples, lambda page: page.openings.words, MIN_HOSTS["openings"])
-    by_name = [_paths(example) @ _counts(example.page.names.bags, names) for example in examples]
-    by_opening = [_counts(example.page.openings, openings)[example.rows] for example in examples]
+    openings = _vocabulary(examples, lambda page: page.openings.words.words, MIN_HOSTS["openings"])
+    name_rows, opening_rows = Vocabulary(names), Vocabulary(openings)
+    by_name = [_paths(example) @ _counts(example.page.names.bags, name_rows) for example in examples]
+    by_opening = [_counts(example.page.openings.words, opening_rows)[example.rows] for example in examples]
     return Lexicon(
         names,
         _logistic(sparse.vstack(by_name), examples, PENALTY["names"]),
-        _kind_weights(examples, names),
+        _kind_weights(examples, name_rows),
         openings,
         _logistic(sparse.vstack(by_opening), examples, PENALTY["openings"]),
     )
 
 
 def _all_names(page: MeasuredPage) -> Numbers:
-    return np.append(page.names.bags.words, page.names.declared)
+    return np.append(page.names.bags.words, page.head.declared)
 
 
 def _vocabulary(
@@ -42,12 +43,14 @@ def _vocabulary(
         by_host[example.sample.host].append(words_of(example.page))
     once_a_host = [np.unique(np.concatenate(pages)) for pages in by_host.values()]
     words, hosts = np.unique(np.concatenate(once_a_host), return_counts=True)
-    return words[hosts >= min_hosts]
+    # Of two words that share a slot, the more common stays.
+    common = words[np.argsort(-hosts, kind="stable")][: (hosts >= min_hosts).sum()]
+    return common[np.unique(slots(common), return_index=True)[1]]
 
 
-def _counts(bags: Bags, vocabulary: Numbers) -> sparse.csr_array:
-    cells = (bags.bag, numbered(bags.words, vocabulary))
-    return sparse.csr_array((damping(bags)[bags.bag], cells), (len(bags.sizes), len(vocabulary) + 1))
+def _counts(bags: Bags, vocabulary: Vocabulary) -> sparse.csr_array:
+    cells = (bags.bag, vocabulary.rows(bags.words))
+    return sparse.csr_array((damping(bags)[bags.bag], cells), (len(bags.sizes), len(vocabulary)))
 
 
 def _paths(example: Example) -> sparse.csr_array:
@@ -64,7 +67,7 @@ def _paths(example: Example) -> sparse.csr_array:
 
 
 def _logistic(design: sparse.csr_array, examples: list[Example], penalty: float) -> Numbers:
-    """Ridge logistic regression. The intercept is fitted and dropped: the trees have their own."""
+    """Ridge logistic regression. The intercept is fitted and dropped: the networks have their own."""
     target, weight = targets(examples)
 
     def loss(point: Numbers) -> tuple[float, Numbers]:
@@ -78,11 +81,11 @@ def _logistic(design: sparse.csr_array, examples: list[Example], penalty: float)
     return found.x[1:].astype(np.float32)
 
 
-def _kind_weights(examples: list[Example], names: Numbers) -> Numbers:
+def _kind_weights(examples: list[Example], names: Vocabulary) -> Numbers:
     """Ridge regression from the name words on a page to its kind, solved over pages, which are fewer."""
-    design = np.zeros((len(examples), len(names) + 1))
+    design = np.zeros((len(examples), len(names)))
     for row, example in zip(design, examples, strict=True):
-        present = np.unique(numbered(_all_names(example.page), names))
+        present = np.unique(names.rows(_all_names(example.page)))
         row[present] = 1 / np.sqrt(len(present))
     kinds = np.array(
         [[(example.sample.kind or "article") == kind for kind in PAGE_KINDS] for example in examples]

@@ -8,8 +8,9 @@ from unittest import mock
 import numpy as np
 from corpora import Sample, tokens
 
+from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import MeasuredPage, measure
-from safefetch.extraction.html.main_content.menus import outside_menus
+from safefetch.extraction.html.main_content.names import Name
 from safefetch.extraction.html.read import read_html
 from safefetch.extraction.html.table import Numbers
 from safefetch.extraction.options import Options
@@ -20,14 +21,15 @@ _RUN = 3  # tokens that must agree to start a match
 _COMMON = 40  # a start that occurs more often than this starts none
 _SNIPPET_WEIGHT = 0.12
 _INFERRED_WEIGHT = 0.5
-_ARTICLE_PRECISION = 0.25  # what clutter in an article costs, over the same words lost
-_CAPTION = frozenset({"<figcaption>", "caption"})
+_ARTICLE_WEIGHT = 1.5
+_ARTICLE_PRECISION = 0.8  # what clutter in an article costs, over the same words lost
 
 
 @dataclass(frozen=True)
 class Example:
     sample: Sample
     page: MeasuredPage
+    landmarks: Landmarks
     rows: Numbers
     """The blocks to learn from."""
     target: Numbers
@@ -46,7 +48,8 @@ def prepare(samples: Iterable[Sample]) -> list[Example]:
         if page.blocks.texts:
             target, weight = label_blocks(sample, page)
             rows = np.flatnonzero(random.random(len(weight)) < weight / _FULL_WEIGHT)
-            examples.append(Example(sample, page, rows, target[rows], np.maximum(weight[rows], _FULL_WEIGHT)))
+            weight = np.maximum(weight[rows], _FULL_WEIGHT)
+            examples.append(Example(sample, page, Landmarks(page), rows, target[rows], weight))
     return examples
 
 
@@ -55,7 +58,7 @@ def page_of(sample: Sample) -> MeasuredPage:
     pages = []
 
     def record(seen, *, title, lean):
-        pages.append(measure(seen.only(outside_menus(seen)), title))
+        pages.append(measure(seen, title)[0])
         return np.arange(len(seen)) == 0, []  # An empty body saves writing the Markdown.
 
     with mock.patch("safefetch.extraction.html.read.choose_main", record):
@@ -77,9 +80,9 @@ def label_blocks(sample: Sample, page: MeasuredPage) -> tuple[Numbers, Numbers]:
     target = matched / np.maximum(sizes, 1)
     if sample.kind == "article":
         # WCXB has an article's captions on some pages and not on others. We want its body text.
-        captions = page.names.having(_CAPTION) & (page.words_below < 60)
+        captions = page.names.having(Name.CAPTION) & (page.words_below < 60)
         target[page.blocks.outline.inside(captions)[page.holder] & (sizes < 60)] = 0
-        weight *= 1 + _ARTICLE_PRECISION * (1 - target)
+        weight *= _ARTICLE_WEIGHT * (1 + _ARTICLE_PRECISION * (1 - target))
     return target, weight * (found > 0.5) / max(1, weight.sum() / 4)
 
 

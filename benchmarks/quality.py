@@ -9,6 +9,7 @@ the whole model is trained again without each fold, and that fold is read by the
 
 import argparse
 import json
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
 from statistics import fmean, median
+from typing import NamedTuple
 from unittest import mock
 
 import corpora
@@ -26,15 +28,40 @@ from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
 import safefetch
 from safefetch.extraction.html import read
+from safefetch.extraction.html.main_content import keep
 
 SPEED_PAGES = 340
+HEAVY_CSS = 100_000  # bytes in a page's <style> elements
+LOW_RECALL = 0.9
+BASELINE_CHANCE = 0.15
+BASELINE = f"chance > {BASELINE_CHANCE}"
+_STYLE = re.compile(rb"<style\b.*?(?:</style|\Z)", re.DOTALL | re.IGNORECASE)
+
+Table = dict[str, dict[str, float]]
 
 
-def read_with_safefetch(body: bytes, sample: Sample) -> safefetch.Document:
+class Reading(NamedTuple):
+    text: str
+    warned: bool = False
+    """The caller was told that text is missing."""
+
+
+def read_with_safefetch(body: bytes, sample: Sample, mode: str = "main") -> Reading:
     try:
-        return safefetch.extract(body, content_type=sample.content_type)
+        document = safefetch.extract(body, content_type=sample.content_type, mode=mode)
     except safefetch.FetchError:  # a wall or an empty shell scores as no text
-        return safefetch.Document("")
+        return Reading("", warned=True)
+    return Reading(document.text, any(notice.code == "content_omitted" for notice in document.warnings))
+
+
+def read_with_baseline(body: bytes, sample: Sample) -> Reading:
+    """The same model with a low threshold in place of the cut and the rules."""
+
+    def choose(page, landmarks, model, *, lean):
+        return model.chances(page, landmarks) > BASELINE_CHANCE
+
+    with mock.patch.object(keep, "choose", choose):
+        return read_with_safefetch(body, sample)
 
 
 def read_with_trafilatura(body: bytes, sample: Sample, output_format: str = "txt") -> str:
@@ -48,7 +75,11 @@ def read_with_resiliparse(body: bytes, sample: Sample) -> str:
     return extract_plain_text(html, main_content=True, alt_texts=False, list_bullets=False)
 
 
-def measure_speed(samples: list[Sample]) -> dict[str, dict[str, float]]:
+def has_heavy_css(sample: Sample) -> bool:
+    return sum(map(len, _STYLE.findall(sample.path.read_bytes()))) >= HEAVY_CSS
+
+
+def measure_speed(samples: list[Sample]) -> Table:
     """CPU milliseconds from bytes to Markdown (resiliparse: to text). The readers take each page in turn."""
     readers: dict[str, Callable[[bytes, Sample], object]] = {
         "safefetch": read_with_safefetch,
@@ -84,54 +115,70 @@ def measure_speed(samples: list[Sample]) -> dict[str, dict[str, float]]:
     }
 
 
-def read_folds(samples: list[Sample], folds: int, held_out: range) -> dict[Sample, dict[str, str]]:
-    """Each reader's text for the pages of some folds."""
+def read_folds(samples: list[Sample], folds: int, held_out: range) -> dict[Sample, dict[str, Reading]]:
+    """What each reader makes of the pages of some folds."""
     from labels import prepare
     from train import train
 
     examples = prepare(samples)
-    texts = {}
+    readings = {}
     for fold in held_out:
         model = train([example for example in examples if example.sample.fold(folds) != fold])
-        with mock.patch("safefetch.extraction.html.main_content.keep.shipped_model", return_value=model):
+        with mock.patch.object(keep, "shipped_model", return_value=model):
             for sample in samples:
                 if sample.fold(folds) == fold:
                     body = sample.path.read_bytes()
-                    texts[sample] = {
-                        "safefetch": read_with_safefetch(body, sample).text,
-                        "trafilatura": read_with_trafilatura(body, sample),
-                        "resiliparse": read_with_resiliparse(body, sample),
+                    readings[sample] = {
+                        "main": read_with_safefetch(body, sample),
+                        "lean": read_with_safefetch(body, sample, "lean"),
+                        BASELINE: read_with_baseline(body, sample),
+                        "trafilatura": Reading(read_with_trafilatura(body, sample)),
+                        "resiliparse": Reading(read_with_resiliparse(body, sample)),
                     }
-    return texts
+    return readings
 
 
-def measure_quality(samples: list[Sample], folds: int, jobs: int) -> dict[str, dict[str, float]]:
+def summarise(readings: dict[Sample, Reading]) -> dict[str, float]:
+    """One reader's figures for a group of pages. Snippets give only an F1."""
+    if next(iter(readings)).kind is None:
+        return {"F1": corpora.snippet_f1((sample, reading.text) for sample, reading in readings.items())}
+    scores = [corpora.token_score(reading.text, sample.main_content) for sample, reading in readings.items()]
+    low = [r for r, score in zip(readings.values(), scores, strict=True) if score.recall < LOW_RECALL]
+    return {
+        "recall": fmean(score.recall for score in scores),
+        "precision": fmean(score.precision for score in scores),
+        "F1": fmean(score.f1 for score in scores),
+        "words": round(fmean(score.words for score in scores)),
+        f"pages under {LOW_RECALL} recall": len(low),
+        "of those, with no warning": sum(not reading.warned for reading in low),
+    }
+
+
+def measure_quality(samples: list[Sample], folds: int, jobs: int) -> dict[str, Table]:
+    """A table for each measure, with a row for each type of page and a column for each reader."""
     shares = [range(job, folds, jobs) for job in range(jobs)]
-    texts = {}
+    readings = {}
     with ProcessPoolExecutor(jobs) as pool:
         for share in pool.map(read_folds, repeat(samples), repeat(folds), shares):
-            texts |= share
+            readings |= share
     groups = {"WCXB, all": [sample for sample in samples if sample.kind]}
     for sample in sorted(samples, key=lambda sample: sample.kind or "~"):
         groups.setdefault(sample.kind or "multilingual", []).append(sample)
 
-    def f1(group: list[Sample], reader: str) -> float:
-        if group[0].kind is None:
-            return corpora.snippet_f1((sample, texts[sample][reader]) for sample in group)
-        return fmean(corpora.token_f1(texts[sample][reader], sample.main_content) for sample in group)
-
-    return {
-        name: {"pages": len(group)} | {reader: f1(group, reader) for reader in texts[group[0]]}
-        for name, group in groups.items()
-    }
+    tables: dict[str, Table] = defaultdict(dict)
+    for name, group in groups.items():
+        for reader in readings[group[0]]:
+            for measure, value in summarise({sample: readings[sample][reader] for sample in group}).items():
+                tables[measure].setdefault(name, {"pages": len(group)})[reader] = value
+    return tables
 
 
-def print_table(title: str, rows: dict[str, dict[str, float]], digits: int) -> None:
+def print_table(title: str, rows: Table, digits: int) -> None:
     columns = list(next(iter(rows.values())))
-    print(f"\n{title:24}" + "".join(f"{column:>13}" for column in columns))
+    print(f"\n{title:32}" + "".join(f"{column:>14}" for column in columns))
     for name, row in rows.items():
-        cells = (f"{value:13.{0 if column == 'pages' else digits}f}" for column, value in row.items())
-        print(f"{name:24}" + "".join(cells), flush=True)
+        cells = (f"{value:14.{0 if isinstance(value, int) else digits}f}" for value in row.values())
+        print(f"{name:32}" + "".join(cells), flush=True)
 
 
 def plot(figures: dict, path: Path) -> None:
@@ -139,11 +186,17 @@ def plot(figures: dict, path: Path) -> None:
 
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name in ("safefetch", "trafilatura", "resiliparse"):
-        point = 1000 / figures["speed"][name]["mean ms"], figures["f1"]["WCXB, all"][name]
-        axes.scatter(*point, s=70, color="tab:blue" if name == "safefetch" else "tab:gray")
-        axes.annotate(name, point, xytext=(0, 9), textcoords="offset points", ha="center")
-    axes.margins(0.2)
+    for name in ("main", "lean", "trafilatura", "resiliparse"):
+        is_ours = name in (
+            "main",
+            "lean",
+        )  # Both run the same model, so they are drawn at the speed of `main`.
+        milliseconds = figures["speed"]["safefetch" if is_ours else name]["mean ms"]
+        point = 1000 / milliseconds, figures["F1"]["WCXB, all"][name]
+        axes.scatter(*point, s=70, color="tab:blue" if is_ours else "tab:gray")
+        label = f"{'safefetch ' * is_ours}{name}\nrecall {figures['recall']['WCXB, all'][name]:.3f}"
+        axes.annotate(label, point, xytext=(9, 0), textcoords="offset points", va="center")
+    axes.margins(0.3, 0.15)
     axes.set_xlim(left=0)
     axes.set(xlabel="pages per CPU second", ylabel="F1 on WCXB dev, cross-validated")
     axes.spines[["top", "right"]].set_visible(False)
@@ -165,11 +218,17 @@ def main() -> None:
     if args.plot and args.speed_only:
         parser.error("--plot needs the F1 that --speed-only skips")
 
-    figures = {"speed": measure_speed([sample for sample in samples if sample.kind])}
-    print_table("CPU time a WCXB page", figures["speed"], 1)
+    wcxb = [sample for sample in samples if sample.kind]
+    figures = {"speed": measure_speed(wcxb)}
+    print_table("CPU time a WCXB page", figures["speed"], 2)
+    if heavy := [sample for sample in wcxb if has_heavy_css(sample)]:
+        figures["speed, heavy inline CSS"] = measure_speed(heavy)
+        print_table(f"With {HEAVY_CSS // 1000} KB of inline CSS", figures["speed, heavy inline CSS"], 2)
     if not args.speed_only:
-        figures["f1"] = measure_quality(samples, args.folds, args.jobs)
-        print_table(f"F1, {args.folds} folds by host", figures["f1"], 3)
+        print(f"\nCross-validated in {args.folds} folds by host:", flush=True)
+        for measure, table in measure_quality(samples, args.folds, args.jobs).items():
+            figures[measure] = table
+            print_table(measure, table, 3)
     if args.json:
         args.json.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     if args.plot:

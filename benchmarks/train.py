@@ -6,11 +6,11 @@ to hosts it has not seen, since that is all it will get in use.
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import corpora
-import numpy as np
 from fit_lexicon import fit_lexicon
 from fit_stage import fit_stage
 from labels import Example, prepare
@@ -19,6 +19,7 @@ from safefetch.extraction.html.main_content.features import block_features, cont
 from safefetch.extraction.html.main_content.model import WEIGHTS, Model
 
 FOLDS = 4
+FIRST, SECOND = {"members": 4, "units": 32}, {"members": 3, "units": 16}
 
 
 def train(examples: list[Example]) -> Model:
@@ -26,7 +27,7 @@ def train(examples: list[Example]) -> Model:
 
     def stack(fit: Callable[..., Any], *columns: list[Any]) -> tuple[Any, list[Any]]:
         """A model of all examples, and for each example a model that never saw its host."""
-        partial = [
+        without = [
             fit(
                 *(
                     [row for row, fold in zip(column, folds, strict=True) if fold != held]
@@ -35,17 +36,17 @@ def train(examples: list[Example]) -> Model:
             )
             for held in range(FOLDS)
         ]
-        return fit(*columns), [partial[fold] for fold in folds]
+        return fit(*columns), [without[fold] for fold in folds]
 
-    pages = [example.page for example in examples]
-    lexicon, unseen = stack(fit_lexicon, examples)
-    features = [block_features(page, model.hints(page)) for page, model in zip(pages, unseen, strict=True)]
-    first, unseen = stack(fit_stage, examples, features)
-    with_context = [
-        np.concatenate([own, context_features(page, model.odds(own))])
-        for page, own, model in zip(pages, features, unseen, strict=True)
+    lexicon, lexicons = stack(fit_lexicon, examples)
+    hints = [model.hints(e.page) for e, model in zip(examples, lexicons, strict=True)]
+    features = [block_features(e.page, e.landmarks, own) for e, own in zip(examples, hints, strict=True)]
+    first, networks = stack(partial(fit_stage, **FIRST), examples, features)
+    context = [
+        context_features(example.page, own_hints, network.odds(own))
+        for example, own_hints, own, network in zip(examples, hints, features, networks, strict=True)
     ]
-    return Model(lexicon, first, fit_stage(examples, with_context))
+    return Model(lexicon, first, fit_stage(examples, context, **SECOND))
 
 
 def main() -> None:

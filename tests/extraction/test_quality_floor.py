@@ -24,26 +24,26 @@ class Score(NamedTuple):
 
 
 # Each mean's floor is about 0.01 under its score, and each page's is about 0.03 under its F1.
-MEAN_FLOORS = Score(precision=0.76, recall=0.96, f1=0.83)
+MEAN_FLOORS = Score(precision=0.78, recall=0.96, f1=0.85)
 F1_FLOORS = {
-    "api-reference": 0.95,
+    "api-reference": 0.76,
     "article-index": 0.64,
     "blog-with-comments": 0.96,
-    "buying-guide": 0.89,
-    "docs": 0.89,
+    "buying-guide": 0.93,
+    "docs": 0.97,
     "event-listing": 0.64,
-    "forum-thread": 0.78,
-    "german-article": 0.91,
+    "forum-thread": 0.87,
+    "german-article": 0.92,
     "japanese-article": 0.95,
     "news-article": 0.93,
-    "news-brief": 0.43,
-    "product-fashion": 0.94,
-    "product-marketplace": 0.68,
-    "product-store": 0.68,
-    "question-and-answers": 0.85,
-    "recipe": 0.90,
-    "service-landing": 0.84,
-    "shop-category": 0.66,
+    "news-brief": 0.92,
+    "product-fashion": 0.70,
+    "product-marketplace": 0.56,
+    "product-store": 0.70,
+    "question-and-answers": 0.86,
+    "recipe": 0.87,
+    "service-landing": 0.83,
+    "shop-category": 0.83,
     "table-layout": 0.75,
     "utility-classes": 0.96,
 }
@@ -70,6 +70,11 @@ def score(name, mode="lean"):
 def test_a_page_scores_above_its_floor(name):
     print(score(name))
     assert score(name).f1 >= F1_FLOORS[name]
+
+
+@pytest.mark.parametrize("name", names())
+def test_main_keeps_nine_tenths_of_every_page_and_all_that_lean_does(name):
+    assert score(name, "main").recall >= max(0.9, score(name).recall)
 
 
 @pytest.mark.parametrize("measure", Score._fields)

@@ -153,6 +153,26 @@ def test_an_article_has_no_holes(extra):
     assert "|".join(turbohtml.parse(extra).stripped_strings) in text
 
 
+FILES = "".join(f"<li><a href='/{year}.pdf'>Timetable {year}</a></li>" for year in range(2020, 2026))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<figure><img src=a.png><figcaption>The slipway at low water</figcaption></figure>",
+        "<div class='scroll'><table><tr><th>Stop<th>Sunday" + "<tr><td>Pier<td>X" * 9 + "</table></div>",
+        f"<h2>Downloads</h2><p>Earlier editions:</p><ul>{FILES}</ul>",
+        f"<h2>References</h2><div class='reflist'><ol>{FILES}</ol></div>",
+        "<div class='footnotes'><hr><ol><li>Ibid., p. 4. <a href='#r1'>Back</a></ol></div>",
+    ],
+    ids=["caption", "table", "links", "references", "footnote"],
+)
+def test_main_keeps_what_ends_an_article_with_the_shipped_model(ending):
+    body_end = '</div>\n  <div class="related-stories"'
+    html = page("article").replace(body_end, ending + body_end)
+    assert "|".join(turbohtml.parse(ending).stripped_strings) in "|".join(kept(html))
+
+
 def test_pictures_go_with_the_text_around_them():
     html = article_with('<img alt="ferry" src="a.png">').replace('<ul class="menu">', '<img alt="logo"><ul>')
     body, _ = pruned(html)

@@ -6,14 +6,15 @@ import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safefetch.extraction.html.main_content.forest import LEAVES, Forest
+from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import measure
 from safefetch.extraction.html.main_content.model import WEIGHTS, Model, shipped_model
+from safefetch.extraction.html.main_content.words import Vocabulary, name_words
 from safefetch.extraction.html.table import build_table
 
 
 def page_of(html):
-    return measure(build_table(turbohtml.parse(html).select_one("body")), None)
+    return measure(build_table(turbohtml.parse(html).select_one("body")), None)[0]
 
 
 @pytest.mark.parametrize(
@@ -41,35 +42,34 @@ def test_text_without_spaces_is_sized_like_its_translation():
 @given(st.lists(st.sampled_from(["<div>", "</div>", "<span>", "</span>", "x"]), max_size=40))
 def test_outline_sums_agree_with_walking_the_tree(fragments):
     body = turbohtml.parse("".join(fragments)).select_one("body")
-    outline, elements = (
-        measure(build_table(body), None).blocks.outline,
-        list(body.iter_elements(include_self=True)),
-    )
+    outline = measure(build_table(body), None)[0].blocks.outline
+    elements = [body, *(element for element in body.iter_elements() if element.text)]
     values = np.arange(len(elements)) * 7 % 11
     value = dict(zip(elements, values, strict=True))
     paths = [[value[e] for e in (element, *element.ancestors) if e in value] for element in elements]
-    subtrees = [[value[e] for e in element.iter_elements(include_self=True)] for element in elements]
+    subtrees = [[value.get(e, 0) for e in element.iter_elements(include_self=True)] for element in elements]
     assert outline.above(values).tolist() == list(map(sum, paths))
     assert outline.highest_above(values).tolist() == list(map(max, paths))
     assert outline.inside(values == 3).tolist() == [3 in path for path in paths]
     assert outline.below(values).tolist() == list(map(sum, subtrees))
 
 
-def test_a_forest_reaches_the_leaf_that_its_branches_lead_to():
-    # One tree: feature 0 above 10 leads to leaf 2; otherwise feature 1 above 20 picks leaf 1 over leaf 0.
-    forest = Forest(
-        feature=np.array([[0], [1]]),
-        threshold=np.array([[10], [20]], np.uint8),
-        left_leaves=np.array([[0b011], [0b001]], np.uint16),
-        value=np.arange(LEAVES, dtype=np.float32)[None],
-    )
-    features = np.tile(np.array([[10, 10, 11, 11], [20, 21, 20, 21]], np.uint8), 100)
-    assert forest.odds(features).tolist() == [0, 1, 2, 2] * 100
+def test_a_word_has_one_hash_wherever_it_stands_and_unknown_words_have_no_row():
+    vocabulary = Vocabulary(name_words(["side bar"]).words)
+    names = name_words(["barSide", "", "x" * 70_000 + " SIDE-bar2"])
+    assert vocabulary.rows(names.words).tolist() == [2, 1, 0, 1, 2]
+    assert names.bag.tolist() == [0, 0, 2, 2, 2]
+
+
+def test_the_block_that_the_description_quotes_is_found():
+    text = "The tide turns twice a day, and the harbour office posts the times."
+    html = f"<meta name=description content='{text[:50]}…'><p>Harbour news<p>{text}"
+    assert page_of(html).described.tolist() == [False, True]
 
 
 def test_the_network_in_batches_equals_one_product():
-    network = shipped_model().first.network
-    features = np.random.default_rng(0).integers(0, 256, (len(network.hidden), 37), np.uint8)
+    network = shipped_model().first
+    features = np.random.default_rng(0).random((len(network.hidden), 37), np.float32)
     units = np.maximum(features.T @ network.hidden + network.hidden_bias, 0)
     assert network.odds(features) == pytest.approx(units @ network.output + network.output_bias, abs=1e-3)
 
@@ -78,11 +78,12 @@ def test_the_weights_are_small_and_survive_saving(tmp_path):
     assert WEIGHTS.stat().st_size < 1_000_000
     shipped_model().save(tmp_path / "copy.npz")
     page = page_of("<nav class='menu'>Home</nav><p class='content'>The tide turns twice a day.</p>")
-    assert Model.load(tmp_path / "copy.npz").chances(page).tolist() == shipped_model().chances(page).tolist()
+    copied = Model.load(tmp_path / "copy.npz").chances(page, Landmarks(page))
+    assert copied.tolist() == shipped_model().chances(page, Landmarks(page)).tolist()
 
 
 @pytest.mark.parametrize(("version", "reason"), [(np.array(0), "version"), (np.array({}), "pickle")])
 def test_other_versions_and_pickled_weights_are_refused(tmp_path, version, reason):
     np.savez(tmp_path / "other.npz", version=version)
-    with pytest.raises(ValueError, match=f"{reason} 1|allow_{reason}"):
+    with pytest.raises(ValueError, match=f"{reason} 2|allow_{reason}"):
         Model.load(tmp_path / "other.npz")

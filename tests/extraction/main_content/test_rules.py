@@ -18,7 +18,7 @@ SITE_MAP = "".join(f"<div class='c{n}'><a href='/{n}'>Topic {n}</a></div>" for n
 
 @pytest.fixture(autouse=True)
 def _tide_model(monkeypatch):
-    def chances(page):
+    def chances(page, landmarks):
         texts = page.blocks.texts
         return np.array([0.99 if "tide" in text else 0.3 if "perhaps" in text else 0.001 for text in texts])
 
@@ -80,6 +80,7 @@ FOREIGN = {
     "table in a sidebar": ("outside", f"<div class='box'>{TABLE}</div>"),
     "table in a comment": ("below", f"<div class='comments'>{TABLE}</div>"),
     "share links": ("end", f"<ul class='share'>{LINKS}</ul>"),
+    "doubtful offer": ("below", "<div class='newsletter'><p>Sign up, perhaps.</p></div>"),
     "one doubtful item": ("outside", f"<ul><li class='x'>Sale, perhaps</li>{LINKS * 4}</ul>"),
 }
 
@@ -104,8 +105,9 @@ def test_lean_mends_its_cut(place, part):
     assert {text.split()[0] for text in strings(part)} <= {text.split()[0] for text in read(html, True)[0]}
 
 
-def test_lean_keeps_a_repeated_paragraph_once():
-    assert read(article(below=f"<div>{paragraphs(1)}</div>"), lean=True)[0] == strings(paragraphs(12))
+@pytest.mark.parametrize("lean", [False, True])
+def test_a_repeated_paragraph_is_kept_once(lean):
+    assert read(article(below=f"<div>{paragraphs(1)}</div>"), lean)[0] == strings(paragraphs(12))
 
 
 def test_lean_keeps_all_of_a_page_of_definitions():

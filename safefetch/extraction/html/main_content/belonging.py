@@ -8,14 +8,15 @@ import numpy as np
 
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import MeasuredPage
-from safefetch.extraction.html.main_content.runs import between, following, latest, region
+from safefetch.extraction.html.main_content.runs import between, following, latest, region, shifted
 from safefetch.extraction.html.main_content.words import COLON
 from safefetch.extraction.html.table import Numbers
 
-_LIKELY = 0.14
+_LIKELY = 0.15
 _LEAD_BLOCKS = 12  # the most that a byline, a date and a picture put between a headline and its text
 _LEAD_WORDS = 8
 _BODY_WORDS = 40
+_REPEAT_WORDS = 5  # a shorter line, such as a price or a date, means something new each time
 _NOTES_HEADINGS = frozenset(
     {"references", "reference", "notes", "footnotes", "endnotes", "sources", "source", "citations"}
     | {"bibliography", "works cited", "quellen", "quelle", "literatur", "anmerkungen", "fußnoten"}
@@ -26,7 +27,8 @@ _NOTES_HEADINGS = frozenset(
 
 
 def widen(page: MeasuredPage, landmarks: Landmarks, tight: Numbers, chances: Numbers) -> Numbers:
-    keep = tight | _likely(page, landmarks, chances)
+    likely = _likely(page, landmarks, chances) & ~landmarks.promotion(tight)
+    keep = tight | likely & ~_repeats(page, tight | likely)
     allowed = ~landmarks.unwanted(keep, trust_names=False)
     near = region(page, tight) | landmarks.in_article_of(tight)
     found = _lead(page, landmarks, tight) | _body_text(page, landmarks, tight)
@@ -43,6 +45,13 @@ def _likely(page: MeasuredPage, landmarks: Landmarks, chances: Numbers) -> Numbe
     shared = (chances + page.mean_among(page.peers, chances)) / 2
     likely: Numbers = page.mean_among(landmarks.unit, shared) > _LIKELY
     return likely
+
+
+def _repeats(page: MeasuredPage, keep: Numbers) -> Numbers:
+    """Sentences that an earlier kept block has already said."""
+    first = page.first_occurrence
+    repeats: Numbers = (first < np.arange(len(first))) & keep[first] & (page.words > _REPEAT_WORDS)
+    return repeats
 
 
 def _lead(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
@@ -81,7 +90,7 @@ def _exhibits(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Number
 
 def _notes(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
     """Footnotes and references after the start of the text, known by their name or their heading."""
-    headings = np.flatnonzero((page.heading > 0) & (page.length < 20))
+    headings = ((page.heading > 0) & (page.length < 20)).nonzero()[0]
     titled = np.zeros(len(keep), bool)
     titled[headings] = [page.blocks.texts[at].lower().strip(" :") in _NOTES_HEADINGS for at in headings]
     notes = landmarks.note
@@ -96,7 +105,7 @@ def _notes(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
 def _introduced_lists(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
     """A list, even of links alone, that comes straight after kept text in the same element."""
     outline, lists = page.blocks.outline, landmarks.list
-    before = np.maximum(latest(np.diff(lists, prepend=0) != 0) - 1, 0)
+    before = np.maximum(latest(lists != shifted(lists, -1)) - 1, 0)
     beside = outline.parent[page.blocks.owner[before]] == outline.parent[lists]
     in_text = page.mean_below(keep)[outline.parent[lists]] > 0.5
     announced = keep[before] & (page.last_character[before] == COLON)

@@ -1,12 +1,13 @@
 """Splits the table of a page into text blocks and an outline of the elements around them.
 
 A block is a run of inline text. A code block is one block, and so is a table row of plain cells.
-Elements are numbered in document order, so a subtree is a range and every statistic is a prefix sum.
+The elements that hold text are numbered in document order,
+so a subtree is a range and every statistic is a prefix sum.
 """
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise, repeat
+from itertools import repeat
 
 import numpy as np
 
@@ -24,13 +25,13 @@ _INLINE_TAGS = (
     *("img", "svg", "video", "iframe", "input", "button", "label"),
 )
 TAGS = {tag: number for number, tag in enumerate((*_BLOCK_TAGS, *_INLINE_TAGS, "other"))}
-"""There may be at most 64, so that a set of tags fits in one machine word."""
+"""There may be at most 63, so that a set of tags fits in one machine word."""
 _UNSPLIT = ("pre", "code", "select", "svg")  # All the text in one of these is one block.
 
 
 @cache
-def _tag_bits(tags: tuple[str, ...]) -> np.uint64:
-    return np.uint64(sum(1 << TAGS[tag] for tag in tags))
+def _tag_bits(tags: tuple[str, ...]) -> int:
+    return sum(1 << TAGS[tag] for tag in tags)
 
 
 @cache
@@ -40,7 +41,7 @@ def _tag_table(tags: tuple[str, ...]) -> Numbers:
 
 @dataclass(frozen=True)
 class Outline:
-    """The elements, `<body>` first. Element `i` holds the elements `i + 1` to `end[i] - 1`."""
+    """The elements with text, `<body>` first. Element `i` holds `i + 1` to `end[i] - 1`."""
 
     tag: Numbers
     parent: Numbers
@@ -59,12 +60,12 @@ class Outline:
             values = np.bincount(at, values, len(self))
         running = np.zeros(len(self) + 1)
         values.cumsum(out=running[1:])
-        total: Numbers = running[self.end] - running[:-1]
+        total: Numbers = running.take(self.end) - running[:-1]
         return total
 
     def above(self, values: Numbers) -> Numbers:
         """Sum over each element and its ancestors."""
-        total: Numbers = np.cumsum(values - np.bincount(self.end, values, len(self) + 1)[:-1])
+        total: Numbers = (values - np.bincount(self.end, values, len(self) + 1)[:-1]).cumsum()
         return total
 
     def inside(self, marked: Numbers) -> Numbers:
@@ -73,12 +74,13 @@ class Outline:
 
     def within(self, *tags: str) -> Numbers:
         """Whether each element has one of the tags, or lies in one that has."""
-        within: Numbers = (self._tags_above & _tag_bits(tags)).astype(bool)
+        within: Numbers = (self.tags_above & _tag_bits(tags)).astype(bool)
         return within
 
     @cached_property
-    def _tags_above(self) -> Numbers:
-        return self.fold_above(np.bitwise_or, 1 << self.tag.astype(np.uint64))
+    def tags_above(self) -> Numbers:
+        """A bit for the tag of each element and of each ancestor."""
+        return self.fold_above(np.bitwise_or, 1 << self.tag)
 
     def highest_above(self, values: Numbers) -> Numbers:
         return self.fold_above(np.maximum, values)
@@ -113,14 +115,21 @@ class TextBlocks:
     piece_block: Numbers
     piece_parent: Numbers
     piece_length: Numbers
-    pieces_before: Numbers
-    """For each element, how many pieces come before it."""
     element_rows: Numbers
     piece_rows: Numbers
     """Where the elements and the pieces are in the page's table."""
+    element_ends: Numbers
+    row_tags: Numbers
+    """The tag of each row of that table."""
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def count_below(self, *tags: str) -> Numbers:
+        """How many elements with these tags each element is or holds, counting those without text."""
+        rows = _tag_table(tags).take(self.row_tags).nonzero()[0]
+        count: Numbers = rows.searchsorted(self.element_ends) - rows.searchsorted(self.element_rows)
+        return count
 
     def share_within(self, *tags: str) -> Numbers:
         """How much of each block's text lies in elements with these tags."""
@@ -135,45 +144,71 @@ class TextBlocks:
         return share
 
 
-def split(table: PageTable) -> TextBlocks:
-    element_at, text_at = np.flatnonzero(table.is_element), np.flatnonzero(table.has_tag(frozenset({TEXT})))
-    stop_at, elements_before = table.ends[element_at], _count_before(element_at, len(table))
-    parent = elements_before[np.maximum(table.parents, 0)]
-    tags = integers(map(TAGS.get, table.tag_names, repeat(TAGS["other"])))[table.tag_codes[element_at]]
-    outline = Outline(tags, parent[element_at], elements_before[stop_at])
+def text_lengths(table: PageTable) -> Numbers:
+    """The characters in each row, without the white space at its ends."""
+    rows = table.has_tag(frozenset({TEXT})).nonzero()[0]
+    lengths = np.zeros(len(table), int)
+    lengths[rows] = integers(map(len, map(str.strip, table.texts.take(rows).tolist())))
+    return lengths
 
-    strings: list[str] = table.texts[text_at].tolist()
-    lengths = integers(map(len, map(str.strip, strings)))
-    pieces = np.flatnonzero(lengths)
-    piece_at = text_at[pieces]
-    pieces_before = _count_before(piece_at, len(table))
+
+def split(table: PageTable, lengths: Numbers, wanted: Numbers) -> TextBlocks:
+    """The blocks of the `wanted` rows."""
+    tags = integers(map(TAGS.get, table.tag_names, repeat(TAGS["other"]))).take(table.tag_codes)
+    tags[~wanted] = TAGS["other"]
+    is_piece = (lengths > 0) & wanted
+    piece_at, pieces_before = is_piece.nonzero()[0], _count_before(is_piece)
+    pieces_until = pieces_before.take(table.ends)
+    is_element = (pieces_until > pieces_before[:-1]) & ~is_piece
+    is_element[0] = True
+    element_at, elements_before = is_element.nonzero()[0], _count_before(is_element)
+    element_ends = table.ends.take(element_at)
+    parent = elements_before.take(table.parents.take(element_at))
+    parent[0] = 0
+    outline = Outline(tags.take(element_at), parent, elements_before.take(element_ends))
 
     # A block starts at each edge of a block-level element, and after two line breaks in a row.
-    splits = ~outline.within(*_UNSPLIT)[outline.parent]
+    splits = np.ones(len(table), bool)
+    splits[1:] = np.maximum.accumulate(table.ends * _tag_table(_UNSPLIT).take(tags))[:-1] <= np.arange(
+        1, len(table)
+    )
     block_level = (tags < len(_BLOCK_TAGS)) & splits
-    breaks = pieces_before[element_at[outline.having("br") & splits]]
-    border = np.zeros(len(pieces) + 1, bool)
-    border[pieces_before[element_at[block_level]]] = border[pieces_before[stop_at[block_level]]] = True
+    edges, breaks = block_level.nonzero()[0], pieces_before[:-1][(tags == TAGS["br"]) & splits]
+    border = np.zeros(len(piece_at) + 1, bool)
+    border[0] = border[pieces_before.take(edges)] = border[pieces_until.take(edges)] = True
     border[breaks[1:][breaks[1:] == breaks[:-1]]] = True
-    starts = np.flatnonzero(border[:-1])
+    starts = border[:-1].nonzero()[0]
 
-    spaced = np.searchsorted(text_at, element_at[outline.having("br", "td", "th")])
-    for number in set(spaced.tolist()) - {len(strings)}:
-        strings[number] = " " + strings[number]
-    spans = pairwise([*pieces[starts].tolist(), len(strings)])
+    strings = table.texts.copy()
+    strings[_tag_table(("br", "td", "th")).take(tags)] = " "
+    strings[~wanted] = ""
+    piece_parent = elements_before.take(table.parents.take(piece_at))
     return TextBlocks(
         outline,
-        texts=[" ".join("".join(strings[start:stop]).split()) for start, stop in spans],
-        owner=outline.nearest(block_level)[parent[piece_at[starts]]],
-        piece_block=np.cumsum(border[:-1]) - 1,
-        piece_parent=parent[piece_at],
-        piece_length=lengths[pieces],
-        pieces_before=pieces_before[element_at],
+        texts=_joined(
+            strings.tolist(), piece_at[starts], piece_at[border[1:] | (piece_at == piece_at[-1:])] + 1
+        ),
+        owner=outline.nearest(block_level.take(element_at))[piece_parent[starts]],
+        piece_block=border[:-1].cumsum() - 1,
+        piece_parent=piece_parent,
+        piece_length=lengths.take(piece_at),
         element_rows=element_at,
         piece_rows=piece_at,
+        element_ends=element_ends,
+        row_tags=tags,
     )
 
 
-def _count_before(positions: Numbers, count: int) -> Numbers:
-    """For each of `count` nodes and the end, how many of `positions` come before it."""
-    return np.cumsum(np.bincount(positions + 1, minlength=count + 1))
+def _joined(strings: list[str], starts: Numbers, stops: Numbers) -> list[str]:
+    """Each span as one text. Folding white space is slow, and most texts have none to fold."""
+    texts = map(
+        str.strip, map("".join, map(strings.__getitem__, map(slice, starts.tolist(), stops.tolist())))
+    )
+    return [text if "  " not in text and text.isprintable() else " ".join(text.split()) for text in texts]
+
+
+def _count_before(marked: Numbers) -> Numbers:
+    """For each row and the end, how many marked rows come before it."""
+    count = np.zeros(len(marked) + 1, int)
+    marked.cumsum(out=count[1:])
+    return count

@@ -23,14 +23,15 @@ _PLAIN_STRAY_LINKS = 10
 _POSSIBLE = 0.15  # a chance too low for the cut, yet enough to fill a gap
 _SOLID = 0.85
 _COPY_WORDS = 13
-_STORY_WORDS = 60
+_STORY_PARAGRAPHS = 3
+_STORY_DISTANCE = 10  # blocks from the headline
 _SCRAP_WORDS, _SCRAP_SHARE = 60, 0.25
 
 
 def choose(page: MeasuredPage, landmarks: Landmarks, model: Model, *, lean: bool) -> Numbers:
     if len(page.blocks) > MAX_SCORED_BLOCKS:
         return _settled(page, landmarks, ~landmarks.furniture)
-    chances = model.chances(page)
+    chances = model.chances(page, landmarks)
     keep = _best_cut(page, page.mean_among(landmarks.unit, chances))
     keep |= _headline_story(page, landmarks, keep)
     unwanted = landmarks.unwanted(keep, trust_names=False)
@@ -60,10 +61,13 @@ def _headline_story(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> 
         return story
     prose = page.is_prose & ~landmarks.furniture
     prose[:headline] = False
-    outline, owner = page.blocks.outline, page.blocks.owner[headline]
-    enough = (page.total_below(page.words * prose) > _STORY_WORDS) & (outline.end > owner)
-    if len(around := enough[: owner + 1].nonzero()[0]):
-        story = prose & page.blocks_in(around[-1])
+    # A summary or a disclosure may come first, so the story is the first element with several paragraphs.
+    home = page.groups[0]
+    several = prose & (np.bincount(home, prose)[home] >= _STORY_PARAGRAPHS)
+    if several[headline : headline + _STORY_DISTANCE].any():
+        first = several.argmax()
+        if not (keep & prose)[:first].any():
+            story = prose & (home == home[first])
     passed_over: Numbers = story & ~(story & keep).any()
     return passed_over
 

@@ -7,7 +7,6 @@ from safefetch.extraction.html.main_content.choice import choose
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.manuals import length_outside, rows_of_manual
 from safefetch.extraction.html.main_content.measures import LETTERS_A_WORD, measure
-from safefetch.extraction.html.main_content.menus import outside_menus
 from safefetch.extraction.html.main_content.model import shipped_model
 from safefetch.extraction.html.main_content.prune import kept_rows
 from safefetch.extraction.html.table import Numbers, PageTable
@@ -19,23 +18,20 @@ def choose_main(seen: PageTable, *, title: str | None, lean: bool = False) -> tu
     """Whether each row is main content, and a notice if real text is not. `lean` asks for the tight cut."""
     if (manual := rows_of_manual(seen)) is not None:
         return manual, _left_out_of_manual(seen, manual)
-    is_main = outside_menus(seen)
-    table = seen.only(is_main)
-    page = measure(table, title)
+    page, menus = measure(seen, title)
     if not page.blocks.texts:
-        return is_main, []
+        return ~menus, []
     checkpoint()
     landmarks = Landmarks(page)
     keep = choose(page, landmarks, shipped_model(), lean=lean)
-    is_main[np.flatnonzero(is_main)] = kept_rows(table, page.blocks, keep)
+    is_main = kept_rows(seen, page.blocks, keep, frames=not lean) & ~menus
     return is_main, omissions.report(page, landmarks, keep, page.words[keep].sum())
 
 
 def _left_out_of_manual(seen: PageTable, manual: Numbers) -> list[Notice]:
     if length_outside(seen, manual) < omissions.FEWEST_WORDS * LETTERS_A_WORD:
         return []
-    rest = ~manual & outside_menus(seen)
-    page = measure(seen.only(seen.around(rest.nonzero()[0].tolist())), None)
+    page, _ = measure(seen, None, within=~manual)
     if not page.blocks.texts:
         return []
     kept_words = len("".join(seen.texts[manual].tolist())) / LETTERS_A_WORD

@@ -7,24 +7,9 @@ import numpy as np
 
 from safefetch.extraction.html.main_content.blocks import HEADINGS
 from safefetch.extraction.html.main_content.measures import MeasuredPage
+from safefetch.extraction.html.main_content.names import Name
 from safefetch.extraction.html.table import Numbers
 
-_MAIN = frozenset({"<main>", "<article>", "role=main"})
-_NAVIGATION = frozenset({"<nav>", "role=navigation", "role=search"})
-_FRAME = frozenset(
-    {"<header>", "<footer>", "<aside>", "role=banner", "role=contentinfo", "role=complementary"}
-)
-_FURNITURE_WORDS = frozenset(
-    {"nav", "navbar", "navigation", "menu", "breadcrumb", "breadcrumbs", "pager", "pagination", "skip"}
-    | {"masthead", "footer", "sidebar", "cookie", "cookies", "consent", "newsletter", "subscribe", "signup"}
-    | {"ad", "ads", "advert", "advertisement", "promo", "sponsored", "related", "share", "sharing", "social"}
-)
-# These also name a forum's posts, a page builder's sections and notices worth reading.
-_AMBIGUOUS_WORDS = frozenset({"comment", "comments", "widget", "banner", "modal", "popup", "copyright"})
-_CAPTION = frozenset({"<figcaption>", "<caption>", "caption", "bildunterschrift"})
-_NOTE = frozenset(
-    {"footnote", "footnotes", "endnote", "endnotes", "references", "reflist", "bibliography", "citations"}
-)
 _THREAD_SHARE = 0.6
 _CELL_LENGTH = 900  # a table with more characters in one cell, and no header, is laying out a page
 
@@ -45,7 +30,7 @@ class Landmarks:
 
     @cached_property
     def _main_elements(self) -> Numbers:
-        return self.page.names.having(_MAIN)
+        return self.page.names.having(Name.MAIN)
 
     @cached_property
     def code(self) -> Numbers:
@@ -57,11 +42,11 @@ class Landmarks:
 
     @cached_property
     def caption(self) -> Numbers:
-        return self._inside(self._framing(_CAPTION))
+        return self._inside(self._framing(Name.CAPTION))
 
     @cached_property
     def note(self) -> Numbers:
-        return self._inside(self._framing(_NOTE))
+        return self._inside(self._framing(Name.NOTE))
 
     @cached_property
     def item(self) -> Numbers:
@@ -93,8 +78,8 @@ class Landmarks:
         holders = (self._main_elements & (kept > kept[0] / 2)).nonzero()[0]
         return self.page.blocks_in(holders[-1]) if len(holders) else keep
 
-    def _framing(self, words: frozenset[str]) -> Numbers:
-        framing: Numbers = self.page.names.having(words) & ~self._holds_content
+    def _framing(self, *names: Name) -> Numbers:
+        framing: Numbers = self.page.names.having(*names) & ~self._holds_content
         return framing
 
     @cached_property
@@ -113,12 +98,17 @@ class Landmarks:
         """In navigation, or in the header, footer or sidebar of the page itself."""
         page, outline = self.page, self.page.blocks.outline
         in_content = outline.inside(self._main_elements | outline.having("section", "blockquote", "figure"))
-        frame = self._inside(self._framing(_FRAME) & ~in_content)
+        frame = self._inside(self._framing(Name.FRAME) & ~in_content)
         headline = page.heading == 1
         if headline.sum() == 1:
             frame = frame & ~(headline & (page.linked < 0.5))
-        furniture: Numbers = frame | self._inside(self._framing(_NAVIGATION))
+        furniture: Numbers = frame | self._inside(self._framing(Name.NAVIGATION))
         return furniture
+
+    def promotion(self, keep: Numbers) -> Numbers:
+        """In a part that is named as an offer, a pop-up, a share bar or a sidebar, with little in `keep`."""
+        named = self._framing(Name.OFFER, Name.POPUP, Name.SHARE, Name.SIDEBAR)
+        return self._inside(named & (self.page.mean_below(keep) < 0.3))
 
     def unwanted(self, keep: Numbers, *, trust_names: bool) -> Numbers:
         """Furniture, and what its name or place suggests is furniture if little of it is in `keep`.
@@ -126,12 +116,12 @@ class Landmarks:
         With `trust_names`, a clear name is enough for a minor part of the page.
         """
         page, outline = self.page, self.page.blocks.outline
-        named = self._framing(_FURNITURE_WORDS | _AMBIGUOUS_WORDS) & (page.mean_below(keep) < 0.5)
+        named = self._framing(Name.FURNITURE, Name.AMBIGUOUS) & (page.mean_below(keep) < 0.5)
         if trust_names:
             minor = (page.narrowness > 0.5) & (outline.below(outline.having("h1", "article", "pre")) == 0)
-            named |= self._framing(_FURNITURE_WORDS) & minor
+            named |= self._framing(Name.FURNITURE) & minor
         # A thread's posts may all have a name like "ads". Together they are too much of the page for that.
-        if (suspects := named & self._framing(_FURNITURE_WORDS)).any():
+        if (suspects := named & self._framing(Name.FURNITURE)).any():
             style, prose = page.names.style, page.total_below(page.words * page.is_prose) * suspects
             alike = np.bincount(style, prose > 0)[style]
             most = np.bincount(style, prose)[style] > page.words[page.is_prose].sum() * _THREAD_SHARE
@@ -157,15 +147,15 @@ class Landmarks:
         tables = outline.having("table")
         if not tables.any():
             return np.zeros(len(page.blocks), int)
-        cells = outline.below(outline.having("td", "th"))
-        rows = outline.below(outline.having("tr"))
+        cells = page.blocks.count_below("td", "th")
+        rows = page.blocks.count_below("tr")
         length = outline.below(page.blocks.piece_length, page.blocks.piece_parent)
         page_parts = outline.having("nav", "form", "h1", "h2") | (
             outline.having("td") & (length > _CELL_LENGTH)
         )
         grid = (rows > 1) & (cells > rows) & (outline.below(page_parts) == 0)
         innermost = tables & (outline.below(tables) == 1)
-        data = innermost & (grid | (outline.below(outline.having("th")) > 0))
+        data = innermost & (grid | (page.blocks.count_below("th") > 0))
         table: Numbers = outline.nearest(data)[page.blocks.owner]
         return table
 

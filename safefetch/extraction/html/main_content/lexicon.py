@@ -1,11 +1,12 @@
 """Linear models over words: what a name, an opening or a page's whole vocabulary says about content."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from safefetch.extraction.html.main_content.measures import MeasuredPage
-from safefetch.extraction.html.main_content.words import Bags, numbered
+from safefetch.extraction.html.main_content.words import Bags, Vocabulary
 from safefetch.extraction.html.table import Numbers
 
 PAGE_KINDS = ("article", "forum", "documentation", "product", "service", "listing", "collection")
@@ -37,14 +38,20 @@ class Lexicon:
     openings: Numbers
     opening_weights: Numbers
 
+    @cached_property
+    def _vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
+        return Vocabulary(self.names), Vocabulary(self.openings)
+
     def hints(self, page: MeasuredPage) -> Hints:
-        bags, openings = page.names.bags, page.openings
-        name_rows = numbered(bags.words, self.names)
-        present = np.flatnonzero(np.bincount(np.append(name_rows, numbered(page.names.declared, self.names))))
+        (names, openings), bags, words = self._vocabularies, page.names.bags, page.openings.words
+        name_rows = names.rows(bags.words)
+        present = np.zeros(len(names), bool)
+        present[name_rows] = present[names.rows(page.head.declared)] = True
+        kinds = self.kind_weights[present]
         return Hints(
-            name=_score(bags, self.name_weights[name_rows])[page.names.name] * page.narrowness,
-            opening=_score(openings, self.opening_weights[numbered(openings.words, self.openings)]),
-            kind=self.kind_weights[present].sum(axis=0) / np.sqrt(len(present)),
+            name=_score(bags, self.name_weights.take(name_rows)).take(page.names.name) * page.narrowness,
+            opening=_score(words, self.opening_weights.take(openings.rows(words.words))),
+            kind=kinds.sum(axis=0) / len(kinds) ** 0.5,
         )
 
 

@@ -2,18 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, repeat
+from operator import contains
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, TextBlocks, split
-from safefetch.extraction.html.main_content.names import Names, read_names
-from safefetch.extraction.html.main_content.words import CHARACTER_KINDS, WIDE, Bags, kinds_of, opening_words
+from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, TextBlocks, split, text_lengths
+from safefetch.extraction.html.main_content.head import Head, read_head
+from safefetch.extraction.html.main_content.menus import in_menus
+from safefetch.extraction.html.main_content.names import Names, read_annotations, read_names
+from safefetch.extraction.html.main_content.words import WIDE, Openings, kinds_of, read_openings
 from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _WIDE_LETTERS = 2.5  # one Han, kana or Hangul character says about as much as this many Latin letters
 LETTERS_A_WORD = 6
 _PROSE_WORDS = 12
-_SAMPLE = 240  # characters of a block that are classified
+_DESCRIPTION_SAMPLE = slice(
+    10, 45
+)  # A description is often its paragraph cut short, or with a name before it.
 
 
 @dataclass(frozen=True)
@@ -22,25 +28,13 @@ class MeasuredPage:
 
     blocks: TextBlocks
     names: Names
-    title: str
+    holder: Numbers
+    """The innermost element around a block's longest piece: it may be a `<span class="byline">`."""
+    head: Head
 
     @cached_property
     def length(self) -> Numbers:
         return integers(map(len, self.blocks.texts))
-
-    @cached_property
-    def characters(self) -> Numbers:
-        """The share of each kind of character: a row a kind."""
-        count = len(self.blocks)
-        sampled = np.minimum(self.length, _SAMPLE)
-        kinds = kinds_of("".join([text[:_SAMPLE] for text in self.blocks.texts]))
-        cells = np.repeat(np.arange(count) * CHARACTER_KINDS, sampled) + kinds
-        shares: Numbers = np.bincount(cells, minlength=count * CHARACTER_KINDS).reshape(count, -1).T / sampled
-        return shares
-
-    @cached_property
-    def first_character(self) -> Numbers:
-        return kinds_of("".join([text[0] for text in self.blocks.texts]))
 
     @cached_property
     def last_character(self) -> Numbers:
@@ -49,7 +43,7 @@ class MeasuredPage:
     @cached_property
     def words(self) -> Numbers:
         """Size in words, estimated from characters so that scripts without spaces compare."""
-        letters = self.length * (1 + (_WIDE_LETTERS - 1) * self.characters[WIDE])
+        letters = self.length * (1 + (_WIDE_LETTERS - 1) * self.openings.characters[WIDE])
         words: Numbers = (letters + 1) / LETTERS_A_WORD
         return words
 
@@ -75,12 +69,12 @@ class MeasuredPage:
     @cached_property
     def title_match(self) -> Numbers:
         """How much of the page's title a block repeats, if it does nothing else."""
-        title = self.title.lower()
+        title = self.head.title.lower()
         match = np.zeros(len(self.blocks))
         candidates = (self.length > np.where(self.heading, 0, len(title) // 3)) & (
             self.length < 2 * len(title)
         )
-        for number in np.flatnonzero(candidates).tolist():
+        for number in candidates.nonzero()[0].tolist():
             text = self.blocks.texts[number].lower()
             if text in title or title in text:
                 match[number] = min(len(text), len(title)) / max(len(text), len(title))
@@ -90,19 +84,20 @@ class MeasuredPage:
     def first_occurrence(self) -> Numbers:
         """The first block that has the same text."""
         seen: dict[str, int] = {}
-        return np.array([seen.setdefault(text, number) for number, text in enumerate(self.blocks.texts)])
+        return integers(map(seen.setdefault, self.blocks.texts, count()))
 
     @cached_property
-    def openings(self) -> Bags:
-        return opening_words(self.blocks.texts)
+    def described(self) -> Numbers:
+        """Whether each block has the words with which the head describes the page."""
+        found = np.zeros(len(self.blocks), bool)
+        for sample in {text[_DESCRIPTION_SAMPLE] for text in self.head.descriptions}:
+            if len(sample) == _DESCRIPTION_SAMPLE.stop - _DESCRIPTION_SAMPLE.start:
+                found |= np.frombuffer(bytes(map(contains, self.blocks.texts, repeat(sample))), bool)
+        return found
 
     @cached_property
-    def holder(self) -> Numbers:
-        """The innermost element around a block's longest piece: it may be a `<span class="byline">`."""
-        blocks = self.blocks
-        longest_last = np.argsort(blocks.piece_block << 32 | blocks.piece_length, kind="stable")
-        holders: Numbers = blocks.piece_parent[longest_last[np.cumsum(np.bincount(blocks.piece_block)) - 1]]
-        return holders
+    def openings(self) -> Openings:
+        return read_openings(self.blocks.texts)
 
     @cached_property
     def words_below(self) -> Numbers:
@@ -121,15 +116,15 @@ class MeasuredPage:
         return share
 
     @cached_property
-    def groups(self) -> list[Numbers]:
+    def groups(self) -> Numbers:
         """Four ever wider ancestors of each block, passing over wrappers that add no text."""
-        outline, count = self.blocks.outline, self.blocks_below
-        wider = outline.parent[outline.nearest(count[outline.parent] > count)]
+        outline, size = self.blocks.outline, self.blocks_below
+        wider = outline.parent[outline.nearest(size[outline.parent] > size)]
         owner = self.blocks.owner
-        groups = [np.where(count[owner] > 1, owner, wider[owner])]
+        groups = [np.where(size[owner] > 1, owner, wider[owner])]
         for _ in range(3):
             groups.append(wider[groups[-1]])
-        return groups
+        return np.array(groups)
 
     @cached_property
     def peers(self) -> Numbers:
@@ -138,12 +133,12 @@ class MeasuredPage:
         owner = self.blocks.owner
         parent = outline.parent[owner]
         key = (style[owner] * 1_000_003 + style[parent]) * 1_000_003 + style[outline.parent[parent]]
-        return np.unique(key, return_inverse=True)[1]
+        return labels_of(key)
 
     @cached_property
     def section(self) -> Numbers:
         """How many headings have begun, up to and including each block."""
-        return np.cumsum(self.heading > 0)
+        return (self.heading > 0).cumsum()
 
     def blocks_in(self, element: int) -> Numbers:
         owner = self.blocks.owner
@@ -165,6 +160,21 @@ class MeasuredPage:
         return total / np.bincount(labels, self.words)[labels]
 
 
-def measure(table: PageTable, title: str | None) -> MeasuredPage:
-    blocks = split(table)
-    return MeasuredPage(blocks, read_names(table, blocks), title or "")
+def labels_of(keys: Numbers) -> Numbers:
+    """A small number for each key, shared by those that are equal."""
+    labels: Numbers = np.sort(keys).searchsorted(keys)
+    return labels
+
+
+def measure(
+    table: PageTable, title: str | None, within: Numbers | None = None
+) -> tuple[MeasuredPage, Numbers]:
+    """The page, or the rows of it that `within` marks, less its menus. Also the rows of those menus."""
+    lengths, annotations = text_lengths(table), read_annotations(table)
+    menus = in_menus(table, lengths, annotations)
+    blocks = split(table, lengths, ~menus if within is None else within & ~menus)
+    sizes = np.bincount(blocks.piece_block)
+    longest = (blocks.piece_block << 32 | blocks.piece_length).argsort(kind="stable")[sizes.cumsum() - 1]
+    holder = blocks.piece_parent[longest]
+    names = read_names(table, blocks, holder, annotations)
+    return MeasuredPage(blocks, names, holder, read_head(table, title)), menus

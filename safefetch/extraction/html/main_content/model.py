@@ -8,49 +8,36 @@ from typing import Any
 import numpy as np
 
 from safefetch.extraction.html.main_content.features import block_features, context_features
-from safefetch.extraction.html.main_content.forest import Forest
+from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.lexicon import Lexicon
 from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.neural_network import NeuralNetwork
 from safefetch.extraction.html.table import Numbers
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-_VERSION = 1
-_SETTLED = -4  # log-odds below which a block is not worth a second look: about half of a page
-
-
-@dataclass(frozen=True)
-class Stage:
-    forest: Forest
-    network: NeuralNetwork
-
-    def odds(self, features: Numbers) -> Numbers:
-        odds: Numbers = (self.forest.odds(features) + self.network.odds(features)) / 2
-        return odds
+_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Model:
     lexicon: Lexicon
-    first: Stage
-    second: Stage
+    first: NeuralNetwork
+    """Judges each block by its features."""
+    second: NeuralNetwork
+    """Judges it again by what the first thought of the blocks around it."""
 
-    def chances(self, page: MeasuredPage) -> Numbers:
+    def chances(self, page: MeasuredPage, landmarks: Landmarks) -> Numbers:
         """For each block, the chance that it is main content."""
-        features = block_features(page, self.lexicon.hints(page))
-        odds = self.first.odds(features)
-        open_ = odds > _SETTLED
-        odds[open_] = self.second.odds(np.concatenate([features, context_features(page, odds)])[:, open_])
-        chances: Numbers = 1 / (1 + np.exp(-odds))
+        hints = self.lexicon.hints(page)
+        odds = self.first.odds(block_features(page, landmarks, hints))
+        odds = self.second.odds(context_features(page, hints, odds))
+        chances: Numbers = 1 / (1 + np.exp(-odds, dtype=float))
         return chances
 
     def save(self, path: Path) -> None:
         arrays = {"version": np.array(_VERSION)}
-        parts = {"lexicon": self.lexicon}
-        for prefix, stage in (("first", self.first), ("second", self.second)):
-            parts |= {f"{prefix}.{name}": part for name, part in vars(stage).items()}
-        for prefix, part in parts.items():
-            arrays |= {f"{prefix}.{name}": value for name, value in vars(part).items()}
+        for prefix, part in vars(self).items():
+            arrays |= {f"{prefix}.{field.name}": getattr(part, field.name) for field in fields(part)}
         np.savez_compressed(path, allow_pickle=False, **arrays)
 
     @classmethod
@@ -62,11 +49,7 @@ class Model:
             def part(kind: Any, prefix: str) -> Any:
                 return kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
 
-            first, second = (
-                Stage(part(Forest, f"{stage}.forest"), part(NeuralNetwork, f"{stage}.network"))
-                for stage in ("first", "second")
-            )
-            return cls(part(Lexicon, "lexicon"), first, second)
+            return cls(part(Lexicon, "lexicon"), part(NeuralNetwork, "first"), part(NeuralNetwork, "second"))
 
 
 @cache

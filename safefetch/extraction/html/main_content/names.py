@@ -1,87 +1,130 @@
 """What a page calls its parts: the words of each element's tag, class, id and role."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from enum import IntEnum
+from functools import cache, cached_property
 from itertools import count, repeat
 
 import numpy as np
 from turbohtml import Element
 
 from safefetch.extraction.html.main_content.blocks import HEADINGS, TAGS, TextBlocks
-from safefetch.extraction.html.main_content.words import Bags, name_words, numbered
+from safefetch.extraction.html.main_content.words import Bags, Vocabulary, name_words
 from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _NAME_LIMIT = 200
 _TAG_WORDS = ["<heading>" if tag in HEADINGS else f"<{tag}>" for tag in TAGS]
 
 
+class Name(IntEnum):
+    """A group of words that mean much the same. The model reads every group, so a change needs training."""
+
+    words: str
+
+    def __new__(cls, words: str) -> "Name":
+        name = int.__new__(cls, len(cls.__members__))
+        name._value_, name.words = int(name), words
+        return name
+
+    MAIN = "<main> <article> role=main"
+    TEXT = "content body entry text"
+    DESCRIPTION = "description"
+    PRODUCT = "price product"
+    FOLDED = "faq accordion tab tabs state=collapsed"
+    BYLINE = "author byline bio meta date"
+    CAPTION = "<figcaption> <caption> caption bildunterschrift"
+    NOTE = "footnote footnotes endnote endnotes references reflist bibliography citations"
+    COMMENTS = "comment comments commentlist reply replies disqus kommentar kommentare"
+    REVIEWS = "review reviews testimonial testimonials"
+    RELATED = "related recommended recommendations popular trending similar"
+    CARD = "more teaser card"
+    SHARE = "share sharing social cta"
+    OFFER = "ad ads advert advertisement promo sponsored newsletter subscribe signup"
+    SIDEBAR = "<aside> sidebar role=complementary"
+    POPUP = "modal popup cookie consent role=dialog"
+    MARGIN = "<nav> <footer> footer masthead menu cookie cookies consent role=contentinfo role=banner"
+    NAVIGATION = "<nav> role=navigation role=search"
+    FRAME = "<header> <footer> <aside> role=banner role=contentinfo role=complementary"
+    FURNITURE = (
+        "nav navbar navigation menu breadcrumb breadcrumbs pager pagination skip masthead footer sidebar "
+        "cookie cookies consent newsletter subscribe signup ad ads advert advertisement promo sponsored "
+        "related share sharing social"
+    )
+    # These also name a forum's posts, a page builder's sections and notices worth reading.
+    AMBIGUOUS = "comment comments widget banner modal popup copyright"
+
+
 @cache
-def _flag_table(groups: tuple[frozenset[str], ...]) -> tuple[Numbers, Numbers]:
-    """The groups' words as a vocabulary, and the bit of each row. No word is in two groups."""
-    bags = name_words([" ".join(group) for group in groups])
-    order = np.argsort(bags.words)
-    return bags.words[order], np.append(0, 1 << bags.bag[order])
+def _flag_table() -> tuple[Vocabulary, Numbers]:
+    """The words of all groups, and for each a bit for every group that it is in."""
+    bags = name_words([name.words for name in Name])
+    words, rows = np.unique(bags.words, return_inverse=True)
+    return Vocabulary(words), np.bincount(rows + 1, 1 << bags.bag).astype(int)
 
 
 @dataclass(frozen=True)
 class Names:
     bags: Bags
-    """The words of each distinct name. Name 0 is that of elements without text, and is empty."""
+    """The words of each distinct name. Name 0 is empty, and is that of an element around no whole block."""
     name: Numbers
     """Each element's name."""
     style: Numbers
     """Equal for elements with the same tag and class."""
     classes: int
-    """How many different class values the page puts on its text."""
-    declared: Numbers
-    """What the head says of the page's kind and maker, as words."""
+    """How many different class values the page puts on its blocks."""
 
     @property
     def classed(self) -> Numbers:
         """Whether each element has a class."""
         return self.style >= len(TAGS)
 
-    def having(self, words: frozenset[str]) -> Numbers:
-        """Whether each element's name has one of the words."""
-        return self.flags((words,)) > 0
+    def having(self, *names: Name) -> Numbers:
+        """Whether each element's name has a word of one of the groups."""
+        having: Numbers = (self.flags & sum(1 << name for name in names)) > 0
+        return having
 
-    def flags(self, groups: tuple[frozenset[str], ...]) -> Numbers:
-        """For each element, a bit for each group that has a word of its name."""
-        vocabulary, bits = _flag_table(groups)
-        rows = numbered(self.bags.words, vocabulary)
-        found = np.flatnonzero(rows)
+    @cached_property
+    def flags(self) -> Numbers:
+        """For each element, a bit for each `Name` that it has."""
+        vocabulary, bits = _flag_table()
+        found = bits.take(vocabulary.rows(self.bags.words))
+        # Every name but the first has a word, which is its tag.
         flags = np.zeros(len(self.bags.sizes), int)
-        np.bitwise_or.at(flags, self.bags.bag[found], bits[rows[found]])
+        flags[1:] = np.bitwise_or.reduceat(found, self.bags.sizes[:-1].cumsum())
         return flags.take(self.name)
 
 
-def read_names(table: PageTable, blocks: TextBlocks) -> Names:
-    outline = blocks.outline
-    with_text = np.flatnonzero(outline.below(blocks.piece_length, blocks.piece_parent))
-    rows = blocks.element_rows[with_text]
-    elements = table.elements[rows].tolist()
-    classes, ids = (list(map(Element.attr, elements, repeat(name), repeat(""))) for name in ("class", "id"))
-    annotated = [*table.select("[role], [itemprop], [data-testid]"), *table.marks]
-    annotations = map({row: _annotation(table, row) for row in annotated}.get, rows.tolist(), repeat(""))
-    keys = list(zip(outline.tag[with_text].tolist(), annotations, ids, classes, strict=True))
+def read_annotations(table: PageTable) -> dict[int, str]:
+    """The role, the microdata property and the state of each row that has any, as words."""
+    annotations = {}
+    for row in table.select("[role], [itemprop], [data-testid]"):
+        attribute = table.element[row].attr
+        words, role = attribute("itemprop") or attribute("data-testid") or "", attribute("role")
+        annotations[row] = f"role={role.strip().lower()} {words}" if role else words
+    for row, marks in table.marks.items():
+        if marks.collapsed:
+            annotations[row] = f"{annotations.get(row, '')} state=collapsed"
+    return annotations
 
-    name_numbers = dict(zip(dict.fromkeys(keys), count(1)))
-    class_numbers = dict(zip(dict.fromkeys(["", *classes]), count()))
+
+def read_names(table: PageTable, blocks: TextBlocks, holder: Numbers, annotations: dict[int, str]) -> Names:
+    """Only the names of the blocks' holders and of their ancestors are read."""
+    outline = blocks.outline
+    named = outline.below(np.ones(len(holder)), holder).nonzero()[0]
+    rows = blocks.element_rows.take(named)
+    elements = table.elements.take(rows).tolist()
+    classes = list(map(Element.attr, elements, repeat("class"), repeat("")))
+    ids = map(Element.attr, elements, repeat("id"), repeat(""))
+    notes = map(annotations.get, rows.tolist(), repeat(""))
+    keys = zip(outline.tag.take(named).tolist(), notes, ids, classes, strict=True)
+
+    name_numbers: dict[tuple[int, str, str | None, str | None], int] = defaultdict(count(1).__next__)
+    class_numbers: dict[str | None, int] = defaultdict(count(1).__next__, {"": 0})
     name, style = np.zeros(len(outline), int), outline.tag.copy()
-    name[with_text] = integers(map(name_numbers.__getitem__, keys))
-    style[with_text] += integers(map(class_numbers.__getitem__, classes)) * len(TAGS)
+    name[named] = integers(map(name_numbers.__getitem__, keys))
+    style[named] += integers(map(class_numbers.__getitem__, classes)) * len(TAGS)
     spelled = [
         f"{_TAG_WORDS[tag]} {note} {id_} {class_}"[:_NAME_LIMIT] for tag, note, id_, class_ in name_numbers
     ]
-
-    metas = table.tree.document.select('head > meta[property="og:type"], head > meta[name="generator" i]')
-    declared = name_words([f"meta={meta.attr('content')}"[:_NAME_LIMIT].lower() for meta in metas])
-    return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1, declared.words)
-
-
-def _annotation(table: PageTable, row: int) -> str:
-    element = table.element[row]
-    words = element.attr("itemprop") or element.attr("data-testid") or ""
-    if role := element.attr("role"):
-        words = f"role={role.strip().lower()} {words}"
-    return f"state=collapsed {words}" if table.marks_of(row).collapsed else words
+    return Names(name_words(["", *spelled]), name, style, len(class_numbers) - 1)

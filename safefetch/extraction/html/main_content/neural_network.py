@@ -1,4 +1,4 @@
-"""A neural network with one hidden layer. Its mistakes differ from the trees', so the two are averaged."""
+"""A neural network with one hidden layer."""
 
 from dataclasses import dataclass
 

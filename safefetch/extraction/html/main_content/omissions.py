@@ -4,6 +4,7 @@ import numpy as np
 
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import MeasuredPage
+from safefetch.extraction.html.main_content.names import Name
 from safefetch.extraction.html.main_content.runs import region
 from safefetch.extraction.html.table import Numbers
 from safefetch.text.document import Notice
@@ -15,16 +16,16 @@ _REPORTED_SHARE = 0.08  # of the words kept
 _MOST_KINDS = 3
 _FRAME = "header and footer text"
 _NAMED_KINDS = {
-    "comments": "comment comments commentlist reply replies disqus kommentar kommentare",
-    "reviews": "review reviews testimonial testimonials",
-    "related links": "related recommended recommendations popular trending teaser similar",
-    "captions": "caption <figcaption>",
-    "notes and references": "footnote footnotes endnotes references reflist bibliography",
-    "adverts and offers": "ad ads advert advertisement promo sponsored newsletter subscribe signup",
-    "sidebars": "<aside> sidebar role=complementary",
-    _FRAME: "<nav> <footer> footer masthead menu cookie cookies consent role=contentinfo role=banner",
+    "comments": Name.COMMENTS,
+    "reviews": Name.REVIEWS,
+    "related links": Name.RELATED,
+    "captions": Name.CAPTION,
+    "notes and references": Name.NOTE,
+    "adverts and offers": Name.OFFER,
+    "sidebars": Name.SIDEBAR,
+    _FRAME: Name.MARGIN,
 }
-_NAMES = tuple(frozenset(words.split()) for words in _NAMED_KINDS.values())
+_NAMES = np.array(list(_NAMED_KINDS.values()))[:, None]
 _KINDS = (*_NAMED_KINDS, "tables", "links", "other text")
 
 
@@ -53,12 +54,13 @@ def report(page: MeasuredPage, landmarks: Landmarks, keep: Numbers, kept_words: 
 def _kinds(page: MeasuredPage, landmarks: Landmarks, keep: Numbers) -> Numbers:
     """For each block, the first of `_KINDS` that fits it."""
     # A name on an element around the content describes the layout, as "has-sidebar" does.
-    flags = page.names.flags(_NAMES) * (page.total_below(keep) <= keep.sum() / 2)
+    flags = page.names.flags * (page.total_below(keep) <= keep.sum() / 2)
     flags[0] = 0
-    bits = page.blocks.outline.fold_above(np.bitwise_or, flags)[page.holder]
-    bits |= landmarks.furniture << _KINDS.index(_FRAME)
-    bits |= (landmarks.tabular + 2 * (page.linked > 0.7) + 4) << len(_NAMES)
-    first: Numbers = np.bitwise_count(~bits & (bits - 1))
+    fits = np.ones((len(_KINDS), len(keep)), bool)
+    fits[: len(_NAMES)] = page.blocks.outline.fold_above(np.bitwise_or, flags)[page.holder] >> _NAMES & 1
+    fits[_KINDS.index(_FRAME)] |= landmarks.furniture
+    fits[_KINDS.index("tables")], fits[_KINDS.index("links")] = landmarks.tabular, page.linked > 0.7
+    first: Numbers = fits.argmax(axis=0)
     return first
 
 

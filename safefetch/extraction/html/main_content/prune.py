@@ -8,16 +8,26 @@ import numpy as np
 from safefetch.extraction.html.main_content.blocks import TextBlocks
 from safefetch.extraction.html.table import Numbers, PageTable
 
+_FRAME = frozenset({"nav", "header", "footer", "aside"})
 
-def kept_rows(table: PageTable, blocks: TextBlocks, keep: Numbers) -> Numbers:
-    outline = blocks.outline
-    kept_piece = keep[blocks.piece_block]
-    kept = outline.below(kept_piece, blocks.piece_parent) > 0
-    dropped = outline.below(~kept_piece, blocks.piece_parent) > 0
+
+def kept_rows(table: PageTable, blocks: TextBlocks, keep: Numbers, *, frames: bool) -> Numbers:
+    """With `frames`, an `<iframe>` stays if the nearest element around it that has text does."""
+    outline, kept_piece = blocks.outline, keep[blocks.piece_block]
+    gone = np.zeros(len(table), bool)
+    gone[blocks.piece_rows] = ~kept_piece
+    gone[blocks.element_rows] = outline.below(kept_piece, blocks.piece_parent) == 0
+    has_lost = np.zeros(len(table), bool)
+    has_lost[blocks.element_rows] = outline.below(~kept_piece, blocks.piece_parent) > 0
 
     # An element without text (a picture, an empty cell, an anchor) goes only from between dropped text.
-    beside = np.concatenate([[False], kept_piece, [False]])
-    adrift = ~beside[blocks.pieces_before] & ~beside[blocks.pieces_before + 1]
-    frame = outline.having("nav", "header", "footer", "aside") & (outline.parent == 0)
-    gone = ~kept & (dropped | frame | (adrift & dropped[outline.parent]))
-    return ~table.inside([*blocks.element_rows[gone].tolist(), *blocks.piece_rows[~kept_piece].tolist()])
+    is_bare = table.is_element & has_lost.take(table.parents)
+    is_bare[blocks.element_rows] = False
+    if frames and (embedded := table.select("iframe")):
+        is_bare &= ~table.around(embedded)
+    bare = is_bare.nonzero()[0]
+    beside, place = np.concatenate([[False], kept_piece, [False]]), blocks.piece_rows.searchsorted(bare)
+    gone[bare] = ~beside[place] & ~beside[place + 1]
+    empty_frame = table.has_tag(_FRAME) & (table.parents == 0)
+    empty_frame[blocks.element_rows] = False
+    return np.maximum.accumulate(table.ends * (gone | empty_frame)) <= np.arange(len(table))

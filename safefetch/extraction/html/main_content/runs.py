@@ -6,6 +6,16 @@ from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.table import Numbers
 
 
+def shifted(values: Numbers, step: int) -> Numbers:
+    """The values of the blocks so many steps on, with 0 past the ends. There may be several rows of them."""
+    moved = np.zeros(values.shape, values.dtype)
+    if step > 0:
+        moved[..., :-step] = values[..., step:]
+    else:
+        moved[..., -step:] = values[..., :step]
+    return moved
+
+
 def latest(marked: Numbers) -> Numbers:
     """The last marked block at or before each one, or else the first block."""
     return np.maximum.accumulate(np.arange(len(marked)) * marked)

@@ -24,7 +24,8 @@ _SIGNS = {
 }
 _WIDE_RANGES = ((0x3040, 0x3100), (0x3400, 0xA000), (0xAC00, 0xD7A4))  # kana, Han, Hangul
 _OPENING_LENGTH = 64
-_PLACE_FACTORS = np.cumprod(np.full(32, 0x9E3779B1, np.uint32), dtype=np.uint32)
+_SLOT_BITS = 16
+_FACTOR = 0x9E3779B1
 # "<nav>" and "role=main" are one word each.
 _NAME_LETTERS = np.array([chr(code).isalpha() or chr(code) in "<=>" for code in range(128)])
 
@@ -41,6 +42,28 @@ def _character_kinds() -> Numbers:
     for kind, signs in _SIGNS.items():
         kinds[list(map(ord, signs))] = kind
     return kinds
+
+
+@cache
+def _folded_codes() -> Numbers:
+    """Each character in lower case, and each digit as 0."""
+    codes = np.arange(0x10000, dtype=np.uint32)
+    capitals = (_character_kinds() == UPPER).nonzero()[0]
+    codes[capitals] = [ord(chr(code).lower()[0]) for code in capitals.tolist()]
+    codes[_character_kinds() == DIGIT] = ord("0")
+    return codes
+
+
+def _powers(count: int) -> tuple[Numbers, Numbers]:
+    """The factor of each place, and what a word that starts there is multiplied by to undo it."""
+    powers, inverses = (
+        np.full(count, factor, np.uint32).cumprod(dtype=np.uint32)
+        for factor in (_FACTOR, pow(_FACTOR, -1, 2**32))
+    )
+    return powers, inverses * np.uint32(_FACTOR)
+
+
+_POWERS = _powers(2**16)
 
 
 def _codes(text: str) -> Numbers:
@@ -60,11 +83,29 @@ class Bags:
     sizes: Numbers
 
 
-def numbered(words: Numbers, vocabulary: Numbers) -> Numbers:
-    """Each word's place in the sorted `vocabulary`, counting from 1. Unknown words get 0."""
-    rows = np.searchsorted(vocabulary, words, side="right")
-    known: Numbers = rows * (vocabulary[rows - 1] == words)
-    return known
+class Vocabulary:
+    """Looks words up by their top bits, which is much quicker than a search. No two may share those."""
+
+    def __init__(self, words: Numbers) -> None:
+        self._words = np.append(np.uint32(0), words)
+        self._rows = np.zeros(2**_SLOT_BITS, np.uint16)
+        self._rows[slots(words)] = np.arange(1, len(words) + 1)
+        if np.count_nonzero(self._rows) < len(words):
+            raise ValueError("two words share a slot")
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def rows(self, words: Numbers) -> Numbers:
+        """Each word's place, counting from 1. Unknown words get 0."""
+        rows = self._rows.take(slots(words))
+        known: Numbers = rows * (self._words.take(rows) == words)
+        return known
+
+
+def slots(words: Numbers) -> Numbers:
+    top: Numbers = words >> (32 - _SLOT_BITS)
+    return top
 
 
 def name_words(names: list[str]) -> Bags:
@@ -72,29 +113,46 @@ def name_words(names: list[str]) -> Bags:
     codes = np.frombuffer(" ".join(["", *names]).encode("ascii", "replace"), np.uint8)
     letter = _NAME_LETTERS.take(codes)
     hump = (codes[1:] < ord("a")) & (codes[1:] >= ord("A")) & (codes[:-1] >= ord("a"))
-    return _bags(names, codes[1:] | 32, letter[1:], letter[1:] & (~letter[:-1] | hump))
+    return _bags(
+        integers(map(len, names)) + 1, codes[1:] | 32, letter[1:], letter[1:] & (~letter[:-1] | hump)
+    )
 
 
-def opening_words(texts: list[str]) -> Bags:
-    """The first words, signs and wide characters of each text, with every number read as 0."""
-    openings = [text[:_OPENING_LENGTH].lower() for text in texts]
+@dataclass(frozen=True)
+class Openings:
+    """The first characters of each of several texts, which stand for the whole."""
+
+    words: Bags
+    """Words, signs and wide characters, with every number read as 0."""
+    characters: Numbers
+    """The share of each kind of character: a row a kind."""
+    first_character: Numbers
+
+
+def read_openings(texts: list[str]) -> Openings:
+    openings = [text[:_OPENING_LENGTH] for text in texts]
+    lengths = integers(map(len, openings)) + 1
     codes = _codes(" ".join(["", *openings]))
     kinds = _character_kinds().take(codes, mode="clip")
+    cells = np.arange(0, len(texts) * CHARACTER_KINDS, CHARACTER_KINDS).repeat(lengths) + kinds
+    characters = np.bincount(cells, minlength=len(texts) * CHARACTER_KINDS).reshape(-1, CHARACTER_KINDS).T
+    characters[SPACE] -= 1
+    first_character = kinds.take(lengths.cumsum() - lengths + 1)
+
+    kinds[kinds == UPPER] = LOWER
     kind, repeated = kinds[1:], kinds[1:] == kinds[:-1]
     counted = (kind != SPACE) & ~((kind == DIGIT) & repeated)
-    codes = np.where(kind == DIGIT, ord("0"), codes[1:])
-    return _bags(openings, codes, counted, counted & ~((kind == LOWER) & repeated))
+    folded = _folded_codes().take(codes[1:], mode="clip")
+    words = _bags(lengths, folded, counted, counted & ~((kind == LOWER) & repeated))
+    return Openings(words, characters / (lengths - 1), first_character)
 
 
-def _bags(strings: list[str], codes: Numbers, in_word: Numbers, starts_word: Numbers) -> Bags:
-    """The arrays run over the characters of `strings`, joined by spaces."""
-    positions = np.flatnonzero(in_word)
-    starts = np.flatnonzero(starts_word.take(positions))
-    place = np.arange(len(positions)) - starts.repeat(np.append(starts, len(positions))[1:] - starts)
-    terms = codes.take(positions) * _PLACE_FACTORS.take(place, mode="clip")
-    ends = np.cumsum(integers(map(len, strings)) + 1)
-    sizes = np.searchsorted(positions[starts], ends)
+def _bags(lengths: Numbers, codes: Numbers, in_word: Numbers, starts_word: Numbers) -> Bags:
+    """The arrays run over the characters of some strings, joined by spaces. `lengths` include the spaces."""
+    starts = starts_word.nonzero()[0]
+    # A word is a polynomial of its characters. One pass sums them all, and each is then moved to place 0.
+    powers, inverses = _powers(len(codes)) if len(codes) > len(_POWERS[0]) else _POWERS
+    words = np.add.reduceat(codes * in_word * powers[: len(codes)], starts, dtype=np.uint32)
+    sizes = starts.searchsorted(lengths.cumsum())
     sizes[1:] -= sizes[:-1]
-    return Bags(
-        np.add.reduceat(terms, starts, dtype=np.uint32), np.repeat(np.arange(len(strings)), sizes), sizes
-    )
+    return Bags(words * inverses.take(starts), np.arange(len(lengths)).repeat(sizes), sizes)

@@ -21,6 +21,9 @@ CLASS_PAGES = {
     f"<div class='contentContainer'>{MEMBERS}",
     "javadoc 17": f"<div class='flex-box'>{INDEX}<div class='flex-content'><main>{TITLED}",
     "javadoc 23": f"<body class='class-declaration-page'>{INDEX}<div class='main-grid'><main>{TITLED}",
+    "typedoc": f"<header class='tsd-page-toolbar'></header><div class='container-main'>"
+    f"<div class='col-sidebar'>{INDEX}</div>"
+    f"<div class='col-content'>{TITLED}",
     "doxygen": f"<div id='top'>{INDEX}</div>{DOXYGEN}",
     "doxygen with a tree": f"<div id='side-nav'>{INDEX}</div><div id='doc-content'>{DOXYGEN}",
 }

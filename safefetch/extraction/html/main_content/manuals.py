@@ -17,6 +17,7 @@ _CONTAINERS = (
     ".article > .content > .doc",  # Antora
     ".page-wrapper > .page > .content > main",  # mdBook
     ".rustdoc #main-content",
+    ".tsd-page-toolbar ~ .container-main > .col-content",  # TypeDoc
     ".flex-box > .flex-content > main",  # Javadoc 15 to 22
     ".class-declaration-page main",  # later Javadoc
     ".package-declaration-page main",

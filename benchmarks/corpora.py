@@ -36,7 +36,7 @@ class Sample:
         return "text/html; charset=utf-8" if self.kind else "text/html"
 
     def fold(self, folds: int, salt: str = "") -> int:
-        """The same for every page of a host, so that no site's template is on both sides of a split."""
+        """The same for every page of a host, so that its pages are never on both sides of a split."""
         return zlib.crc32((salt + self.host).encode()) // 7 % folds
 
 

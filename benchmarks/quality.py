@@ -151,6 +151,7 @@ def summarise(readings: dict[Sample, Reading]) -> dict[str, float]:
         "words": round(fmean(score.words for score in scores)),
         f"pages under {LOW_RECALL} recall": len(low),
         "of those, with no warning": sum(not reading.warned for reading in low),
+        "all pages with a warning": sum(reading.warned for reading in readings.values()),
     }
 
 

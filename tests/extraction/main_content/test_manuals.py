@@ -42,3 +42,16 @@ def test_a_class_page_keeps_its_heading_declarations_and_every_deprecation(html,
 def test_a_generator_class_on_a_corner_of_a_page_does_not_take_it_over(tag, count):
     html = "<!doctype html><div class='td-content'>A box</div>" + f"<{tag}>{SENTENCE}</{tag}>" * count
     assert safefetch.extract(html.encode()).text.count(SENTENCE) == count
+
+
+@pytest.mark.parametrize(
+    ("opening", "item"),
+    [
+        ("<main>", "<div><a href='/a'>{}</a></div>"),
+        ("<nav><main>", "<p>{}</p>"),
+        ("<a name=top>", "<div>{}</div>"),
+    ],
+)
+def test_links_and_unclosed_tags_do_not_make_the_rest_of_a_page_look_like_a_theme(opening, item):
+    html = f"<!doctype html><div class='td-content'>A box</div>{opening}{item.format(SENTENCE) * 50}"
+    assert safefetch.extract(html.encode()).text.count(SENTENCE) == 50

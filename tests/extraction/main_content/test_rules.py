@@ -60,6 +60,14 @@ BELONGING = {
     "footnotes": ("below", f"<section class='footnotes'><ol>{LINKS}</ol></section>"),
     "footnotes by role": ("outside", "<aside role='doc-endnotes'><p>1. In 1846.</p></aside>"),
     "references by heading": ("below", f"<div><h2>References</h2><div><ol>{LINKS}</ol></div></div>"),
+    "numbered references": (
+        "below",
+        f"<div><h2>7. Notes and sources[edit]</h2><div><ol>{LINKS}</ol></div></div>",
+    ),
+    "list of links with a class": ("end", f"<h2>Forms</h2><ul class='block-list'>{LINKS}</ul>"),
+    "fact box": ("middle", "<aside><ul><li>Built in 1846<li>Mended in 1962</ul></aside>"),
+    "title of a table": ("middle", f"<div><p class='title'>Table 1</p>{TABLE}</div>"),
+    "line under a heading": ("below", "<div><h2>More, perhaps</h2><a href='/a'>Neaps</a></div>"),
     "list of links": ("end", f"<h2>Forms</h2><ul>{LINKS}</ul>"),
     "announced list": ("end", f"<p>The forms are:</p><div><ul class='files'>{LINKS}</ul></div>"),
     "rest of a list": ("below", f"<div><ul><li>Check the tide<ul>{LINKS}</ul><li>Cast off</ul></div>"),
@@ -79,6 +87,7 @@ FOREIGN = {
     "teaser's caption": ("below", "<figure><a href='/b'><figcaption>Seal pup</figcaption></a></figure>"),
     "table in a sidebar": ("outside", f"<div class='box'>{TABLE}</div>"),
     "table in a comment": ("below", f"<div class='comments'>{TABLE}</div>"),
+    "box of teasers": ("middle", f"<aside><ul>{LINKS}</ul></aside>"),
     "share links": ("end", f"<ul class='share'>{LINKS}</ul>"),
     "doubtful offer": ("below", "<div class='newsletter'><p>Sign up, perhaps.</p></div>"),
     "one doubtful item": ("outside", f"<ul><li class='x'>Sale, perhaps</li>{LINKS * 4}</ul>"),
@@ -108,6 +117,28 @@ def test_lean_mends_its_cut(place, part):
 @pytest.mark.parametrize("lean", [False, True])
 def test_a_repeated_paragraph_is_kept_once(lean):
     assert read(article(below=f"<div>{paragraphs(1)}</div>"), lean)[0] == strings(paragraphs(12))
+
+
+def test_main_keeps_a_warning_that_opens_each_of_two_sections():
+    warning = paragraphs(1, 99)
+    middle, end = (f"<section><h2>{name} tide</h2>{warning}</section>" for name in ("Spring", "Neap"))
+    assert read(article(middle=middle, end=end))[0].count(*strings(warning)) == 2
+
+
+def test_comments_are_not_taken_for_the_sources_before_them():
+    texts, _ = read(article(end=f"<h4>Source:</h4><a href='/a'>Agency</a><div id='comments'>{OTHER}</div>"))
+    assert texts[-2:] == ["Source:", "Agency"]
+
+
+def test_a_plain_page_keeps_its_lead_and_notes():
+    notes = "<footer><ol class='footnotes'><li>In 1846.</ol></footer>"
+    html = f"<header><h1>Harbour news</h1><p>{OTHER}</p></header>{paragraphs(8)}{notes}"
+    assert read(html + "<footer>All rights reserved.</footer>")[0] == strings(html)
+
+
+def test_main_keeps_a_story_of_one_paragraph_beside_a_feed():
+    reader = f"<div><h1>Harbour news</h1><div class='modal'><p>{OTHER}</p></div></div>"
+    assert OTHER in read(f"{reader}<main>{paragraphs(20)}</main>{SITE_MAP}")[0]
 
 
 def test_lean_keeps_all_of_a_page_of_definitions():

@@ -69,6 +69,7 @@ def test_text_a_click_away_is_kept_and_marked(read, html):
         LAYERED.replace("KEPT", "SECRET").replace("inset:0", "width:9px;height:9px"),
         '<nav><a href="/">Home</a><button class="toggler" hidden>SECRET</button></nav>',
         MENU.replace("KEPT", "SECRET") + "<p>No picture follows.</p>",
+        PROSE * 30 + MENU.replace("KEPT", "SECRET").replace("fixed;top:0", "absolute;top:3000px") + "<img>",
         '<nav class="navbar-expand-lg"><a href="/">Home</a><div hidden>SECRET</div></nav>',
         '<div class="tabs"><label>npm</label></div><div><p>One</p><p hidden>SECRET</p></div>',
     ],

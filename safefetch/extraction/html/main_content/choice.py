@@ -7,7 +7,7 @@ That is mode `lean`, and mode `main` adds to it.
 
 import numpy as np
 
-from safefetch.extraction.html.main_content.belonging import widen
+from safefetch.extraction.html.main_content.belonging import lead_and_notes, widen
 from safefetch.extraction.html.main_content.landmarks import Landmarks
 from safefetch.extraction.html.main_content.measures import MeasuredPage
 from safefetch.extraction.html.main_content.model import Model
@@ -36,7 +36,8 @@ def choose(page: MeasuredPage, landmarks: Landmarks, model: Model, *, lean: bool
     keep |= _headline_story(page, landmarks, keep)
     unwanted = landmarks.unwanted(keep, trust_names=False)
     if _is_plain(page, keep | unwanted):
-        return _settled(page, landmarks, ~landmarks.unwanted(keep, trust_names=True))
+        plain = _settled(page, landmarks, ~landmarks.unwanted(keep, trust_names=True))
+        return plain if lean else plain | lead_and_notes(page, landmarks, plain, plain)
     tight = _settled(page, landmarks, _mended(page, landmarks, keep, unwanted, chances))
     return tight if lean else _whole_tables(landmarks, widen(page, landmarks, tight, chances))
 

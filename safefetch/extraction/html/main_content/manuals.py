@@ -1,6 +1,8 @@
 """Pages by documentation generators. Their markup says where the author's text is, so nothing is guessed."""
 
-from safefetch.extraction.html.table import Numbers, PageTable
+import numpy as np
+
+from safefetch.extraction.html.table import Numbers, PageTable, integers
 
 _CONTAINERS = (
     ".bodywrapper > .body",  # Sphinx: classic, Alabaster and their kin
@@ -28,8 +30,9 @@ _CONTAINERS = (
 _CONTAINER = ", ".join(f"{selector}:is(div, article, main, section)" for selector in _CONTAINERS)
 # Javadoc and Doxygen put the name of the class in a box before the content element.
 _TITLE = ".header > .headertitle, .header > .title, .header > .subTitle"
-_FRAME = "a, button, label, select, nav, [role=navigation], .sphinxsidebar"
+_FRAME = "a[href], button, label, select, nav, [role=navigation], .sphinxsidebar"
 _FRAME_LENGTH = 400  # A theme's own banners and footer may have this many characters outside links.
+_SENTENCE_LENGTH = 60
 
 
 def rows_of_manual(seen: PageTable) -> Numbers | None:
@@ -55,5 +58,11 @@ def rows_of_manual(seen: PageTable) -> Numbers | None:
 
 
 def length_outside(seen: PageTable, rows: Numbers) -> int:
-    """The characters that are not in the marked rows, in a link or in navigation."""
-    return len(" ".join("".join(seen.texts[~(rows | seen.inside(seen.select(_FRAME)))].tolist()).split()))
+    """The characters outside the marked rows that are not the theme's links and navigation."""
+    is_theme = seen.inside(seen.select(_FRAME))
+    # A theme has no sentences in its navigation, as one that was left open has, and no `main` of its own.
+    unlinked = np.flatnonzero(is_theme & ~rows & ~seen.inside(seen.select("a[href]")))
+    is_theme[unlinked] = integers(map(len, map(str.strip, seen.texts[unlinked]))) < _SENTENCE_LENGTH
+    mains = seen.outermost("main, [role=main]")
+    is_theme &= ~seen.inside(main for main in mains if not rows[main : seen.end[main]].any())
+    return len(" ".join("".join(seen.texts[~(rows | is_theme)].tolist()).split()))

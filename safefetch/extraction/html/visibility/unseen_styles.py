@@ -23,6 +23,7 @@ _FAR_REACH = 16
 """The same for a layer that fills its ancestor, and for the parent of a positioned box."""
 _SEARCHED = 30
 """How many elements are searched in each place."""
+_BAR_DEPTH = 200  # pixels from the top
 _BARS = "nav,header,[role=navigation],[role=banner]"
 
 
@@ -132,7 +133,10 @@ class UnseenStyles:
             if _is_backed(declared):
                 break
             if _is_lifted(declared) and table.closest(row, _BARS):
-                return any(_shows(self._laid_on(layer, paint)) for layer in self._layers_after(bar))
+                is_at_top = self._styles.of(bar).style.frame.y < _BAR_DEPTH
+                return is_at_top and any(
+                    _shows(self._laid_on(layer, paint)) for layer in self._layers_after(bar)
+                )
         return False
 
     def _laid_on(self, layer: int, paint: Paint) -> Paint:

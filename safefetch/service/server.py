@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import socket
+import sys
 from contextlib import suppress
 from functools import partial
 from typing import cast
@@ -55,7 +56,9 @@ def listen(host: str, port: int, tokens: Tokens) -> socket.socket:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # The kernel would otherwise take megabytes of each reply, and hide a slow reader's progress for as long.
     with suppress(AttributeError, OSError):  # Windows has no such option.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, PIECE_BYTES)
+        # A Python built against old Linux headers, as conda's is, lacks the option's name.
+        option = 25 if sys.platform == "linux" else socket.TCP_NOTSENT_LOWAT
+        listener.setsockopt(socket.IPPROTO_TCP, option, PIECE_BYTES)
     return listener
 
 

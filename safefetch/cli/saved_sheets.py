@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from safefetch.extraction.html.links import absolute
+from ada_url import URL, check_url
+
 from safefetch.extraction.resources import NO_URL, Resource, handed_sheet
 
 
@@ -17,7 +18,7 @@ class SavedSheets:
     def __init__(self, page: str, url: str | None, max_bytes: int) -> None:
         self._folder = Path(page).resolve().parent
         self._tops = [self._folder, *(top for top in self._folder.parents if _has_index(top))]
-        self._url, self._bytes_left = urlsplit(absolute(url or NO_URL, None) or NO_URL), max_bytes
+        self._url, self._bytes_left = urlsplit(URL(url).href if url and check_url(url) else NO_URL), max_bytes
 
     def find(self, url: str) -> Resource | None:
         """The file that stands to the saved page as `url` does to the page's URL."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from safefetch.errors import deadline_error
+from safefetch.extraction.resources import Resources
 from safefetch.fetching import bridge
 from safefetch.fetching.offload import run_job
 from safefetch.policy.credentials import scrubber_for
@@ -55,7 +56,7 @@ class SecondReading:
 
     async def _read(self) -> Document:
         timeout, options = self.policy.limits.timeout, self.first.options
-        resources = replace(options.resources, may_ask=False, deadline=monotonic() + timeout)
+        resources = Resources(options.resources.answers, deadline=monotonic() + timeout)
         job = ExtractJob(self.first.body, replace(options, resources=resources, outside=True))
         try:
             async with asyncio.timeout(timeout):

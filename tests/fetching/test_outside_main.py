@@ -12,7 +12,10 @@ import safefetch
 from safefetch.evidence.parts import OUTSIDE_START
 from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
+from safefetch.extraction.resources import Resources
 from safefetch.fetching import bridge
+from safefetch.fetching.second_reading import SecondReading
+from safefetch.workers.jobs import ExtractJob
 from tests.helpers import refusal
 from tests.outside_page import ARTICLE, FACT, page_with
 
@@ -190,3 +193,9 @@ def test_the_two_parts_hold_each_word_that_a_reader_sees_once(path, mode):
     body = page_with(article=path.read_text(encoding="utf-8")).encode()
     document = extract(body, Options(mode=mode, outside=True))
     assert words(document, document.outside) == words(extract(body, Options(mode="full")))
+
+
+def test_a_second_reading_follows_no_refresh():
+    stub = b'<meta http-equiv=refresh content="0; url=/next">Moved'
+    job = ExtractJob(stub, Options(url="https://a.test/", resources=Resources(may_leave=True)))
+    assert SecondReading(job, safefetch.Policy.load("default")).read().text.strip() == "Moved"

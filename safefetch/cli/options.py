@@ -23,6 +23,7 @@ _SETTINGS = {
     "retries": ("limits", "retries"),
     "ignore_robots_txt": ("politeness", "robots"),
     "cache_dir": ("cache", "directory"),
+    "render": ("rendering", "when"),
 }
 
 
@@ -41,6 +42,12 @@ def add_policy_options(parser: argparse.ArgumentParser, *, audit: bool = True) -
     add("--retries", metavar="N", type=int, help="after a transient failure (default 2)")
     add("--ignore-robots-txt", action="store_const", const="ignore", help="do not read robots.txt")
     add("--cache-dir", metavar="FOLDER", help="keep the HTTP cache on disk")
+    add(
+        "--render",
+        type=str.lower,
+        choices=("never", "needed", "always"),
+        help="run a page's scripts in Chromium; needed: only if it is empty without them (default never)",
+    )
     if audit:
         add("--audit-log", metavar="FILE", help="append hash-chained records of every decision")
 

@@ -76,6 +76,8 @@ class Provenance(BaseModel):
     cached: bool = False
     confirmed_at: datetime | None = None
     """When the server last said that the cached body was still current, if it was asked."""
+    rendered: bool = False
+    """A browser ran the page's scripts. `bytes` and `sha256` are still those of the body as it was served."""
 
     @field_validator("content_type")
     @classmethod

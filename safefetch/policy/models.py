@@ -67,6 +67,12 @@ class Extraction(_Table):
     linked_styles: bool = True
 
 
+class Rendering(_Table):
+    when: Annotated[Literal["never", "needed", "always"], BeforeValidator(fields.fold_case)] = "never"
+    browser: str | None = Field(default=None, min_length=1, pattern=r"^[^\x00]*$")
+    sandbox: bool = True
+
+
 class ConversationRules(_Table):
     private: bool = False
     max_fetches: fields.Count = 50
@@ -91,6 +97,7 @@ class Policy(_Table):
     extraction: Extraction = Extraction()
     conversation: ConversationRules = ConversationRules()
     credentials: tuple[Credential, ...] = ()
+    rendering: Rendering = Rendering()
 
     @classmethod
     def load(cls, source: "PolicySource" = None) -> "Policy":

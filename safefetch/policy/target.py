@@ -46,6 +46,8 @@ class Target:
     """A public site redirected to this URL, so the policy's exceptions for private addresses do not apply."""
     is_resource: bool = False
     """A page asked for this URL as a part of itself. It is not a hop on the way to the page."""
+    is_rendered: bool = False
+    """This page has been fetched, and its scripts are about to run. They can read the fragment."""
 
     @property
     def origin(self) -> str:

@@ -38,6 +38,7 @@ def test_the_dump_has_the_documented_shape(evidence_of):
     assert set(provenance) == {
         *("url", "final_url", "redirects", "site", "address", "address_checked_by", "http_status"),
         *("content_type", "fetched_at", "bytes", "sha256", "certificate_sha256", "cached", "confirmed_at"),
+        "rendered",
     }
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from safefetch.errors import FetchError
 from safefetch.policy.credentials import scrubber_for
@@ -35,7 +36,12 @@ _FOLLOWED = REDIRECTS | {300}
 RESOURCE_HEADERS = ("access-control-allow-origin", "cross-origin-resource-policy", "x-content-type-options")
 """These decide whether a browser lets a page use a resource."""
 _KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS, *RESOURCE_HEADERS)
-_NOT_IN_KEYS = {"cache": {"max_age"}, "network": {"transports_send_keys"}, "extraction": {"linked_styles"}}
+_NOT_IN_KEYS: dict[str, Any] = {
+    "cache": {"max_age"},
+    "network": {"transports_send_keys"},
+    "extraction": {"linked_styles"},
+    "rendering": True,
+}
 """Settings that cannot change a reply or the right to see it. Stored entries outlive a change to these."""
 _ERROR_BODY_BYTES = 65_536
 _ERROR_BODY_SECONDS = 0.5
@@ -79,7 +85,9 @@ class Client:
         storage = store.cache_storage(policy.cache)
         self._cache = cache.HttpCache(storage, policy.cache.max_bytes, policy.cache.max_age)
         self._resources = ResourceMemory(policy.cache)
-        self._fingerprint = hashlib.sha256(policy.model_dump_json(exclude=_NOT_IN_KEYS).encode()).hexdigest()
+        self._renders = policy.rendering.when != "never"
+        settings = policy.model_dump_json(exclude=_NOT_IN_KEYS) + (" for a browser" if self._renders else "")
+        self._fingerprint = hashlib.sha256(settings.encode()).hexdigest()
 
     def close(self) -> None:
         self._loops.close()

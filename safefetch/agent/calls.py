@@ -134,7 +134,7 @@ class CallDispatcher:
         )
 
     async def _run(self, call: FrozenCall, permit: Permit, run: Run) -> ToolResult:
-        """Step 4: run. A call that needs approval to go on, once it has started, goes back to step 3."""
+        """Step 4: run. A call that had to stop once it had started goes back to step 2 or 3."""
         try:
             await recorded(self._audit_decision(call, permit.decision, "allow", **permit.audit_fields), run)
             await recorded(self._audit("call", call.id, tool=call.tool), run)
@@ -143,6 +143,8 @@ class CallDispatcher:
             return replace(ToolResult.failure(error), rule=permit.rule_on_error)
         finally:
             permit.release()
+        if outcome is None:
+            return await self._decide(call, None, run)
         if isinstance(outcome, Question):
             return await self._ask(call, outcome, run)
         return replace(outcome, rule=permit.decision.rule)

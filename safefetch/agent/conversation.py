@@ -10,7 +10,7 @@ from safefetch.agent.approvals import Approval, Approvals, Approver
 from safefetch.agent.arguments import Arguments
 from safefetch.agent.calls import CallDispatcher
 from safefetch.agent.fetch_handler import FetchHandler
-from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FETCH
+from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FETCH, RENDERING_FETCH
 from safefetch.agent.function_handler import FunctionHandler
 from safefetch.agent.gate import Effect
 from safefetch.agent.ledger import Ledger
@@ -22,6 +22,7 @@ from safefetch.agent.snapshots import Snapshots
 from safefetch.agent.state import Grant, State
 from safefetch.agent.tools import Function, FunctionTool, Tool, arguments_model
 from safefetch.agent.typed_urls import urls_typed_in
+from safefetch.agent.visits import with_fragment
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
 from safefetch.policy.models import Policy, PolicySource
@@ -64,12 +65,13 @@ class Conversation:
         self.policy: Policy = shared.policy if shared and policy is None else Policy.load(policy)
         log = audit_log or (shared.audit_log if shared else None)
         log = log if log is None or isinstance(log, AuditLog) else AuditLog(log)
-        self._ledger = Ledger(window)
+        renders = (shared.policy if shared else self.policy).rendering.when != "never"
+        self._ledger = Ledger(window, renders=renders)
         self._snapshots = Snapshots(snapshot_bytes, snapshot_ttl)
         self._approvals = Approvals(self._ledger, approval_ttl)
         self._reader = PageReader(self.policy, self._ledger, self._snapshots, shared, log)
         self._calls = CallDispatcher(self._ledger, self._approvals, approver, log)
-        self._calls.handlers[FETCH.name] = FetchHandler(self._reader)
+        self._calls.handlers[FETCH.name] = FetchHandler(RENDERING_FETCH if renders else FETCH, self._reader)
         if private or self.policy.conversation.private:
             self.mark_private()
 
@@ -97,7 +99,7 @@ class Conversation:
         """Pass only what the user wrote: its URLs may be fetched. Nothing else in it permits anything."""
         urls = list(urls_typed_in(text))
         with self._ledger.change() as state:
-            state.note_urls(state.given, urls)
+            state.note_urls(state.given, urls, whole=self._ledger.renders)
             state.rejection_times.clear()
             state.failures.clear()
 
@@ -171,10 +173,11 @@ class Conversation:
             raise FetchError("invalid_arguments", "A grant's uses must be a whole number, at least 1.")
         if granted.effect == "destructive":
             warnings.warn(f"{tool} is destructive and always asks: the grant has no effect", stacklevel=2)
-        if granted is FETCH:
+        if tool == FETCH.name:
             if not isinstance(pinned.get("url"), str):
                 raise FetchError("invalid_arguments", "A grant for fetch must name its url.")
-            pinned["url"] = check_url(pinned["url"], self.policy).url
+            target = check_url(pinned["url"], self.policy)
+            pinned["url"] = with_fragment(target) if self._ledger.renders else target.url
         grant = Grant(tool=tool, values=granted.pin(pinned), uses=uses)
         with self._ledger.change() as state:
             state.grants.append(grant)

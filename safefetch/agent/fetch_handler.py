@@ -2,21 +2,22 @@
 
 from functools import partial
 
-from safefetch.agent.fetch_tool import FETCH, FetchArguments
+from safefetch.agent.fetch_tool import FetchArguments
 from safefetch.agent.handlers import Permit, Question
-from safefetch.agent.reader import PageReader, PageVisit, RedirectStopped
+from safefetch.agent.reader import PageReader
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall
+from safefetch.agent.tools import Tool
+from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, with_fragment
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.policy.urls import Target
 
 
 class FetchHandler:
-    tool = FETCH
-
-    def __init__(self, reader: PageReader) -> None:
+    def __init__(self, tool: Tool, reader: PageReader) -> None:
+        self.tool = tool
         self._reader = reader
 
     def decide(self, call: FrozenCall, approved_rule: str | None) -> Permit | Question:
@@ -34,18 +35,20 @@ class FetchHandler:
             audit_fields={"url": url},
         )
 
-    async def _execute(self, visit: PageVisit, run: Run) -> ToolResult | Question:
+    async def _execute(self, visit: PageVisit, run: Run) -> ToolResult | Question | None:
         try:
             return await self._reader.read(visit, run)
         except RedirectStopped as stop:
             return _question(stop.rule, visit.arguments, stop.target)
+        except FragmentUndecided:
+            return None
 
 
 def _question(rule: str, arguments: FetchArguments, target: Target) -> Question:
     """The user is shown the URL as it would be sent, with its host in ASCII, so a look-alike stands out."""
-    url = f"{target.url}#{target.fragment}"
+    url = with_fragment(target)
     # A redirect's URL inherits the fragment, which can make it too long. No server is sent a fragment.
-    if not target.fragment or len(url) > MAX_URL_LENGTH:
+    if len(url) > MAX_URL_LENGTH:
         url = target.url
     return Question(
         rule,

@@ -1,5 +1,6 @@
 """The `fetch` tool as a model sees it."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
@@ -52,4 +53,9 @@ FETCH = Tool(
     "revise or ask the user.",
     "outbound",
     FetchArguments,
+)
+RENDERING_FETCH = replace(
+    FETCH,
+    description=f"{FETCH.description} It can run a page's JavaScript, but cannot click, type or log in. On "
+    "such a page each #fragment is a page of its own, read from the top: copy it from the link exactly.",
 )

@@ -51,6 +51,6 @@ class FunctionHandler:
             # A long result can hold many URLs, so `acall` parses them off the event loop.
             links = await run(lambda: list(urls_not_echoed(result.text, call.arguments)))
             with self._ledger.change() as state:
-                state.offer(links)
-                state.note_urls(state.shown, links)
+                state.offer(links, whole=self._ledger.renders)
+                state.note_urls(state.shown, links, whole=self._ledger.renders)
         return result

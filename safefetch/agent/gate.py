@@ -72,28 +72,33 @@ def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
     return Decision(False, "link_budget")
 
 
-def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool) -> Decision:
-    """Judge a redirect in a fetch that `first_rule` allowed.
+def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool, rendered: bool = False) -> Decision:
+    """Judge a redirect or a subrequest in a fetch that `first_rule` allowed.
 
     The flags play no part: a server chose this URL, even if the model has read nothing untrusted.
     """
-    if hop.given or hop.under_prefix:
+    if hop.under_prefix:
         return Decision(True, "redirect")
-    if first_rule == "open_prefix":
-        # The model wrote that path freely, and an open redirect would carry it anywhere.
+    # The model wrote that path freely, and an open redirect would carry it anywhere. A script could send it
+    # even to a given URL, in a header, a body or a fragment.
+    if first_rule == "open_prefix" and (rendered or not hop.given):
         return Decision(False, "redirect_leaves_prefix")
-    if hop.sensitive and not same_origin:
+    if hop.sensitive and not (same_origin or hop.given):
         return Decision(False, "redirect_to_sensitive")
     return Decision(True, "redirect")
 
 
-def link_bits(offered: int, default_mode: bool) -> float:
+def link_bits(offered: int, default_mode: bool, renders: bool = False) -> float:
     """How many bits a model can reveal by following one of `offered` links, or none.
 
     A server can tell modes apart by their Accept header, so the mode reveals something too. A fetch in
     another mode is priced as two choices: not to follow any link in the default mode, and then to follow
     one of the links in one of the three other modes, or none.
+
+    If pages may be rendered, each link is two choices. With a made-up fragment the page is downloaded and
+    its scripts do not run, which its server can see.
     """
+    offered *= 2 if renders else 1
     return log2(offered + 1) + (0 if default_mode else log2(3 * offered + 1))
 
 

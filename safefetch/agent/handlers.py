@@ -33,8 +33,9 @@ class Permit:
     """The call may run, and the grant or budget that it needs has been spent."""
 
     decision: Decision
-    execute: Callable[[Run], Awaitable[ToolResult | Question]]
-    """Runs the call. It returns a question if it had to stop part of the way and needs approval to go on."""
+    execute: Callable[[Run], Awaitable[ToolResult | Question | None]]
+    """Runs the call. If it had to stop part of the way, it returns a question when it needs approval to go
+    on, and None when it has learned something that the decision did not allow for."""
     release: Callable[[], None] = lambda: None
     """Frees what `decide` reserved. It is always called, even if `execute` never was."""
     rule_on_error: str | None = None

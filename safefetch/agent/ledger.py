@@ -33,8 +33,10 @@ class Refusal(FetchError):
 class Ledger:
     """With a `window`, in seconds, limits count only what happened within it."""
 
-    def __init__(self, window: float | None) -> None:
+    def __init__(self, window: float | None, *, renders: bool) -> None:
         self.window = window
+        self.renders = renders
+        """Pages may be rendered, so URLs are noted whole, with their fragments."""
         self._state = State()
         self._lock = threading.RLock()
         self._names: dict[int, str] = {}
@@ -106,7 +108,7 @@ class Ledger:
             self._left_at[current.id] = current.last_step
         elif same_chat or not self._has_restored:
             # A message that was added before `restore` still counts, but one from another chat does not.
-            saved.note_urls(saved.given, [url for url in current.given if url not in saved.given])
+            saved.note_urls(saved.given, [url for url in current.given if url not in saved.given], whole=True)
         saved.mark(untrusted=current.untrusted, private=current.private)
         self._state, self._has_restored = saved, True
 

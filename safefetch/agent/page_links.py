@@ -30,7 +30,7 @@ async def note_offered(ledger: Ledger, page: "Evidence") -> set[str]:
         if new := set(found) - links:
             links |= new
             with ledger.change() as state:
-                state.offer(new)
+                state.offer(new, whole=ledger.renders)
     return links
 
 
@@ -46,7 +46,7 @@ async def note_shown(ledger: Ledger, view: "Evidence", page_links: set[str]) -> 
     async for found in in_turns(_links(snapshot_of(view).document, ranges)):
         if found:
             with ledger.change() as state:
-                state.note_urls(state.shown, filter(page_links.__contains__, found))
+                state.note_urls(state.shown, filter(page_links.__contains__, found), whole=ledger.renders)
 
 
 def _links(document: Document, ranges: list[tuple[int, int]]) -> Iterator[list[str]]:

@@ -3,14 +3,16 @@
 `check` applies the policy's URL rules. `admit` gathers the facts about the URL, has the gate decide, and
 spends what the fetch costs. `read` gets the page from a snapshot, from another call's request that is
 under way, or from a request of its own. It then notes which links the model was shown.
+
+A page is judged without its fragment until it is known to be rendered. If that shows only on the way, and
+the fragment would have changed the decision, the fetch stops before any script runs and is decided again.
 """
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,12 +20,13 @@ from safefetch.agent import gate
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
 from safefetch.agent.gate import Decision, UrlFacts
 from safefetch.agent.ledger import Ledger, Refusal
-from safefetch.agent.links import spellings
+from safefetch.agent.links import page_of, spellings
 from safefetch.agent.page_links import note_offered, note_shown
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.snapshots import HeldPage, SnapshotKey, Snapshots
-from safefetch.agent.state import State, contains_url, fingerprint, remember
+from safefetch.agent.state import State, contains_page, contains_url, fingerprint, remember
+from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, rendered_key, with_fragment
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError, deadline_error
 from safefetch.policy.models import Policy
@@ -51,35 +54,6 @@ _NOT_REFRESHED = Notice(
 )
 
 
-class RedirectStopped(FetchError):
-    """A fetch was redirected to a URL that needs approval, and stopped before requesting it."""
-
-    def __init__(self, rule: str, target: Target) -> None:
-        super().__init__("approval_required", f"The fetch was stopped because {gate.REASONS[rule]}.")
-        self.rule = rule
-        self.target = target
-
-
-@dataclass
-class PageVisit:
-    """One call of the tool. Calls for the same page at the same time share one `page`, and one request."""
-
-    arguments: FetchArguments
-    target: Target
-    decision: Decision = field(default=Decision(True, "snapshot"))
-    page: Future[HeldPage] = field(default_factory=Future)
-    sends_request: bool = False
-    url_from_redirect: bool = False
-    hops: list[Target] = field(default_factory=list)
-    """The URLs that its request may have reached so far."""
-    notice: Notice | None = None
-    """A warning that is true of this call alone, and not of later ones that read the same snapshot."""
-
-    @property
-    def key(self) -> SnapshotKey:
-        return self.target.url, self.arguments.mode
-
-
 class PageReader:
     def __init__(
         self,
@@ -96,13 +70,13 @@ class PageReader:
         self._own_fetcher: AsyncFetcher | None = None
         self._log = log
         self._prefixes = [parse_url(prefix) for prefix in policy.conversation.open_prefixes]
-        self._in_flight: dict[SnapshotKey, Future[HeldPage]] = {}
+        self._in_flight: dict[SnapshotKey, PageVisit] = {}
 
     def check(self, arguments: FetchArguments) -> PageVisit:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
-        return PageVisit(arguments, check_url(arguments.url, self._policy))
+        return PageVisit(arguments, check_url(arguments.url, self._policy), self._ledger.renders)
 
     def admit(self, visit: PageVisit, *, approved: bool) -> Decision:
         """Decide, and spend the grant or budget that the visit needs.
@@ -111,14 +85,14 @@ class PageReader:
         """
         with self._ledger.change() as state:
             if approved:
-                state.note_urls(state.given, [visit.target.url])
+                state.note_urls(state.given, [visit.url], whole=visit.renders)
                 state.bits_spent = 0.0
-            held = self._snapshots.get(visit.key)
+            held = self._held(visit)
             # A start index refers to the snapshot's text, so reading on never replaces it.
             if held and (visit.arguments.start_index or held.is_recent):
-                visit.page.set_result(held)
-            elif visit.key in self._in_flight:
-                visit.page = self._in_flight[visit.key]
+                _answer_from(held, visit)
+            elif earlier := self._under_way(state, visit):
+                visit.waits_for, visit.page = earlier, earlier.page
             else:
                 try:
                     self._admit_request(state, visit, approved)
@@ -126,23 +100,46 @@ class PageReader:
                     if held is None:
                         raise
                     visit.notice = _NOT_REFRESHED
-                    visit.page.set_result(held)
+                    _answer_from(held, visit)
         return visit.decision
+
+    def _held(self, visit: PageVisit) -> HeldPage | None:
+        return next(filter(None, map(self._snapshots.get, visit.keys)), None)
+
+    def _under_way(self, state: State, visit: PageVisit) -> PageVisit | None:
+        """The call whose request will bring this visit's page, or will if the page is not rendered."""
+        if visit.keys[0] in self._in_flight or _was_rendered(state, visit):
+            return self._in_flight.get(visit.keys[0])
+        return next((each for each in self._in_flight.values() if each.static_key == visit.static_key), None)
 
     def _admit_request(self, state: State, visit: PageVisit, approved: bool) -> None:
         rules = self._policy.conversation
-        self._ledger.check_repeats(fingerprint(visit.target.url))
+        for url, _ in visit.keys:
+            self._ledger.check_repeats(fingerprint(url))
         self._ledger.check_fetches(rules.max_fetches)
-        grant = state.grant_for("fetch", {**visit.arguments.model_dump(), "url": visit.target.url})
-        price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main")
-        facts = self._facts(
-            state,
-            visit.target,
-            grant is not None,
-            price if contains_url(state.shown, visit.target.url) else None,
+        arguments, page = visit.arguments.model_dump(), visit.target.url
+        grant = state.grant_for("fetch", {**arguments, "url": visit.url})
+        price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main", visit.renders)
+        decide = partial(
+            gate.decide_fetch, flags=state.flags, bits_left=rules.link_budget_bits - state.bits_spent
         )
-        decision = gate.decide_fetch(facts, state.flags, rules.link_budget_bits - state.bits_spent)
+        facts = replace(
+            self._facts(visit.target, given=contains_url(state.given, visit.url)),
+            granted=grant is not None,
+            link_bits=price if contains_url(state.shown, visit.url) else None,
+        )
+        decision = by_whole_url = decide(facts)
+        if not _was_rendered(state, visit):
+            grant = grant or state.grant_for_page(page, arguments)
+            facts = replace(
+                facts,
+                given=contains_page(state.given, page),
+                granted=grant is not None,
+                link_bits=price if contains_page(state.shown, page) else None,
+            )
+            decision = decide(facts)
         visit.decision = Decision(True, "approved") if approved else decision
+        visit.covers_fragment = approved or decision == by_whole_url
         if not visit.decision.allowed:
             return
         if grant and visit.decision.rule == "granted":
@@ -152,17 +149,13 @@ class PageReader:
         visit.sends_request = True
         # A running future cannot be cancelled, so cancelling one waiting call does not affect the others.
         visit.page.set_running_or_notify_cancel()
-        self._in_flight[visit.key] = visit.page
+        self._in_flight[visit.keys[0]] = visit
 
-    def _facts(
-        self, state: State, target: Target, granted: bool = False, bits: float | None = None
-    ) -> UrlFacts:
+    def _facts(self, target: Target, *, given: bool) -> UrlFacts:
         return UrlFacts(
             sensitive=self._is_sensitive(target),
-            given=contains_url(state.given, target.url),
-            granted=granted,
+            given=given,
             under_prefix=gate.under_prefix(target, self._prefixes),
-            link_bits=bits,
         )
 
     def _is_sensitive(self, target: Target) -> bool:
@@ -184,12 +177,12 @@ class PageReader:
         # The fetch keeps its own deadline, and what follows it gets the time that is left.
         policy = self._shared_fetcher.policy if self._shared_fetcher else self._policy
         deadline = time.monotonic() + policy.limits.timeout
-        held = await (
-            self._request(visit, deadline) if visit.sends_request else asyncio.wrap_future(visit.page)
-        )
+        held = await (self._request(visit, deadline) if visit.sends_request else _awaited_page(visit))
         arguments = visit.arguments
         max_length = arguments.max_length or (None if arguments.query else DEFAULT_LENGTH)
-        wanted = ExcerptRequest(arguments.query, arguments.start_index, max_length, visit.target.fragment)
+        # Without its fragment a rendered page is another page, so there would be no way to read its top.
+        section = None if visit.is_rendered else visit.target.fragment
+        wanted = ExcerptRequest(arguments.query, arguments.start_index, max_length, section)
         async with _until(deadline):
             evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
             await note_shown(self._ledger, evidence, held.links)
@@ -214,22 +207,23 @@ class PageReader:
         with self._ledger.read():
             if not visit.sends_request or visit.page.done():
                 return
-            del self._in_flight[visit.key]
+            del self._in_flight[visit.keys[0]]
             if isinstance(outcome, FetchError):
                 visit.page.set_exception(outcome)
             else:
-                self._snapshots.add(outcome, visit.key)
+                self._snapshots.add(outcome, visit.keys)
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
         from safefetch.fetching.second_reading import outside_at_once
 
         with self._ledger.read() as state:
-            held = self._snapshots.get(visit.key)
-            earlier_id = held.evidence.id if held else state.versions.get(_version_name(visit.key))
+            held = self._held(visit)
+            versions = (state.versions.get(_version_name(key)) for key in visit.keys)
+            earlier_id = held.evidence.id if held else next(filter(None, versions), None)
         # Only the server can say whether a page has changed, so the HTTP cache must not answer for it.
         fetch = partial(self._fetcher().fetch, cache=False) if earlier_id else self._fetcher().fetch
-        secure, plain = spellings(visit.target.url)
+        secure, plain = spellings(visit.url)
         try:
             # The gate must count the links outside the main content before any link is followed.
             with outside_at_once():
@@ -240,12 +234,17 @@ class PageReader:
                 )
         except FetchError as error:
             self._note_request(visit, error.code)
-            self._ledger.note_outcome(fingerprint(visit.target.url), error)
+            self._ledger.note_outcome(fingerprint(visit.key[0]), error)
             self._settle(visit, error)
             raise
         page, final_url = page.view(), page.provenance.final_url
+        if visit.url != visit.target.url and not visit.is_rendered:
+            # This copy will answer for every fragment.
+            provenance = page.provenance.model_copy(update={"url": page_of(page.provenance.url)})
+            page = page.model_copy(update={"provenance": provenance})
         self._note_request(visit, f"read as {page.id}")
-        self._ledger.note_outcome(fingerprint(visit.target.url), None)
+        for url, _ in visit.keys:
+            self._ledger.note_outcome(fingerprint(url), None)
         try:
             async with _until(deadline):
                 links = await note_offered(self._ledger, page)
@@ -253,7 +252,8 @@ class PageReader:
         except FetchError as error:
             self._settle(visit, error)
             raise
-        final_key = final_url, visit.arguments.mode
+        mode = visit.arguments.mode
+        final_key = rendered_key(visit.hops[-1], mode) if page.provenance.rendered else (final_url, mode)
         with self._ledger.change() as state:
             # Menus and teasers change often, which matters only to a model that was shown them.
             outside_shown = state.versions.get(_outside_version_name(visit.key), outside_version)
@@ -264,7 +264,10 @@ class PageReader:
             elif earlier_id or state.versions.get(_version_name(final_key), page.id) != page.id:
                 # This warning stays with the snapshot: any later call may bring an index of the old text.
                 page = page.with_warning(_CHANGED)
-            state.note_urls(state.citable, (visit.target.url, final_url))
+            state.note_urls(state.citable, (visit.url if visit.is_rendered else visit.target.url, final_url))
+            if visit.renders and not visit.is_rendered:
+                state.versions.pop(_rendered_mark(visit), None)
+                state.versions.pop(_version_name(visit.keys[0]), None)
             snapshot = HeldPage({visit.key, final_key}, page, links, outside_version)
             self._settle(visit, snapshot)
             for key in snapshot.keys:
@@ -273,9 +276,22 @@ class PageReader:
 
     def _check_hop(self, visit: PageVisit, target: Target) -> None:
         check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
+        if target.is_rendered:
+            visit.is_rendered = True
+            with self._ledger.change() as state:
+                remember(state.versions, _rendered_mark(visit), "")
+            if not visit.covers_fragment:
+                raise FragmentUndecided
         with self._ledger.read() as state:
-            facts = self._facts(state, target)
-        decision = gate.decide_redirect(facts, visit.decision.rule, target.origin == visit.hops[-1].origin)
+            if target.is_rendered:
+                given = contains_url(state.given, with_fragment(target))
+            else:
+                given = contains_page(state.given, target.url)
+        # Any earlier hop may have written the fragment that the scripts are about to see.
+        sources = visit.hops if target.is_rendered else visit.hops[-1:]
+        same_origin = all(hop.origin == target.origin for hop in sources)
+        facts = self._facts(target, given=given)
+        decision = gate.decide_redirect(facts, visit.decision.rule, same_origin, visit.is_rendered)
         if not decision.allowed:
             raise RedirectStopped(decision.rule, target)
         if not target.is_resource:
@@ -306,6 +322,33 @@ class PageReader:
         fetcher, self._own_fetcher = self._own_fetcher, None
         if fetcher:
             await fetcher.aclose()
+
+
+def _answer_from(held: HeldPage, visit: PageVisit) -> None:
+    visit.is_rendered = visit.renders and visit.keys[0] in held.keys
+    visit.page.set_result(held)
+
+
+async def _awaited_page(visit: PageVisit) -> HeldPage:
+    """The page from a snapshot or from another call's request, unless that was for its own fragment alone."""
+    with suppress(FetchError):
+        await asyncio.wrap_future(visit.page)
+    if earlier := visit.waits_for:
+        visit.is_rendered = earlier.is_rendered
+        # A redirect that was stopped has inherited the other call's fragment.
+        is_its_own = earlier.is_rendered or isinstance(visit.page.exception(), RedirectStopped)
+        if is_its_own and earlier.url != visit.url:
+            raise FragmentUndecided
+    return visit.page.result()
+
+
+def _was_rendered(state: State, visit: PageVisit) -> bool:
+    """Whether the page went to the browser when it was last requested, with whatever fragment."""
+    return visit.renders and _rendered_mark(visit) in state.versions
+
+
+def _rendered_mark(visit: PageVisit) -> str:
+    return fingerprint(repr((*visit.static_key, "rendered")))
 
 
 def _version_name(key: SnapshotKey) -> str:

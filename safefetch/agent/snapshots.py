@@ -12,7 +12,7 @@ _MAX_SNAPSHOTS = 200
 _BYTES_PER_LINK = 200
 
 SnapshotKey = tuple[str, str]
-"""A normalised URL and a mode."""
+"""A normalised URL and a mode. Only a rendered page's URL has a fragment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +46,12 @@ class Snapshots:
         self._lifetime = lifetime
         self._held: list[HeldPage] = []
 
-    def add(self, snapshot: HeldPage, requested: SnapshotKey) -> None:
+    def add(self, snapshot: HeldPage, requested: list[SnapshotKey]) -> None:
         """Replace the snapshot of `requested`. The old one stays for checking quotations, if it differs."""
         self._trim()
         for held in self._held:
-            if requested in held.keys:
-                held.keys.difference_update(snapshot.keys)
+            if not held.keys.isdisjoint(requested):
+                held.keys.difference_update(snapshot.keys, requested)
             else:
                 # Any other URL keeps its snapshot, because the model's start indexes refer to that text.
                 snapshot.keys.difference_update(held.keys)

@@ -95,7 +95,10 @@ class State(_Record):
     tried: dict[str, str] = {}
     """The latest outcome for each URL."""
     versions: dict[str, str] = {}
-    """Each page's last evidence id. It shows whether a page changed after its snapshot was dropped."""
+    """Each page's last evidence id. It shows whether a page changed after its snapshot was dropped.
+
+    It also marks the pages that were rendered. A field for those would keep older code from opening a state.
+    """
     failures: dict[str, FailureHistory] = {}
     sources: dict[str, None] = {}
     grants: list[Grant] = []
@@ -137,14 +140,15 @@ class State(_Record):
         self.untrusted |= untrusted
         self.private |= private
 
-    def offer(self, urls: Collection[str]) -> None:
+    def offer(self, urls: Collection[str], *, whole: bool) -> None:
         """Count `urls` among the links that the model could choose from, which sets the price of one.
 
+        With `whole`, links that differ only in their fragments count apart.
         Beyond `MAX_OFFERED`, a link may be counted more than once. That errs towards a higher price.
         """
         self.offered_overflow += max(0, len(urls) - MAX_OFFERED)
         for url in islice(urls, MAX_OFFERED):
-            key = fingerprint(page_of(url))
+            key = fingerprint(url if whole else page_of(url))
             if key in self.offered or len(self.offered) < MAX_OFFERED:
                 self.offered[key] = None
             else:
@@ -155,15 +159,17 @@ class State(_Record):
         """Never fewer than were shown, whatever a restored state says, so that no link is free."""
         return max(len(self.offered) + self.offered_overflow, len(self.shown))
 
-    def note_urls(self, into: dict[str, None], urls: Iterable[str]) -> None:
-        """Add each URL to `into` without its fragment, which is never sent to a server.
+    def note_urls(self, into: dict[str, None], urls: Iterable[str], *, whole: bool = False) -> None:
+        """Add each URL to `into`, and with `whole` its fragment too, which only a page's scripts can see.
 
-        A URL that has a fragment is also noted whole as citable, so that an answer may link to it.
+        An answer may link to a URL with or without its fragment, so the other form is noted as citable.
         """
         for url in filter(None, map(canonical, urls)):
-            remember(into, page_of(url), None, MAX_URLS)
-            if "#" in url:
-                remember(self.citable, url, None, MAX_URLS)
+            page, _, fragment = url.partition("#")
+            noted, other = (url, page) if whole and fragment else (page, url)
+            remember(into, noted, None, MAX_URLS)
+            if other != noted:
+                remember(self.citable, other, None, MAX_URLS)
         for recent in (into, self.citable):
             excess = sum(map(len, recent)) - MAX_URL_CHARACTERS
             while excess > 0:
@@ -180,6 +186,12 @@ class State(_Record):
         )
         return max(covering, key=lambda grant: len(grant.values), default=None)
 
+    def grant_for_page(self, page: str, arguments: Mapping[str, Any]) -> Grant | None:
+        """A grant that covers a fetch of `page` with these other arguments, whatever fragment it names."""
+        urls = (json.loads(grant.values.get("url", '""')) for grant in self.grants if grant.tool == "fetch")
+        grants = (self.grant_for("fetch", {**arguments, "url": url}) for url in urls if page_of(url) == page)
+        return next(filter(None, grants), None)
+
     def use(self, grant: Grant) -> None:
         grant.uses -= 1
         self.grants = [kept for kept in self.grants if kept.uses]
@@ -187,6 +199,12 @@ class State(_Record):
 
 def contains_url(urls: Mapping[str, None], url: str) -> bool:
     return any(spelling in urls for spelling in spellings(url))
+
+
+def contains_page(urls: Mapping[str, None], page: str) -> bool:
+    """Whether `page` is among `urls`, with any fragment or none."""
+    with_fragments = spellings(f"{page}#")
+    return contains_url(urls, page) or any(url.startswith(with_fragments) for url in urls)
 
 
 def remember(recent: dict[str, Value], key: str, value: Value, limit: int = MAX_RECORDS) -> None:

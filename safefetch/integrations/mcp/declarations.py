@@ -24,7 +24,7 @@ FETCH_PROMPT = types.Prompt(
 def declare(tool: Tool) -> types.Tool:
     """The tool as MCP lists it. It has no output schema, since results have no `structuredContent`."""
     schema = tool.schema
-    if tool is FETCH:
+    if tool.name == FETCH.name:
         schema["properties"]["raw"] = {"type": "boolean", "description": 'The same as mode "raw".'}
         length = schema["properties"]["max_length"]
         length["maximum"] = _PEER_MAX_LENGTH

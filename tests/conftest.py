@@ -47,6 +47,18 @@ def other_site():
         yield running
 
 
+@pytest.fixture(scope="session")
+def browser():
+    """The path of the browser that is installed. CI must have one."""
+    from safefetch import FetchError, Policy
+    from safefetch.rendering.launch import find_browser
+
+    try:
+        return find_browser(Policy().rendering).program
+    except FetchError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(error.message)
+
+
 @pytest.fixture
 def network(monkeypatch):
     fake = Network()

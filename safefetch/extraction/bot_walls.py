@@ -12,6 +12,7 @@ from safefetch.errors import FetchError
 
 _EXAMINED_BYTES = 65_536
 _BARE_PAGE_BYTES = 20_000
+_WALL_STATUSES = (403, 405, 429, 503)
 
 # Sent by Cloudflare, Vercel and AWS WAF with a challenge, and with nothing else.
 _HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action")
@@ -32,6 +33,8 @@ _MARKERS = (
     "sec-if-cpt-container",
     "sucuri_cloudproxy_js",
 )
+_SERVICE_HOSTS = (".challenges.cloudflare.com", ".hcaptcha.com", ".awswaf.com", ".arkoselabs.com")
+_SERVICE_PATHS = ("/cdn-cgi/challenge-platform/", "/recaptcha/", "/.within.website/")
 _TITLE = (
     r"(just a moment|one moment,? please|one more step|attention required!? \| cloudflare|ddos-guard"
     r"|pardon our interruption|access to this page has been denied|client challenge|captcha( challenge)?"
@@ -58,6 +61,18 @@ _PHRASE = (
 _TITLE_ELEMENT = r"<title[^<>]{0,200}>([^<]{0,200})<"
 
 _compiled = cache(re.compile)  # on first use: most processes never meet a wall
+
+
+def refuse_challenge(status: int, body: bytes, headers: Mapping[str, str]) -> None:
+    if is_challenge(body if status in _WALL_STATUSES else b"", headers):
+        error = challenge_error()
+        error.http_status = status
+        raise error
+
+
+def is_challenge_service(host: str, path: str) -> bool:
+    """Whether a URL is part of a check that a browser might pass by itself. Ordinary pages use them too."""
+    return f".{host}".endswith(_SERVICE_HOSTS) or path.startswith(_SERVICE_PATHS)
 
 
 def is_challenge(body: bytes, headers: Mapping[str, str]) -> bool:

@@ -1,5 +1,7 @@
 """The way in to extraction: find the body's row in the table of formats, and run its reader."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import get_args
@@ -19,8 +21,14 @@ def extract(body: bytes, options: Options) -> Document:
     """Read `body` in this process. Raises only `FetchError`, or `ResourcesNeeded` if the job may ask."""
     if options.mode not in _MODES:
         raise FetchError("invalid_arguments", "The mode is not known.", f"Use one of: {', '.join(_MODES)}.")
-    try:
+    with reported_as_fetch_errors():
         return _read(body, options)
+
+
+@contextmanager
+def reported_as_fetch_errors() -> Iterator[None]:
+    try:
+        yield
     except (FetchError, ResourcesNeeded):
         raise
     except MemoryError:

@@ -27,6 +27,8 @@ class Options:
     linked_styles: bool = True
     outside: bool = False
     """Also write what lies outside the main content, because the result may be searched."""
+    will_render: bool = False
+    """A browser is to read the page, unless it is a bot wall or only leads elsewhere."""
     refresh: str = ""
     """The Refresh header."""
     resources: Resources = field(default_factory=Resources)

@@ -21,7 +21,13 @@ _UNCONFIRMED = Notice(
 
 
 async def labelled(
-    document: Document, reply: Reply, chain: Chain, policy: Policy, source: PageSource | None
+    document: Document,
+    reply: Reply,
+    chain: Chain,
+    policy: Policy,
+    source: PageSource | None,
+    *,
+    rendered: bool,
 ) -> Evidence:
     if scrubber := scrubber_for(policy):
         document = await _scrubbed(document, scrubber)
@@ -42,6 +48,7 @@ async def labelled(
         certificate_sha256=reply.certificate_sha256,
         cached=reply.cached,
         confirmed_at=datetime.fromtimestamp(reply.confirmed_at, UTC) if reply.confirmed_at else None,
+        rendered=rendered,
     )
     warnings = [_UPGRADED] if any(hop.upgraded for hop in chain.hops) else []
     if reply.end_unconfirmed:

@@ -54,6 +54,11 @@ class Chain:
         header = jar and jar.header_for(self.target)
         return {"Cookie": header} if header else {}
 
+    def announce_scripts(self) -> None:
+        """Let the caller stop the fetch before the page's scripts run."""
+        if self._on_redirect:
+            self._on_redirect(replace(self.target, is_rendered=True))
+
     def branch(self, url: str, reply: Reply) -> "Chain":
         """A chain for a resource of the page in `reply`. It begins as if the page had redirected there."""
         branch = copy(self)

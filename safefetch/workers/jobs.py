@@ -13,9 +13,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from safefetch.extraction.charsets import needs_detection
-from safefetch.extraction.extract import extract
+from safefetch.extraction.extract import extract, reported_as_fetch_errors
 from safefetch.extraction.formats.table import format_of
 from safefetch.extraction.options import Options
+from safefetch.extraction.rendered.record import Record, View
 from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
 from safefetch.text.document import Document
 from safefetch.transport.client.robots_rules import QUICK_BYTES, QUICK_URL_LENGTH, RobotsFile
@@ -82,9 +83,7 @@ class ExtractJob:
 
     def request(self) -> list[Part]:
         resources, answers = self.options.resources, self.options.resources.answers
-        options = {
-            name: value for name, value in vars(self.options).items() if name not in ("resources", "limits")
-        }
+        options = _plain_options(self.options)
         about = {url: each and vars(each) | {"body": None} for url, each in answers.items()}
         bodies = (each.body if each else b"" for each in answers.values())
         # The monotonic clock is the machine's, so a worker reads the same one.
@@ -92,14 +91,22 @@ class ExtractJob:
         return ["extract", header, self.body, *bodies]
 
     def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
-        from safefetch.workers.replies import check_document, parse_reply
+        return _reading_from(reply)
 
-        name, value = parse_reply(bytes(reply[0]), "document", "needs")
-        if name == "needs":
-            return tuple(value)
-        document = document_from(dict(value), reply[1:])
-        check_document(document)
-        return document
+
+def _plain_options(options: Options) -> dict[str, object]:
+    return {name: value for name, value in vars(options).items() if name not in ("resources", "limits")}
+
+
+def _reading_from(reply: Parts) -> Document | tuple[Need, ...]:
+    from safefetch.workers.replies import check_document, parse_reply
+
+    name, value = parse_reply(bytes(reply[0]), "document", "needs")
+    if name == "needs":
+        return tuple(value)
+    document = document_from(dict(value), reply[1:])
+    check_document(document)
+    return document
 
 
 def _answer_extract(request: Parts) -> list[Part]:
@@ -109,11 +116,61 @@ def _answer_extract(request: Parts) -> list[Part]:
         for (url, known), body in zip(about.items(), request[2:], strict=True)
     }
     resources = Resources(answers, *allowed)
-    result = ExtractJob(bytes(request[1]), replace(Options(**options), resources=resources)).run()
+    return _reading_parts(
+        ExtractJob(bytes(request[1]), replace(Options(**options), resources=resources)).run()
+    )
+
+
+def _reading_parts(result: Document | tuple[Need, ...]) -> list[Part]:
     if not isinstance(result, Document):
         return [as_json({"needs": result})]
     links = (links_part(result.links), links_part(result.visible_links))
     return [as_json({"document": small_fields(result)}), *text_parts(result), *links]
+
+
+@dataclass(frozen=True)
+class RenderedJob:
+    """Read a browser's record of a page. The answer is its document, or the URL that it only leads to."""
+
+    record: Record
+    options: Options
+    navigation: str | None
+    is_quick: ClassVar[bool] = False
+    needs_isolation: ClassVar[bool] = True
+
+    @property
+    def size(self) -> int:
+        return len(self.record.snapshot)
+
+    def run(self) -> Document | tuple[Need, ...]:
+        from safefetch.extraction.rendered.read import read_rendered
+
+        try:
+            with reported_as_fetch_errors():
+                return read_rendered(self.record, self.options, self.navigation)
+        except ResourcesNeeded as asked:
+            return asked.needs
+
+    def request(self) -> list[Part]:
+        record, options = self.record, self.options
+        views = [(view.pane_scroll, view.is_uncovered) for view in record.views]
+        header = [_plain_options(options), options.resources.deadline, self.navigation, record.mark, views]
+        pictures = (picture for view in record.views for picture in (view.with_text, view.without_text))
+        return ["rendered", as_json(header), record.snapshot, *pictures]
+
+    def result_of(self, reply: Parts) -> Document | tuple[Need, ...]:
+        return _reading_from(reply)
+
+
+def _answer_rendered(request: Parts) -> list[Part]:
+    options, deadline, navigation, mark, about = json.loads(bytes(request[0]))
+    snapshot, *pictures = map(bytes, request[1:])
+    views = tuple(
+        View(shown, blank, *each)
+        for shown, blank, each in zip(pictures[::2], pictures[1::2], about, strict=True)
+    )
+    options = replace(Options(**options), resources=Resources(deadline=deadline, may_leave=True))
+    return _reading_parts(RenderedJob(Record(snapshot, views, mark), options, navigation).run())
 
 
 @dataclass(frozen=True)
@@ -203,6 +260,7 @@ def _answer_robots(request: Parts) -> list[Part]:
 
 ANSWERS: dict[str, Callable[[Parts], list[Part]]] = {
     "extract": _answer_extract,
+    "rendered": _answer_rendered,
     "excerpt": _answer_excerpt,
     "robots": _answer_robots,
 }

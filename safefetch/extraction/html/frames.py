@@ -1,6 +1,7 @@
 """Tells a frame that holds content from one that tracks, advertises or is too small to read.
 
-A frame's page is not fetched. The writers give a link to it, so that a model knows that there is more.
+Without a browser, a frame's page is not fetched. The writers give a link to it, so that a model knows that
+there is more.
 """
 
 import re
@@ -8,7 +9,9 @@ from itertools import islice
 
 from turbohtml import Element
 
+from safefetch.extraction.html.edits import Edits, NewRow, text_row
 from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import checkpoint
 
 _SMALLEST = 40
@@ -46,15 +49,35 @@ def frame_address(table: PageTable, row: int) -> str | None:
     width, height = (_pixels(styled.get(side) or frame.attr(side) or "") for side in ("width", "height"))
     if min(width, height) < _SMALLEST or (width, height) in _BANNER_SIZES:
         return None
-    own_names = f"{address.partition('?')[0]} {_names(frame)} {frame.attr('name') or ''}"
+    own_names = f"{_names(frame)} {frame.attr('name') or ''}"
     # A title is prose, in which "tracking" may be the subject.
     outer_names = [
         frame.attr("title") or "",
         *(_names(table.element[up]) for up in islice(table.ancestors(row), 2) if up),
     ]
-    if _MACHINERY.search(own_names.lower()) or _ADVERT_NAME.search(" ".join(outer_names).lower()):
+    if is_machinery(address, own_names) or _ADVERT_NAME.search(" ".join(outer_names).lower()):
         return None
     return address
+
+
+def is_machinery(address: str, names: str) -> bool:
+    return _MACHINERY.search(f"{address.partition('?')[0]} {names}".lower()) is not None
+
+
+def label_frames(table: PageTable, origins: dict[Element, str]) -> PageTable:
+    """Quote the text of each frame under a line that says whose it is. Only a rendered page has any."""
+    edits = Edits(table)
+    frames = {row: origins[table.element[row]] for row in table.rows_of(origins)}
+    # A selector may have picked something from inside a frame.
+    for root in checked(table.roots if frames else ()):
+        if around := next((row for row in table.ancestors(root) if row in frames), None):
+            frames.setdefault(root, frames[around])
+    for row, origin in checked(frames.items()):
+        if table.text_of(row).strip():
+            edits.wrap(
+                row, row, NewRow("blockquote"), NewRow("p", holds=1), text_row(f"Frame from {origin}:")
+            )
+    return edits.apply()
 
 
 def shown_frames(frameset: Element) -> list[Element]:

@@ -13,6 +13,7 @@ from safefetch.errors import FetchError
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.claims import read_claims
 from safefetch.extraction.html.cleaned import write_html
+from safefetch.extraction.html.frames import label_frames
 from safefetch.extraction.html.head import base_url, is_stub, refresh_of
 from safefetch.extraction.html.idioms import restore_formulas, simplify
 from safefetch.extraction.html.limits import OutputLimit
@@ -23,10 +24,11 @@ from safefetch.extraction.html.metadata import read_metadata
 from safefetch.extraction.html.outside import rows_outside, write_outside
 from safefetch.extraction.html.selection import select
 from safefetch.extraction.html.settle import loads_typesetter, parse_page, settle
-from safefetch.extraction.html.sheets import find_sheets
+from safefetch.extraction.html.sheets import FoundSheets, find_sheets
 from safefetch.extraction.html.table import PageTable, build_table, empty_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
-from safefetch.extraction.html.walls import read_signs, refuse_wall
+from safefetch.extraction.html.visibility.observed import Observed
+from safefetch.extraction.html.walls import read_signs, refuse_wall, shell_error
 from safefetch.extraction.html.word_breaks import part_words
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
@@ -42,21 +44,34 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
     tree = parse_page(body, options.content_type)
     if options.mode == "raw":
         return _raw(body, tree, options)
+    return read_tree(tree, len(body), options, is_page=is_page)
 
+
+def read_tree(
+    tree: turbohtml.Document,
+    size: int,
+    options: Options,
+    *,
+    is_page: bool = True,
+    observed: Observed | None = None,
+) -> Document:
+    """`size` is that of the tree's source. `observed` is given for a tree that a browser rendered."""
     # 1. Note what lives in markup that a reader doesn't see.
     claims = read_claims(tree)
     base = base_url(tree, options.url)
-    refresh = refresh_of(tree, base, options)
+    refresh = observed.navigation if observed else refresh_of(tree, base, options)
     signs = read_signs(tree)
     typeset = loads_typesetter(tree)
 
     # 2. Build the table, and keep what a reader sees.
-    root = settle(tree, typeset=typeset, strict=options.strict)
-    sheets = find_sheets(tree, options)
+    if observed:
+        root, sheets = tree.select("html")[0], FoundSheets(deadline=options.resources.deadline)
+    else:
+        root, sheets = settle(tree, typeset=typeset, strict=options.strict), find_sheets(tree, options)
     if not is_page:  # What shows a feed or a Markdown file does not follow its links to stylesheets.
         sheets.unread = 0
     page = build_table(root)
-    appearance, warnings = judge_visibility(page, sheets, strict=options.strict)
+    appearance, warnings = judge_visibility(page, sheets, strict=options.strict, observed=observed)
     seen = restore_formulas(visible_part(page, appearance), page)
     metadata = read_metadata(claims, seen, options.url, base, strict=options.strict)
     if not is_page:  # A tag in a feed's entry or in a Markdown file says nothing of the whole.
@@ -67,8 +82,10 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
         options.resources.require(Need(refresh, replaces_page=True))
     if is_page and not refresh:
         refuse_wall(signs, seen)
+        if options.will_render:
+            raise shell_error()
 
-    limit = OutputLimit(len(body))
+    limit = OutputLimit(size)
     links = Links(base, limit.link_targets)
     visible_links = links.listed(seen)
 
@@ -82,6 +99,8 @@ def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> D
 
     def made_plain(table: PageTable) -> PageTable:
         plain = simplify(table, seen, typeset=typeset)
+        if observed and observed.frames:
+            plain = label_frames(plain, observed.frames)
         return part_words(plain, appearance.typesetting) if appearance.typesetting else plain
 
     # 4. Write it.

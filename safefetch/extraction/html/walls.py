@@ -73,11 +73,16 @@ def refuse_wall(signs: Signs, seen: PageTable) -> None:
     if _is_bot_wall(signs, seen, blocks):
         raise challenge_error()
     if _is_shell(signs, seen, blocks):
-        raise FetchError(
-            "needs_javascript",
-            "The page has no content until its scripts have run, and scripts are never run.",
-            "Look for the same content in the site's API, feed or sitemap, or use a browser.",
-        )
+        raise shell_error()
+
+
+def shell_error() -> FetchError:
+    return FetchError(
+        "needs_javascript",
+        "The page has no content until its scripts have run.",
+        'To run them in a guarded browser, fetch it with `--render needed`, or with `when = "needed"` under '
+        "[rendering] in the policy. Or look for the same content in the site's API, feed or sitemap.",
+    )
 
 
 def _has_more_text_than(seen: PageTable, limit: int) -> bool:

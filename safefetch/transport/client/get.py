@@ -36,6 +36,12 @@ _FOLLOWED = REDIRECTS | {300}
 RESOURCE_HEADERS = ("access-control-allow-origin", "cross-origin-resource-policy", "x-content-type-options")
 """These decide whether a browser lets a page use a resource."""
 _KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS, *RESOURCE_HEADERS)
+_NOT_FOR_A_BROWSER = frozenset(
+    {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "set-cookie"}
+    | {"alt-svc", "nel", "report-to", "reporting-endpoints", "speculation-rules", "use-as-dictionary"}
+    | {"accept-ch", "critical-ch", "clear-site-data", "www-authenticate", "proxy-authenticate"}
+)
+"""A browser needs all the other headers. These describe the connection, or only prompt more requests."""
 _NOT_IN_KEYS: dict[str, Any] = {
     "cache": {"max_age"},
     "network": {"transports_send_keys"},
@@ -74,6 +80,10 @@ class Wanted:
     """Raises for a successful response whose body is not worth downloading."""
     explain: Callable[[int, bytes, Mapping[str, str]], None] = lambda status, start, headers: None
     """Called with an error response's first bytes. It may raise a more exact error, such as a bot wall."""
+    any_status: bool = False
+    """A script reads an error's status and body itself, so those are a reply like any other."""
+    remember: bool = True
+    """Whether a resource may be kept for a while although its server says nothing about caching."""
 
 
 class Client:
@@ -108,6 +118,34 @@ class Client:
             if not (alone := reply.lacks_its_cookies):
                 chain.follow(reply.headers["location"], reply)
 
+    async def relay(
+        self,
+        chain: Chain,
+        wanted: Wanted,
+        method: str,
+        headers: dict[str, str],
+        body: bytes,
+        *,
+        use_cache: bool,
+    ) -> Reply:
+        """One hop of a browser's request. The browser follows a redirect itself, by asking again."""
+        assert wanted.allowance
+        wanted.allowance.spend_request()
+        credentials = {} if method == "OPTIONS" else chain.credentials()  # A preflight has none (Fetch, 4.8).
+        replaced = {name.lower() for name in credentials} | {"cookie"}
+        cookies = next(({"Cookie": value} for name, value in headers.items() if name.lower() == "cookie"), {})
+        headers = {
+            name: value for name, value in headers.items() if name.lower() not in replaced
+        } | credentials
+        if method == "GET" and not cookies:
+            reply = await self._shared(chain, headers, wanted, use_cache)
+            if not (reply.lacks_its_cookies and not wanted.remember):
+                return reply
+        content = body if method == "POST" else None
+        return await self._request(
+            chain.target, _with_cookies(headers, cookies), chain.call, wanted, method, content
+        )
+
     async def _obey_robots(self, target: Target, call: FetchCall) -> None:
         if target.path == "/robots.txt":
             return
@@ -140,9 +178,19 @@ class Client:
         headers = {"Accept": wanted.accept, **credentials}
         if alone or cookies:  # A reply to this call's cookies is for this call only.
             return await self._request(target, _with_cookies(headers, cookies), chain.call, wanted)
+        return await self._shared(chain, headers, wanted, use_cache)
+
+    async def _shared(self, chain: Chain, headers: dict[str, str], wanted: Wanted, use_cache: bool) -> Reply:
+        target = chain.target
         # The cache and concurrent callers share one reply for each key. The key must therefore cover all that
         # can change the reply or the right to see it: the policy, the URL, the route and the headers.
-        identity = (self._fingerprint, target.url, route_of(target, self._policy), headers)
+        identity: tuple[object, ...] = (
+            self._fingerprint,
+            target.url,
+            route_of(target, self._policy),
+            headers,
+        )
+        identity += ("any status",) * wanted.any_status
         key = hashlib.sha256(repr(identity).encode()).hexdigest()
 
         own_cookies: tuple[str, ...] = ()
@@ -156,10 +204,12 @@ class Client:
         async def answer() -> Reply:
             if not self._policy.cache.enabled:
                 return await send({})
-            return await self._cache.get(key, send, credentialed=bool(credentials), bypass=not use_cache)
+            return await self._cache.get(
+                key, send, credentialed=bool(chain.credentials()), bypass=not use_cache
+            )
 
         share = partial(self._loops.current().coalescer.share, (key, use_cache, wanted.max_bytes), answer)
-        if wanted.allowance:
+        if wanted.allowance and wanted.remember:
             sent_at = partial(wanted.allowance.sent_at.get, target.url)
             reply = await self._resources.get(key, share, sent_at, bypass=not use_cache)
         else:
@@ -167,7 +217,13 @@ class Client:
         return replace(reply, cookies=own_cookies) if own_cookies else reply
 
     async def _request(
-        self, target: Target, headers: dict[str, str], call: FetchCall, wanted: Wanted | None
+        self,
+        target: Target,
+        headers: dict[str, str],
+        call: FetchCall,
+        wanted: Wanted | None,
+        method: str = "GET",
+        content: bytes | None = None,
     ) -> Reply:
         """One hop, with retries. `wanted` is None for robots.txt."""
         pool, allowance = self._loops.current().pool, wanted and wanted.allowance
@@ -185,7 +241,7 @@ class Client:
                     allowance.sent_at[target.url] = time.monotonic()
                 else:
                     await self._pace(target, call)
-                async with exchange(pool, target, encoded) as response:
+                async with exchange(pool, target, encoded, method, content) as response:
                     try:
                         body = await self._body(response, wanted, conditional)
                     finally:
@@ -216,6 +272,10 @@ class Client:
         if (status in _FOLLOWED and "location" in response.headers) or (status == 304 and conditional):
             await response.skip()
             return b""
+        if wanted and wanted.any_status:
+            body = await response.read(max_bytes)
+            wanted.explain(status, body, response.headers)
+            return body
         if status >= 400:
             start = b""
             # Report the status even if the error page is too slow or too broken to read.
@@ -236,7 +296,11 @@ class Client:
         return await response.read(max_bytes)
 
     async def _reply(self, response: Response, body: bytes) -> Reply:
-        headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+        headers = {
+            name: value
+            for name, value in response.headers.items()
+            if name in _KEPT_HEADERS or (self._renders and name not in _NOT_FOR_A_BROWSER)
+        }
         cookies = response.cookies
         digest = await sha256_in_turns([body])
         if scrubber := scrubber_for(self._policy):

@@ -1,4 +1,4 @@
-"""The stylesheets that a fetcher has lately asked for, so that a site's next page need not ask again.
+"""The stylesheets and scripts that a fetcher has lately asked for, kept for the site's next page.
 
 The HTTP cache is not enough for that. Many servers send no header that lets it keep a sheet, and it keeps
 no failure, so one dead link would delay every page of a site. An entry has the cache's key, so it is given
@@ -63,7 +63,7 @@ class ResourceMemory:
 
     def _lifetime(self, reply: Reply) -> float:
         control, longest = reply.headers.get("cache-control", ""), _TIMES_A_PAGES_AGE * self._max_age
-        if reply.end_unconfirmed or _FORBIDS_REUSE.search(control):
+        if reply.status >= 400 or reply.end_unconfirmed or _FORBIDS_REUSE.search(control):
             return 0.0
         if stated := _MAX_AGE.search(control):
             age = _AGE.match(reply.headers.get("age", ""))

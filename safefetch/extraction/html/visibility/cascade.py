@@ -44,6 +44,7 @@ class Cascade:
         self.may_be_typeset: set[Element] = set()
         """Every element with a declaration that could change what its text means."""
         self._tree, self._budget = facts.table.tree, facts.budget
+        self._observed = facts.observed
         self._matcher = SheetMatcher(facts, sheets.shadow_roots, runs_scripts)
         self._entries: dict[Element, list[CascadeEntry]] = defaultdict(list)
         self._by_tag: dict[str, list[CascadeEntry]] = defaultdict(list)
@@ -79,12 +80,16 @@ class Cascade:
         self, drawings: list[Element]
     ) -> Iterator[tuple[Block, tuple[Priority, ...], list[Element]]]:
         """The declarations that need no selector: defaults, and `style` attributes."""
-        for css, elements in checked(default_styles(self._tree, drawings).items()):
-            if elements:
-                yield read_block(normalise(css), False), _DEFAULT, elements
         inline = defaultdict(list)
-        for element in self._tree.document.select("[style]"):
-            inline[element.attr("style") or ""].append(element)
+        if self._observed:  # Computed styles hold both already.
+            for element, css in self._observed.styles.items():
+                inline[css].append(element)
+        else:
+            for css, elements in checked(default_styles(self._tree, drawings).items()):
+                if elements:
+                    yield read_block(normalise(css), False), _DEFAULT, elements
+            for element in self._tree.document.select("[style]"):
+                inline[element.attr("style") or ""].append(element)
         for css, elements in checked(inline.items()):
             yield read_block(_inline_declarations(css), self._tree.quirks), _INLINE, elements
 
@@ -146,7 +151,7 @@ class Cascade:
     @cached_property
     def opened_by_click(self) -> dict[Element, str]:
         """Elements that a rule restyles once a box is `:checked` or a link's `:target` is followed."""
-        found: dict[Element, str] = {}
+        found = dict.fromkeys(self._observed.toggled if self._observed else (), ":checked")
         for selector, sheet in self._naming(":checked", ":target"):
             if _REVEALING.search(selector.rule.body):
                 state = ":checked" if ":checked" in selector.text else ":target"

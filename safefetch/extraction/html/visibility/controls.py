@@ -63,6 +63,11 @@ class Controls:
             found += self._peers(row)
         return found
 
+    def expanding(self, row: int) -> bool:
+        """Whether a box that shows only the start of its text has a control for the rest."""
+        element = self._table.element[row]
+        return bool(self._footer(row) or self._pointing_at.get(element.attr("id") or ""))
+
     def _waits_for_its_script(self, row: int) -> bool:
         """A carousel may hide itself, or every item of its list, until its script has started."""
         holder = self._table.parent[row] if self._table.tag[row] == "li" else row

@@ -6,6 +6,7 @@ from turbohtml import Element
 
 from safefetch.extraction.css.budget import Budget
 from safefetch.extraction.html.table import PageTable
+from safefetch.extraction.html.visibility.observed import Observed
 
 BODY = 1
 """The row of the `<body>` in the table that is judged, which starts at `<html>` and leaves the head out."""
@@ -13,8 +14,8 @@ _MAIN = "main,[role=main]"
 
 
 class PageFacts:
-    def __init__(self, table: PageTable) -> None:
-        self.table = table
+    def __init__(self, table: PageTable, observed: Observed | None = None) -> None:
+        self.table, self.observed = table, observed
         self.budget = Budget()
         self.has_scripts = table.tree.document.find("script") is not None
         self.has_unread_styles = False

@@ -15,6 +15,7 @@ from safefetch.extraction.html.visibility.controls import Controls
 from safefetch.extraction.html.visibility.depth import check_not_flattened
 from safefetch.extraction.html.visibility.facts import BODY, PageFacts
 from safefetch.extraction.html.visibility.loading_states import has_entrance, is_withheld
+from safefetch.extraction.html.visibility.sightings import Sightings
 from safefetch.extraction.html.visibility.styles import Computed, Style, Styles
 from safefetch.extraction.html.visibility.unseen_styles import UnseenStyles
 from safefetch.extraction.loops import checked
@@ -22,6 +23,7 @@ from safefetch.text.cancellation import checkpoint
 
 _HIDES_PICTURES = ("invisible", "clipped")
 """The reasons for illegible text that conceal a whole box. The others leave its pictures in view."""
+_MOST_BOXES = 6
 
 
 class Survey:
@@ -38,9 +40,12 @@ class Survey:
         """Concealed elements that are a click away if one of their controls turns out to be in view."""
         self._lifted_rules: set[int] = set()
         """A rule that holds back the whole page is lifted everywhere once the page is ready."""
+        self._sightings = facts.observed and Sightings(self._table, facts.observed)
         self._walk()
         check_not_flattened(self._table, [*self.concealed, *self._illegible])
         self._judge_illegible()
+        if self._sightings:
+            self._judge_unseen(self._sightings)
         self._judge_openable()
 
     def _walk(self) -> None:
@@ -83,6 +88,8 @@ class Survey:
             )
             gone = computed.suspect.concealment(facts.length(row), len(table.child_elements(row)), is_first)
         reason = gone or (computed.style.illegible if computed.style.illegible in _HIDES_PICTURES else "")
+        if reason and self._sightings and self._sightings.holds_seen[row]:  # Pixels outrank an estimate.
+            return self._styles.compute(row, inherited, opened=True)
         if reason and not self._strict and (self._table.tag[row] == "img" or facts.length(row)):
             is_kept = self._is_loading(row, computed, reason)
             if not is_kept and (controls := self._openers(row, reason)):
@@ -116,16 +123,42 @@ class Survey:
             reason = self._styles.known[row].style.illegible
             children = table.children(row)
             inside = (child for child in children if table.tag[child] != TEXT)
-            if reason in _HIDES_PICTURES and all(child in self.concealed for child in inside):
+            has_seen = self._sightings and self._sightings.holds_seen[row]
+            if (
+                reason in _HIDES_PICTURES
+                and not has_seen
+                and all(child in self.concealed for child in inside)
+            ):
                 self.concealed[row] = reason
                 continue
             texts = [child for child in children if table.text[child].strip()]
+            if self._sightings:
+                texts = [text for text in texts if not self._sightings.holds_seen[text]]
             if texts and (self._strict or not unseen.may_show(row)):
                 self.concealed |= dict.fromkeys(texts, reason)
 
-    def _judge_openable(self) -> None:
+    def _judge_unseen(self, sightings: Sightings) -> None:
+        """Conceal whatever else the browser did not show, unless a control would bring it out."""
         table = self._table
-        folded = [row for row in table.select("details") if table.attr(row, "open") is None]
+        bodies = (
+            child for row in self._folded() for child in table.children(row) if table.tag[child] != "summary"
+        )
+        for row, boxes in checked(sightings.unseen(self.concealed, [*self._openable, *bodies])):
+            if not self._strict:
+                opened = ((box, self._controls.opening(box, "off screen")) for box in boxes[:_MOST_BOXES])
+                if box_and_controls := next((pair for pair in opened if pair[1]), None):
+                    self._openable[box_and_controls[0]] = ("unseen", box_and_controls[1])
+                    continue
+                around = islice(table.ancestors(boxes[0] if boxes else row), 3 * sightings.is_cut_off(row))
+                if any(self._controls.expanding(box) for box in around if box > BODY):
+                    continue
+            self.concealed[boxes[0] if boxes else row] = "unseen"
+
+    def _folded(self) -> list[int]:
+        return [row for row in self._table.select("details") if self._table.attr(row, "open") is None]
+
+    def _judge_openable(self) -> None:
+        table, folded = self._table, self._folded()
         check_not_flattened(table, folded)
         for details in checked(folded):
             children = table.children(details)

@@ -13,6 +13,7 @@ from safefetch.extraction.html.table import OTHER, Numbers, PageTable, empty_tab
 from safefetch.extraction.html.visibility.cascade import Cascade
 from safefetch.extraction.html.visibility.depth import check_not_flattened
 from safefetch.extraction.html.visibility.facts import PageFacts
+from safefetch.extraction.html.visibility.observed import Observed
 from safefetch.extraction.html.visibility.page_sheets import PageSheets
 from safefetch.extraction.html.visibility.survey import Survey
 from safefetch.extraction.html.visibility.svg import read_drawings
@@ -23,7 +24,7 @@ from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import ending_by
 from safefetch.text.document import Notice
 
-_LEAVES_A_GAP = ("transparent", "invisible", "inkless", "camouflaged")
+_LEAVES_A_GAP = ("transparent", "invisible", "inkless", "camouflaged", "unseen")
 
 
 class Verdict(IntEnum):
@@ -42,7 +43,9 @@ class Appearance(NamedTuple):
     """A page with no body has none."""
 
 
-def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tuple[Appearance, list[Notice]]:
+def judge_visibility(
+    page: PageTable, found: FoundSheets, *, strict: bool, observed: Observed | None = None
+) -> tuple[Appearance, list[Notice]]:
     """How a page looks to a reader, and notices of hidden words and unread sheets."""
     if any(sheet.chain for sheet in found.sheets):
         # Linked sheets never fail a page. If they cost too much, it is judged without them.
@@ -53,10 +56,12 @@ def judge_visibility(page: PageTable, found: FoundSheets, *, strict: bool) -> tu
             if error.code not in ("too_large", "deadline_exceeded"):
                 raise
         found = found.without_linked()
-    return _judge(page, found, strict)
+    return _judge(page, found, strict, observed)
 
 
-def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Appearance, list[Notice]]:
+def _judge(
+    page: PageTable, found: FoundSheets, strict: bool, observed: Observed | None = None
+) -> tuple[Appearance, list[Notice]]:
     verdicts = np.full(len(page), Verdict.HIDDEN, np.uint8)
     body = next((row for row in page.child_elements(0) if page.tag[row] == "body"), None)
     if body is None:  # A frameset has no body.
@@ -77,7 +82,7 @@ def _judge(page: PageTable, found: FoundSheets, strict: bool) -> tuple[Appearanc
     drawn = page.only(judged)
 
     # 2. Judge the rest by its styles.
-    facts = PageFacts(drawn)
+    facts = PageFacts(drawn, observed)
     sheets = PageSheets(found, page.tree, page.tag_names, facts.budget)
     facts.has_unread_styles = sheets.unread > 0
     drawing_elements = [page.element[row] for row in drawings]

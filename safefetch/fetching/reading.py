@@ -1,0 +1,114 @@
+"""Downloads one page and has it read, with whatever else the reading turns out to need.
+
+A reader has no network access, so it may answer with URLs instead of a document. A resource, such as a
+stylesheet, is fetched and the reader runs again. A URL that replaces the page, as in a refresh or a script's
+navigation, is followed like a redirect. A page reaches a browser only after the static reader has found that
+it is no bot wall.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from safefetch.errors import FetchError
+from safefetch.extraction import bot_walls
+from safefetch.extraction.formats.table import accept_header, declared_format
+from safefetch.extraction.options import Options
+from safefetch.extraction.resources import Need
+from safefetch.fetching.offload import run_job
+from safefetch.fetching.subrequests import Subrequests
+from safefetch.policy.models import Policy
+from safefetch.text.document import Document
+from safefetch.transport.chain import Chain
+from safefetch.transport.client.get import Client, Wanted
+from safefetch.transport.reply import Reply
+from safefetch.workers.jobs import ExtractJob
+from safefetch.workers.pool import shared_pool
+
+if TYPE_CHECKING:
+    from safefetch.fetching.rendered_page import Renderer
+
+_PAGE_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*(;|$)", re.IGNORECASE)
+
+
+class PageReading:
+    def __init__(self, client: Client, policy: Policy, chain: Chain, *, use_cache: bool) -> None:
+        self._client, self._policy, self._chain, self._use_cache = client, policy, chain, use_cache
+        self._renderer: Renderer | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """What a browser asked for, if there was one."""
+        return self._renderer.counts if self._renderer else {}
+
+    async def run(self, options: Options) -> tuple[Reply, Document, ExtractJob | None]:
+        """The job is the one that gave the document, or None if the page was rendered."""
+        wanted = Wanted(
+            accept_header(options.mode, options.selector),
+            self._policy.limits.max_bytes,
+            check_headers=_check_headers,
+            explain=bot_walls.refuse_challenge,
+        )
+        if self._policy.extraction.isolate:
+            shared_pool().warm()
+        alone = False
+        while True:
+            reply = await self._client.get(self._chain, wanted, use_cache=self._use_cache, alone=alone)
+            try:
+                answer, job = await self._read(reply, options)
+            except FetchError as error:
+                error.http_status = error.http_status or reply.status
+                raise
+            if isinstance(answer, Document):
+                return reply, answer, job
+            if not (alone := reply.lacks_its_cookies):
+                assert answer
+                self._chain.follow(answer.url, reply)
+
+    async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
+        """The answer is None if the page must be asked for again, to get cookies of this call's own."""
+        content_type, refresh = (reply.headers.get(name, "") for name in ("content-type", "refresh"))
+        options = replace(options, content_type=content_type, refresh=refresh, url=self._chain.target.url)
+        when = self._policy.rendering.when if _is_shown_as_page(reply) and options.mode != "raw" else "never"
+        try:
+            if when == "always":
+                return await self._read_static(reply, replace(options, will_render=True, linked_styles=False))
+            return await self._read_static(reply, options)
+        except FetchError as error:
+            if error.code != "needs_javascript" or self._policy.rendering.when == "never":
+                raise
+            if when == "never":
+                error.hint = "It is not served as a web page, so a browser would not run them either."
+                raise
+        if reply.lacks_its_cookies:
+            return None, None
+        from safefetch.fetching.rendered_page import Renderer
+
+        self._renderer = self._renderer or Renderer(
+            self._client, self._policy, self._chain, use_cache=self._use_cache
+        )
+        return await self._renderer.read(reply, options), None
+
+    async def _read_static(self, reply: Reply, options: Options) -> tuple[Document | Need, ExtractJob]:
+        subrequests = Subrequests(self._client, self._policy, self._chain, reply, use_cache=self._use_cache)
+        while True:
+            job = ExtractJob(reply.body, replace(options, resources=subrequests.resources))
+            answer = await run_job(job, isolate=self._policy.extraction.isolate)
+            if isinstance(answer, Document):
+                return answer, job
+            if answer[0].replaces_page:
+                return answer[0], job
+            await subrequests.get(answer)
+
+
+def _is_shown_as_page(reply: Reply) -> bool:
+    """A site serves uploads under another type, or as downloads, so that their scripts never run."""
+    is_download = reply.headers.get("content-disposition", "").lstrip().lower().startswith("attachment")
+    is_page = _PAGE_TYPE.match(reply.headers.get("content-type", "")) is not None
+    return is_page and not is_download and reply.status not in (204, 205)
+
+
+def _check_headers(status: int, headers: Mapping[str, str]) -> None:
+    bot_walls.refuse_challenge(status, b"", headers)  # AWS WAF sends its challenge with status 202.
+    declared_format(headers.get("content-type", ""))

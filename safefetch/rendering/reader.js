@@ -1,0 +1,231 @@
+// Runs in an isolated world of each frame. It shares the page's DOM, but none of its variables or prototypes,
+// so the page's scripts can neither call it nor change what it reads. It moves the page and prepares it for
+// its snapshot and pictures. It returns only a few numbers, and decides nothing about what is visible.
+(mark) => {
+  const MOST_STOPS = 30, MOST_STYLED = 4000, MOST_TOGGLES = 30, MOST_PICTURES = 12;
+  const CONTROL = "button, a[href], input, [role=button], [onclick]";
+  // What the static rules need to judge a region that is not laid out, with the values not worth noting.
+  const USUAL = {
+    "display": "", "visibility": "", "color": "", "font-size": "", "white-space": "", "opacity": "1",
+    "background-color": "rgba(0, 0, 0, 0)", "background-image": "none", "filter": "none",
+    "position": "static", "left": "auto", "top": "auto", "width": "auto", "height": "auto",
+    "max-height": "none", "overflow": "visible", "clip": "auto", "clip-path": "none", "transform": "none",
+    "text-indent": "0px", "text-decoration-line": "none", "content-visibility": "visible",
+  };
+  // An important rule in a layer outranks the page's own important rules.
+  const forced = (rules) => `@layer { ${rules.replaceAll(";", " !important;")} }`;
+  const sheet = new CSSStyleSheet();
+  const revealed = new Set();
+  let changes = 0, unrevealed = [], pane = null, overlays = [];
+
+  const everything = { subtree: true, childList: true, characterData: true };
+  new MutationObserver((records) => (changes += records.length)).observe(document, everything);
+
+  function* roots(root = document) {
+    yield root;
+    for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* roots(element.shadowRoot);
+  }
+  const elements = () => [...roots()].flatMap((root) => [...root.querySelectorAll("*")]);
+  const style = (element) => getComputedStyle(element);
+  const force = (element, name, value) => element.style?.setProperty(name, value, "important");
+  const hasWords = (element) => /\S/.test(element.textContent) || !!element.shadowRoot;
+  const isFaded = (element) => style(element).opacity < 0.05 || style(element).visibility != "visible";
+  const scrollDown = (scroller, top) => scroller.scrollTo({ top, behavior: "instant" });
+  const overlap = (a, b) =>
+    Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3 &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
+
+  // The largest box on the first screen that scrolls by itself, as the main column of an application does.
+  function findPane(all) {
+    const area = (element) => element.clientWidth * element.clientHeight;
+    const isPane = (element) =>
+      element.clientHeight >= innerHeight / 3 && element.scrollHeight > element.clientHeight + 20 &&
+      element != document.scrollingElement && /auto|scroll/.test(style(element).overflowY) &&
+      element.getBoundingClientRect().top + scrollY < innerHeight * 0.7;
+    return all.filter(isPane).sort((a, b) => area(b) - area(a))[0] ?? null;
+  }
+
+  function stopsOf(scroller, height) {
+    const last = scroller.scrollHeight - height, step = Math.ceil(height * 0.85), stops = [];
+    for (let top = step; top < last && stops.length < MOST_STOPS; top += step) stops.push(top);
+    return last > 0 ? [...stops, last] : [];
+  }
+
+  function noteRevealed() {
+    unrevealed = unrevealed.filter((element) => {
+      const box = element.getBoundingClientRect();
+      if (box.bottom < -innerHeight || box.top > innerHeight) return true;
+      for (const animation of element.getAnimations()) if (animation instanceof CSSTransition) animation.finish();
+      return isFaded(element) || !revealed.add(element);
+    });
+  }
+
+  // A tall picture briefly resizes the window, which would start animations again. So they become styles.
+  function stopAnimations() {
+    for (const animation of [...roots()].flatMap((root) => root.getAnimations())) {
+      try {
+        if (animation.timeline instanceof DocumentTimeline && animation.playState == "running") {
+          animation.currentTime = Math.max(animation.currentTime, 5000);
+        }
+        animation.commitStyles();
+        animation.cancel();
+      } catch {} // It belongs to a pseudo-element, or to an element that is not drawn.
+    }
+  }
+
+  function markOpenedByToggles(all) {
+    const isOpen = (element) => element.offsetHeight > 3 && !isFaded(element) && element.checkVisibility();
+    const isToggle = (input) => input.matches("input:is([type=checkbox], [type=radio]):not(:checked)");
+    for (const input of all.filter(isToggle).slice(0, MOST_TOGGLES)) {
+      const near = [...input.parentNode.querySelectorAll("*")].slice(0, MOST_STYLED);
+      const shut = near.filter((element) => !isOpen(element));
+      const others = all.filter((other) => other.type == "radio" && other.checked && other.name == input.name);
+      input.checked = true;
+      const opened = shut.filter(isOpen);
+      input.checked = false;
+      for (const other of others) other.checked = true;
+      for (const element of opened) element.setAttribute(`${mark}-toggled`, "");
+    }
+  }
+
+  // A snapshot has no styles for what is not laid out, such as a closed tab.
+  function noteUndrawnStyles(all) {
+    const isUndrawn = (element) =>
+      !element.checkVisibility() && !element.matches("head, head *, script, style") &&
+      (hasWords(element) || element.matches("img, br, td, th"));
+    const declarations = (computed) =>
+      Object.entries(USUAL).flatMap(([name, usual]) => {
+        const value = computed.getPropertyValue(name);
+        return value == usual ? [] : `${name}:${value.length > 500 ? "url(_)" : value}`;
+      });
+    const noted = all.filter(isUndrawn).slice(0, MOST_STYLED).map((each) => [each, declarations(style(each))]);
+    for (const [element, list] of noted) element.setAttribute(`${mark}-style`, list.join(";"));
+  }
+
+  // What lies over the page and can be got past: by a click in it, or by scrolling the text out from under it.
+  function findOverlays(all) {
+    const floats = (element) => /fixed|sticky/.test(style(element).position) || element.matches(":modal");
+    const floating = all.filter((element) => floats(element) && element.checkVisibility());
+    const hasControl = (element) => element.querySelector(CONTROL) || element.shadowRoot?.querySelector(CONTROL);
+    const isOnTop = (element) =>
+      [0.03, 0.1, 0.3, 0.5, 0.9].every((at) => element.contains(document.elementFromPoint(innerWidth * at, innerHeight * at)));
+    const dialogs = floating.filter(hasControl);
+    const room = (document.scrollingElement?.scrollHeight ?? 0) - innerHeight;
+    return floating.filter((element) => {
+      const box = element.getBoundingClientRect();
+      const fills = box.width * box.height > 0.9 * innerWidth * innerHeight && style(element).zIndex > 0;
+      const isBackdrop = fills && (dialogs.length || (element.textContent.length < 100 && isOnTop(element)));
+      const isPassed = (box.top > 0 && room >= box.height) || pane?.contains(element);
+      return (dialogs.includes(element) || isBackdrop || isPassed) && !element.contains(pane);
+    });
+  }
+
+  function textBoxes() {
+    const range = document.createRange(), boxes = [];
+    for (const root of roots()) {
+      for (const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); texts.nextNode(); ) {
+        if (!/\S/.test(texts.currentNode.data)) continue;
+        range.selectNodeContents(texts.currentNode);
+        boxes.push(...range.getClientRects());
+      }
+    }
+    return boxes;
+  }
+
+  return {
+    probe: () => ({ changes, loaded: document.readyState == "complete" }),
+
+    textLength: () => document.body?.innerText.length ?? 0,
+
+    // Each stop is a place for the window and one for the pane.
+    planScroll() {
+      const all = elements();
+      pane = findPane(all);
+      const down = document.scrollingElement ? stopsOf(document.scrollingElement, innerHeight) : [];
+      const stops = [...(pane ? stopsOf(pane, pane.clientHeight) : []).map((top) => [0, top])];
+      stops.push(...down.map((top) => [top, 0]));
+      const waits = (each) => isFaded(each) && each.checkVisibility() && style(each).position != "fixed";
+      unrevealed = stops.length ? all.filter(waits).slice(0, MOST_STYLED) : [];
+      return stops;
+    },
+
+    scroll([top, inPane]) {
+      noteRevealed();
+      if (pane) scrollDown(pane, inPane);
+      scrollDown(window, top);
+      return pane?.scrollTop ?? 0;
+    },
+
+    // From here on the page's scripts are stopped.
+    holdStill() {
+      stopAnimations();
+      sheet.replaceSync(forced(`
+        * { animation: none; transition: none; caret-color: transparent; }
+        ::before, ::after { animation-duration: 0s; animation-delay: 0s; transition: none; }`));
+      for (const root of roots()) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+      for (const element of elements().filter((each) => style(each).contentVisibility == "auto")) {
+        force(element, "content-visibility", "visible");
+        force(element, "contain", "content");
+      }
+      for (const element of [...revealed].filter(isFaded)) {
+        force(element, "opacity", "1");
+        force(element, "visibility", "visible");
+      }
+    },
+
+    // Pictures were answered with a stand-in. Those that lie under or over text are now asked for in earnest.
+    loadPictures() {
+      const marked = (url) => `url("${url.split("#")[0]}${url.includes("?") ? "&" : "?"}${mark}")`;
+      const isRemote = (each) =>
+        each.localName == "img" ? /^https:/.test(each.currentSrc) : /url\("https:/.test(style(each).backgroundImage);
+      const found = elements().filter(isRemote).map((each) => [each, each.getBoundingClientRect()]);
+      const texts = found.length ? textBoxes() : [];
+      const isCaption = (each) => style(each).position == "absolute" && hasWords(each);
+      const matters = ([each, box]) =>
+        texts.some((text) => overlap(text, box)) ||
+        (each.localName == "img" && box.width && [...(each.offsetParent?.children ?? [])].some(isCaption));
+      found.sort(([, a], [, b]) => b.width * b.height - a.width * a.height);
+      const chosen = found.slice(0, 200).filter(matters).slice(0, MOST_PICTURES);
+      for (const [each] of chosen) {
+        const layers = style(each).backgroundImage.replace(/url\("(https:[^"]*)"\)/g, (_, url) => marked(url));
+        if (each.localName == "img") force(each, "content", marked(each.currentSrc));
+        else force(each, "background-image", layers);
+      }
+      document.documentElement?.getBoundingClientRect(); // Laying the page out starts the requests.
+      return chosen.length;
+    },
+
+    // Leaves notes in attributes, for the snapshot to carry.
+    annotate([isTop, mayPassOverlays]) {
+      const all = elements();
+      markOpenedByToggles(all);
+      noteUndrawnStyles(all);
+      if (!isTop) return null;
+      pane = findPane(all);
+      this.scroll([0, 0]);
+      pane?.setAttribute(`${mark}-pane`, "");
+      overlays = mayPassOverlays ? findOverlays(all) : [];
+      for (const overlay of overlays) overlay.setAttribute(`${mark}-overlay`, "");
+      return {
+        height: Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight),
+        overlays: overlays.length,
+        paneStops: pane ? stopsOf(pane, Math.min(pane.clientHeight, innerHeight)) : [],
+      };
+    },
+
+    uncover() {
+      for (const overlay of overlays) force(overlay, "opacity", "0");
+      sheet.insertRule(forced("::backdrop { opacity: 0; }"));
+    },
+
+    // This changes no layout, and no colour but that of letters.
+    showText(isShown) {
+      if (isShown) return void sheet.deleteRule(0);
+      sheet.insertRule(forced(`
+        *, ::before, ::after {
+          -webkit-text-fill-color: transparent; -webkit-text-stroke-color: transparent; text-shadow: none;
+        }
+        text, tspan, textPath { fill: transparent; stroke: transparent; }`));
+    },
+  };
+}

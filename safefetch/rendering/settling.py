@@ -1,0 +1,113 @@
+"""Waits until a page has shown what it is going to show.
+
+The `load` event comes before most applications have any content. So this waits for the page's requests, and
+then runs its clock fast, with real frames drawn in between: a quiet spell alone misses timers, and a fast
+clock alone misses animation frames. Then it scrolls through the page, as a reader would.
+"""
+
+import asyncio
+from time import monotonic
+
+from safefetch.rendering.interception import Interception
+from safefetch.rendering.tab import Tab
+
+_FRAME_SECONDS = 0.017
+_QUIET_SECONDS = 0.08
+_TICK_MILLISECONDS = 500
+_TICKS = 10
+"""Timers of up to five seconds fire."""
+_QUIET_TICKS = 3
+_MOST_TICKS = 20
+_RESTLESS_SECONDS = 1.0
+"""A page that never stops changing, as a ticker does, is taken to be done after this long."""
+_STRAGGLER_SECONDS = 3.0
+_STREAM_SECONDS = 0.3
+_ENOUGH_TEXT = 200
+
+
+class Settling:
+    def __init__(self, tab: Tab, requests: Interception) -> None:
+        self.has_content = False
+        """The page has settled once, and all that remains is to scroll through it."""
+        self._tab, self._requests = tab, requests
+        self._tick_ended = asyncio.Event()
+        self._state: object = None
+
+    def on_tick_ended(self) -> None:
+        self._tick_ended.set()
+
+    async def run(self) -> None:
+        """The caller cancels this if it takes too long."""
+        await self._wait_for_quiet()
+        if self._requests.navigation:
+            return
+        await self._run_clock(_TICKS)
+        self.has_content = True
+        if stops := await self._tab.ask("planScroll"):
+            for stop in [*stops, [0, 0]]:
+                await self._tab.ask("scroll", stop)
+                await asyncio.sleep(_FRAME_SECONDS)
+                await self._tick(_TICK_MILLISECONDS // 5)
+                await self._wait_for_requests()
+            await self._run_clock(1)
+
+    async def _wait_for_quiet(self) -> None:
+        quiet_since = restless_since = monotonic()
+        while not self._requests.navigation:
+            if await self._wait_for_requests():
+                restless_since = monotonic()
+            if await self._has_changed():
+                quiet_since = monotonic()
+            if monotonic() >= min(quiet_since + _QUIET_SECONDS, restless_since + _RESTLESS_SECONDS):
+                return
+            await asyncio.sleep(_FRAME_SECONDS)
+
+    async def _run_clock(self, least: int) -> None:
+        quiet = 0
+        for tick in range(1, _MOST_TICKS + 1):
+            await self._tick(_TICK_MILLISECONDS)
+            await asyncio.sleep(_FRAME_SECONDS)
+            await self._wait_for_requests()
+            quiet = 0 if await self._has_changed() else quiet + 1
+            if tick >= least and quiet >= min(least, _QUIET_TICKS):
+                return
+
+    async def _tick(self, milliseconds: int) -> None:
+        """The clock waits for requests, so that a page's own time limits do not end them."""
+        self._tick_ended.clear()
+        policy = "pauseIfNetworkFetchesPending"
+        while not self._tick_ended.is_set():
+            # Without the last setting, a page that always has a task to run would hold the clock for ever.
+            self._tab.send(
+                "Emulation.setVirtualTimePolicy",
+                policy="advance" if self._requests.pending else policy,
+                budget=milliseconds,
+                maxVirtualTimeTaskStarvationCount=100,
+            )
+            try:
+                await asyncio.wait_for(self._tick_ended.wait(), 0.1)
+            except TimeoutError:
+                await self._wait_for_requests()
+                await self._tab.ask("probe")  # This returns once the page's current task has.
+                policy = "advance"
+                await asyncio.sleep(_FRAME_SECONDS)
+
+    async def _has_changed(self) -> bool:
+        page = await self._tab.ask("probe")
+        before, self._state = self._state, (page, self._requests.answered)
+        is_loading = not (page and page["loaded"]) and not self._requests.pending
+        return before != self._state or (is_loading and not self._requests.navigation)
+
+    async def _wait_for_requests(self) -> bool:
+        """Whether any was waited for. A long poll never ends, so a page with text waits only so long."""
+        waited = False
+        while pending := self._requests.pending:
+            ends = (
+                began + (_STREAM_SECONDS if is_stream else _STRAGGLER_SECONDS)
+                for began, is_stream in pending.values()
+            )
+            if max(ends) < monotonic() and (await self._tab.ask("textLength") or 0) >= _ENOUGH_TEXT:
+                break
+            await asyncio.wait(pending, timeout=0.1)
+            waited = True
+        return waited

@@ -146,7 +146,7 @@ async def start(setup: Setup, *, namespace: bool) -> Browser:
             raise OSError("no Python interpreter to start")
         keeper = subprocess.Popen(  # noqa: ASYNC220 (it returns as soon as the program is loaded)
             [sys.executable or "", "-I", "-S", _KEEPER, json.dumps(orders)],
-            stdin=theirs,
+            stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=os.sep,

@@ -36,7 +36,8 @@ PREPARE = """(async () => {
     ...frames.map(frame => frame.contentDocument?.scrollingElement).filter(Boolean),
     ...[...document.querySelectorAll("body *")].filter(scrolls),
   ];
-  const offsets = (whole, part) => part ? Array.from(
+  // Nobody reads through a box that is smaller than a letter.
+  const offsets = (whole, part) => part >= 16 ? Array.from(
     { length: Math.ceil((whole - part) / (part * 0.7)) + 1 }, (_, step) => step * part * 0.7) : [];
   window.stops = boxes.flatMap(box => offsets(box.scrollHeight, box.clientHeight).flatMap(top =>
     offsets(box.scrollWidth, box.clientWidth).map(left => [box, box.dir == "rtl" ? -left : left, top])));

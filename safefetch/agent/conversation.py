@@ -22,7 +22,6 @@ from safefetch.agent.snapshots import Snapshots
 from safefetch.agent.state import Grant, State
 from safefetch.agent.tools import Function, FunctionTool, Tool, arguments_model
 from safefetch.agent.typed_urls import urls_typed_in
-from safefetch.agent.visits import with_fragment
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
 from safefetch.policy.models import Policy, PolicySource
@@ -177,7 +176,7 @@ class Conversation:
             if not isinstance(pinned.get("url"), str):
                 raise FetchError("invalid_arguments", "A grant for fetch must name its url.")
             target = check_url(pinned["url"], self.policy)
-            pinned["url"] = with_fragment(target) if self._ledger.renders else target.url
+            pinned["url"] = target.whole_url if self._ledger.renders else target.url
         grant = Grant(tool=tool, values=granted.pin(pinned), uses=uses)
         with self._ledger.change() as state:
             state.grants.append(grant)

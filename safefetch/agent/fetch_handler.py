@@ -9,7 +9,7 @@ from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall
 from safefetch.agent.tools import Tool
-from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, with_fragment
+from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.policy.urls import Target
@@ -46,7 +46,7 @@ class FetchHandler:
 
 def _question(rule: str, arguments: FetchArguments, target: Target) -> Question:
     """The user is shown the URL as it would be sent, with its host in ASCII, so a look-alike stands out."""
-    url = with_fragment(target)
+    url = target.whole_url
     # A redirect's URL inherits the fragment, which can make it too long. No server is sent a fragment.
     if len(url) > MAX_URL_LENGTH:
         url = target.url

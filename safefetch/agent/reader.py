@@ -26,7 +26,7 @@ from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.snapshots import HeldPage, SnapshotKey, Snapshots
 from safefetch.agent.state import State, contains_page, contains_url, fingerprint, remember
-from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, rendered_key, with_fragment
+from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, rendered_key
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError, deadline_error
 from safefetch.policy.models import Policy
@@ -284,7 +284,7 @@ class PageReader:
                 raise FragmentUndecided
         with self._ledger.read() as state:
             if target.is_rendered:
-                given = contains_url(state.given, with_fragment(target))
+                given = contains_url(state.given, target.whole_url)
             else:
                 given = contains_page(state.given, target.url)
         # Any earlier hop may have written the fragment that the scripts are about to see.

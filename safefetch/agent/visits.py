@@ -57,7 +57,7 @@ class PageVisit:
     @property
     def url(self) -> str:
         """What the fetcher is asked for."""
-        return with_fragment(self.target) if self.renders else self.target.url
+        return self.target.whole_url if self.renders else self.target.url
 
     @property
     def static_key(self) -> SnapshotKey:
@@ -78,7 +78,3 @@ class PageVisit:
 def rendered_key(target: Target, mode: str) -> SnapshotKey:
     """It has a `#` even if the fragment is empty, so that it never answers for another fragment."""
     return f"{target.url}#{target.fragment}", mode
-
-
-def with_fragment(target: Target) -> str:
-    return f"{target.url}#{target.fragment}" if target.fragment else target.url

@@ -69,9 +69,9 @@ def find_quote(part: Part, url: str, quote: str) -> Quote | None:
     span = locate(document, quote)
     if span is None:
         return None
-    link, visible = url.partition("#")[0], document.structure.text(*span).strip()
+    link, visible = url.partition(":~:")[0].removesuffix("#"), document.structure.text(*span).strip()
     if visible:  # A browser cannot highlight an image's description.
-        link += f"#:~:text={_text_directive(visible)}"
+        link += f"{'' if '#' in link else '#'}:~:text={_text_directive(visible)}"
     text = document.markdown[span.start : span.end]
     return Quote(offset + span.start, offset + span.end, text, link, bool(offset))
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
+from typing import Literal
 
 from safefetch.extraction.resources import Resources
 from safefetch.text.document import Mode
@@ -27,8 +28,8 @@ class Options:
     linked_styles: bool = True
     outside: bool = False
     """Also write what lies outside the main content, because the result may be searched."""
-    will_render: bool = False
-    """A browser is to read the page, unless it is a bot wall or only leads elsewhere."""
+    render: Literal["never", "needed", "always"] = "never"
+    """When the reader is to raise `needs_javascript`, so that a browser gets the page."""
     refresh: str = ""
     """The Refresh header."""
     resources: Resources = field(default_factory=Resources)

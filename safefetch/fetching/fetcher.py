@@ -101,7 +101,8 @@ class AsyncFetcher:
                     is_written = document.is_whole or options.outside
                     source = SecondReading(job, self.policy) if job and not is_written else None
                     whole = await labelled(document, reply, chain, self.policy, source, rendered=job is None)
-                    wanted = replace(wanted, fragment=chain.target.fragment)
+                    is_route = job is None and chain.target.fragment.startswith(("/", "!"))
+                    wanted = replace(wanted, fragment=None if is_route else chain.target.fragment)
                     evidence = await view_of(whole, wanted, isolate=self._isolate)
             except TimeoutError:
                 raise deadline_error(call.attempts) from None

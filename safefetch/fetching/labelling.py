@@ -33,10 +33,12 @@ async def labelled(
         document = await _scrubbed(document, scrubber)
     start, final = chain.hops[0], chain.target
     proxied = reply.address is None and policy.network.proxy_resolves
+    # To scripts, another fragment may be another page.
+    urls = [*(hop.url for hop in chain.hops[:-1]), final.whole_url if rendered else final.url]
     provenance = Provenance(
-        url=f"{start.url}#{start.fragment}" if start.fragment else start.url,
-        final_url=final.url,
-        redirects=tuple(hop.url for hop in chain.hops[1:]),
+        url=start.whole_url,
+        final_url=urls[-1],
+        redirects=tuple(urls[1:]),
         site=site_of(final),
         address=reply.address,
         address_checked_by="proxy" if proxied else "guard",

@@ -64,7 +64,7 @@ class PageReading:
                 return reply, answer, job
             if not (alone := reply.lacks_its_cookies):
                 assert answer
-                self._chain.follow(answer.url, reply)
+                self._chain.follow(answer.url, reply, keeps_fragment=job is not None)
 
     async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""
@@ -72,9 +72,8 @@ class PageReading:
         options = replace(options, content_type=content_type, refresh=refresh, url=self._chain.target.url)
         when = self._policy.rendering.when if _is_shown_as_page(reply) and options.mode != "raw" else "never"
         try:
-            if when == "always":
-                return await self._read_static(reply, replace(options, will_render=True, linked_styles=False))
-            return await self._read_static(reply, options)
+            linked_styles = options.linked_styles and when != "always"
+            return await self._read_static(reply, replace(options, render=when, linked_styles=linked_styles))
         except FetchError as error:
             if error.code != "needs_javascript" or self._policy.rendering.when == "never":
                 raise

@@ -103,9 +103,12 @@ class Renderer:
         def ask(request: Request) -> "asyncio.Future[Answer | None]":
             return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(answer(request), loop))
 
-        url = f"{target.url}#{target.fragment}" if target.fragment else target.url
         order = Order(
-            url, self._requests.page_answer(reply), ask, strict, monotonic() + self._chain.call.remaining
+            target.whole_url,
+            self._requests.page_answer(reply),
+            ask,
+            strict,
+            monotonic() + self._chain.call.remaining,
         )
         try:
             return await asyncio.wrap_future(bridge.submit(_render(self._setup, order)))

@@ -55,6 +55,10 @@ class Target:
         return f"https://{host}" if self.port == 443 else f"https://{host}:{self.port}"
 
     @property
+    def whole_url(self) -> str:
+        return f"{self.url}#{self.fragment}" if self.fragment else self.url
+
+    @property
     def request_target(self) -> str:
         return self.url[len("https://") + len(self.authority) :]
 

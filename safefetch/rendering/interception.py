@@ -65,7 +65,7 @@ class Interception:
         self.failure: BaseException | None = None
         self._connection, self._top, self._page, self._ask = connection, top, page, ask
         self._redirects: dict[str, object] = {}
-        self._events = 0
+        self._events, self._url = 0, ""
         stand_in = _STAND_IN.format("none" if strict else _HALF_GREY).encode()
         headers = [("content-type", "image/svg+xml"), ("access-control-allow-origin", "*")]
         self._stand_in = Answer(200, headers, stand_in)
@@ -124,10 +124,14 @@ class Interception:
     async def _answer(self, event: Fields) -> Answer | None:
         asked, frame, kind = event["request"], event.get("frameId", ""), event["resourceType"]
         url, method = asked["url"], asked["method"]
+        if kind == "Document" and not _header(event, "upgrade-insecure-requests"):
+            return None  # A navigation has that header, and a download does not.
         if kind == "Document" and frame == self._top:
             if frame not in self.frames:
+                self._url = url
                 return self._page
-            if method == "GET" and not self.picture_mark:
+            # A reload is not followed: with no cookies kept, it would only come to the same again.
+            if method == "GET" and url != self._url and not self.picture_mark:
                 self.navigation = url + asked.get("urlFragment", "")
             return None
         redirect = event.get("redirectedRequestId")

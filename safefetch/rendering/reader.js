@@ -45,6 +45,12 @@
     return all.filter(isPane).sort((a, b) => area(b) - area(a))[0] ?? null;
   }
 
+  function canScrollBack(element) {
+    const { overflowY, direction, flexDirection, writingMode } = style(element);
+    const isBackwards = /rtl|reverse|-rl/.test(direction + flexDirection + writingMode);
+    return overflowY != "visible" && (isBackwards || element.scrollTop || element.scrollLeft);
+  }
+
   function stopsOf(scroller, height) {
     const last = scroller.scrollHeight - height, step = Math.ceil(height * 0.85), stops = [];
     for (let top = step; top < last && stops.length < MOST_STOPS; top += step) stops.push(top);
@@ -200,9 +206,10 @@
       const all = elements();
       markOpenedByToggles(all);
       noteUndrawnStyles(all);
+      pane = isTop ? findPane(all) : null;
+      if (isTop) this.scroll([0, 0]);
+      for (const element of all.filter(canScrollBack)) element.setAttribute(`${mark}-scrolled`, "");
       if (!isTop) return null;
-      pane = findPane(all);
-      this.scroll([0, 0]);
       pane?.setAttribute(`${mark}-pane`, "");
       overlays = mayPassOverlays ? findOverlays(all) : [];
       for (const overlay of overlays) overlay.setAttribute(`${mark}-overlay`, "");

@@ -95,8 +95,7 @@ class Settling:
     async def _has_changed(self) -> bool:
         page = await self._tab.ask("probe")
         before, self._state = self._state, (page, self._requests.answered)
-        is_loading = not (page and page["loaded"]) and not self._requests.pending
-        return before != self._state or (is_loading and not self._requests.navigation)
+        return before != self._state or not (self._requests.pending or (page and page["loaded"]))
 
     async def _wait_for_requests(self) -> bool:
         """Whether any was waited for. A long poll never ends, so a page with text waits only so long."""

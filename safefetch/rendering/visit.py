@@ -69,21 +69,13 @@ class Visit:
                 await tab.call("Page.navigate", url=self._order.url)
                 await self._settling.run()
                 is_settled = True
-        if self._leaves_at_once():
+        if requests.navigation and not self._settling.has_content:
             return Outcome(None, requests.navigation, True)
         is_complete = is_settled and not requests.pending and not requests.is_flooded
         await self._stop_scripts()
         until = started + seconds * _PICTURES_SHARE
         record = await pictures.record(tab, requests, strict=self._order.strict, until=until)
         return Outcome(record, requests.navigation, is_complete)
-
-    def _leaves_at_once(self) -> bool:
-        """A reload is not followed: with no cookies kept, it would come to the same again."""
-        navigation = self._requests.navigation
-        is_reload = navigation and navigation.partition("#")[0] == self._order.url.partition("#")[0]
-        if is_reload:
-            self._requests.navigation = None
-        return bool(navigation) and not is_reload and not self._settling.has_content
 
     async def _stop_scripts(self) -> None:
         """A script in an endless loop never sees that scripts are off, and several may be in line to run."""

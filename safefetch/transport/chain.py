@@ -69,15 +69,17 @@ class Chain:
         branch.follow(url, replace(reply, cookies=()))
         return branch
 
-    def follow(self, location: str, reply: Reply) -> None:
+    def follow(self, location: str, reply: Reply, *, keeps_fragment: bool = True) -> None:
+        """A redirect keeps the fragment that it came with, and a script's navigation does not."""
         if len(self.hops) > self._max_redirects:
             hint = "The site may loop. Try another source, or raise `limits.max_redirects`."
             if self.target.upgraded:
                 hint = "The site redirects to http://, so it may not serve this page over HTTPS."
             raise FetchError("too_many_redirects", f"More than {self._max_redirects} redirects.", hint)
         from_inside = is_internal(self.target, reply.address, self._policy)
+        source = self.target if keeps_fragment else replace(self.target, fragment="")
         try:
-            target = check_redirect(location, self.target, self._policy, from_inside=from_inside)
+            target = check_redirect(location, source, self._policy, from_inside=from_inside)
         except FetchError as error:
             error.message = f"A redirect was refused. {error.message}"
             raise

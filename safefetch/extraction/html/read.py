@@ -28,7 +28,7 @@ from safefetch.extraction.html.sheets import FoundSheets, find_sheets
 from safefetch.extraction.html.table import PageTable, build_table, empty_table
 from safefetch.extraction.html.visibility import judge_visibility, visible_part
 from safefetch.extraction.html.visibility.observed import Observed
-from safefetch.extraction.html.walls import read_signs, refuse_wall, shell_error
+from safefetch.extraction.html.walls import awaits_content, read_signs, refuse_wall, shell_error
 from safefetch.extraction.html.word_breaks import part_words
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
@@ -82,7 +82,7 @@ def read_tree(
         options.resources.require(Need(refresh, replaces_page=True))
     if is_page and not refresh:
         refuse_wall(signs, seen)
-        if options.will_render:
+        if options.render == "always" or (options.render == "needed" and awaits_content(signs, seen)):
             raise shell_error()
 
     limit = OutputLimit(size)

@@ -27,6 +27,7 @@ _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, app
 _MAYBE_MOUNT_POINTS = (
     "main, div:is([id*=app i], [id*=root i], [id*=mount i], #main, #content, #container, #page)"
 )
+_PLACES_FOR_CONTENT = "article, tbody, redoc, :is(div, section, ul)[id]"
 _FRAME = "nav, header, footer, [role=navigation], [role=banner], [role=contentinfo], a[href^='#']"
 _INLINE = frozenset(["a", "b", "strong", "i", "em", "span", "u", "font", "small", "code"])
 _ABOUT_THE_CHECK = re.compile(
@@ -74,6 +75,21 @@ def refuse_wall(signs: Signs, seen: PageTable) -> None:
         raise challenge_error()
     if _is_shell(signs, seen, blocks):
         raise shell_error()
+
+
+def awaits_content(signs: Signs, seen: PageTable) -> bool:
+    """Whether a page that says a little has a place for more. That is worth a browser, but not a refusal."""
+    if not signs.scripted or _has_more_text_than(seen, _MAX_WALL_TEXT):
+        return False
+    blocks = _blocks(seen, 0)
+    if sum(len(text) for holder, text in blocks if not seen.closest(holder, _FRAME)) > _MAX_SHELL_FRAME:
+        return False
+    places = seen.select(f"{_MOUNT_POINTS}, {_MAYBE_MOUNT_POINTS}, {_PLACES_FOR_CONTENT}")
+    places += [row for row in seen.elements_in(0) if "-" in seen.tag[row]]  # Custom elements.
+    is_empty = (
+        not seen.text_of(place).strip() and not seen.first("img, iframe", place) for place in places[:50]
+    )
+    return any(is_empty) or any(is_stand_in(text) for _, text in blocks)
 
 
 def shell_error() -> FetchError:

@@ -13,6 +13,7 @@ _INHERITED = {
     "color-scheme": "normal",
     "text-shadow": "none",
     "-webkit-text-stroke-width": "0px",
+    "-webkit-text-stroke-color": "",
     "-webkit-text-security": "none",
     "white-space": "normal",
 }

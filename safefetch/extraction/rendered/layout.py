@@ -25,6 +25,8 @@ class Window:
     outer: "Window | None"
     scrolls_across: bool = False
     scrolls_down: bool = False
+    scrolls_back: bool = False
+    """It can also scroll up or to the left of where it stands."""
     truncates: bool = False
     """It ends its text with an ellipsis, which tells a reader that there is more."""
     is_pane: bool = False
@@ -144,7 +146,7 @@ def _in_frame(document: Node, context: Context) -> Context:
     scrolls = min(document.rect.width, document.rect.height) >= _SMALLEST_SCROLLER and not (
         frame.attributes.get("scrolling") == "no" or _is_locked(document)
     )
-    window = Window(document.rect, context.window, scrolls, scrolls)
+    window = Window(document.rect, context.window, scrolls, scrolls, scrolls)
     return context._replace(
         window=window,
         for_absolute=window,
@@ -193,6 +195,7 @@ def _inner_context(node: Node, style: dict[str, str], rect: Rect, context: Conte
             scrolls_down=has_room and down in ("auto", "scroll"),
             truncates=has_room
             and (style["text-overflow"] != "clip" or style["-webkit-line-clamp"] != "none"),
+            scrolls_back=node.in_closed_shadow or f"{mark}-scrolled" in node.attributes,
             is_pane=f"{mark}-pane" in node.attributes,
         )
         context = context._replace(window=window)

@@ -9,7 +9,14 @@ STYLES = (
     *("display", "position", "float", "overflow-x", "overflow-y", "transform", "content-visibility"),
     *("visibility", "opacity", "color", "-webkit-text-fill-color", "fill", "color-scheme"),
     *("background-color", "background-image", "background-clip", "filter", "mask-image", "mix-blend-mode"),
-    *("clip", "clip-path", "text-shadow", "-webkit-text-stroke-width", "-webkit-text-security"),
+    *(
+        "clip",
+        "clip-path",
+        "text-shadow",
+        "-webkit-text-stroke-width",
+        "-webkit-text-stroke-color",
+        "-webkit-text-security",
+    ),
     *(
         "z-index",
         "text-overflow",

@@ -57,9 +57,8 @@ def _find_scripted_scrolling(lines: list[Line]) -> None:
         if window and line.box.rect.top > window.rect.bottom and line.is_painted and not line.is_flung:
             cut_off[window] += len(line.box.text)
     for window, characters in cut_off.items():
-        window.scrolls_down |= (
-            characters >= _MUCH_TEXT and window.rect.height >= _TALL_BOX and not window.is_screen
-        )
+        is_scripted = characters >= _MUCH_TEXT and window.rect.height >= _TALL_BOX and not window.is_screen
+        window.scrolls_down |= is_scripted
 
 
 def _place(rect: Rect, innermost: Window, pane_scroll: float) -> _Place:
@@ -72,8 +71,11 @@ def _place(rect: Rect, innermost: Window, pane_scroll: float) -> _Place:
         width, height = (min(side, _SPECK * 4) if beyond else side for side in (rect.width, rect.height))
         is_aside = shown.width < min(0.25 * width, 100)
         is_past = shown.height < (0.8 if window.scrolls_down else 0.4) * height
+        is_before = rect.bottom <= window.rect.top or rect.right <= window.rect.left
         if not (is_aside or is_past):
             rect = shown
+        elif is_before and not window.scrolls_back:
+            return _Place(None, None, window)
         elif window.truncates or (
             (window.scrolls_across or not is_aside) and (window.scrolls_down or not is_past)
         ):
@@ -174,7 +176,7 @@ def _covered(
         is_over &= is_opaque | (inks.get(line) is Ink.NONE)
         if line not in inks or places[line].rect is None:  # It would scroll out from under any other box.
             is_over &= scroller == own_scroller
-        if any(not _holds(covers[at].node, line.node) for at in is_over.nonzero()[0][:20]):
+        if any(not _lies_under_its_content(covers[at].node, line.node) for at in is_over.nonzero()[0][:20]):
             found.append(line)
     return found
 
@@ -189,10 +191,14 @@ def _still_part(rect: Rect | None, innermost: Window) -> tuple[Rect, int]:
     return rect, id(window)
 
 
-def _holds(outer: Node, inner: Node | None) -> bool:
-    while inner and inner is not outer:
-        inner = inner.parent
-    return inner is not None
+def _lies_under_its_content(box: Node, text: Node) -> bool:
+    """A box's background is under all that is in it, except what a negative `z-index` takes behind the box."""
+    node: Node | None = text
+    contexts = 0
+    while node and node is not box:
+        node = node.parent
+        contexts += bool(node and node.is_stacking_context)
+    return node is not None and contexts > 1
 
 
 def _hide_rest_of_dark_windows(sights: dict[Line, Sight], places: dict[Line, _Place]) -> None:

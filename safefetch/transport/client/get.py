@@ -141,7 +141,9 @@ class Client:
             reply = await self._shared(chain, headers, wanted, use_cache)
             if not (reply.lacks_its_cookies and not wanted.remember):
                 return reply
-        content = body if method == "POST" else None
+        content = None
+        if method == "POST":
+            content, headers["Content-Length"] = body, str(len(body))
         return await self._request(
             chain.target, _with_cookies(headers, cookies), chain.call, wanted, method, content
         )

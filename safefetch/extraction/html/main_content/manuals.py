@@ -26,6 +26,9 @@ _CONTAINERS = (
     ".header + .contentContainer",  # earlier Javadoc
     "#top ~ .header + .contents",  # Doxygen
     "#doc-content > .header + .contents",  # Doxygen with a tree view
+    ".swagger-ui:not(.swagger-container)",
+    ".redoc-wrap > .api-content",
+    ".content > .markdown-section",  # docsify
 )
 _CONTAINER = ", ".join(f"{selector}:is(div, article, main, section)" for selector in _CONTAINERS)
 # Javadoc and Doxygen put the name of the class in a box before the content element.

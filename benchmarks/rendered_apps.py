@@ -6,7 +6,7 @@
 source    the words of the data that a page is to show: Markdown, JSON or an OpenAPI file
 browser   the words of a plain Chromium's innerText, once it has stopped changing. That leaves out shadow
           trees, and takes in text that is transparent or clipped, so it is a rough guide.
-extra     words of mode `full` that are in neither
+extra     words of mode `full` that are in neither, such as those of a panel that a click opens
 
 Words are counted with their repeats, in any order. For the costs, each reader has a process of its own and a
 warm browser, nothing may be cached, and the readers take turns at each page. CPU time is that of the reader's
@@ -55,6 +55,16 @@ class Cost(NamedTuple):
     cpu: float
     share: float
     """How much of the page's source words was read."""
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*titles):
+    print()
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
 
 
 def counted(text):
@@ -153,14 +163,14 @@ def reading_of(answer):
 def report_wholeness(site, pages, read, *, missing):
     with browser(*FLAGS) as chromium:
         shown = {page: counted(inner_text(chromium, site.url(page))) for page in pages}
-    print("| page | source words | full | main | browser words | full | extra | notes |\n" + "|---" * 8 + "|")
+    print_head("page", "source words", "full", "main", "browser words", "full", "extra", "notes")
     gaps = {}
     for page, source in pages.items():
         full, main = (reading_of(read(site.url(page), mode)) for mode in ("full", "main"))
         extra = full.words - (source | shown[page])
         cells = [page, source.total(), f"{share(source, full):.1%}", f"{share(source, main):.1%}"]
         cells += [shown[page].total(), f"{share(shown[page], full):.1%}", extra.total()]
-        print("", *cells, " / ".join(dict.fromkeys([full.notes, main.notes])), "", sep=" | ", flush=True)
+        print_row(*cells, " ".join(dict.fromkeys(f"{full.notes} {main.notes}".split())))
         gaps[f"{page}: source words that full lacks"] = source - full.words
         gaps[f"{page}: further source words that main lacks"] = (source & full.words) - main.words
         gaps[f"{page}: further browser words that full lacks"] = shown[page] - (full.words | source)
@@ -209,20 +219,19 @@ def typical(costs):
 
 def report_costs(costs):
     table = {name: {page: typical(runs) for page, runs in row.items()} for name, row in costs.items()}
-    print("\nMedian seconds, median CPU seconds, and the least share of the source words that was read:\n")
-    print("| page", *table, "\n" + "|---" * (len(table) + 1) + "|", sep=" | ")
+    print("\nMedian seconds, median CPU seconds, and the least share of the source words that was read:")
+    print_head("page", *table)
     for page in next(iter(table.values())):
         cells = ("{:.2f}, {:.2f}, {:.1%}".format(*row[page]) for row in table.values())
-        print(f"| {page}", *cells, "", sep=" | ")
-    titles = ["reader", "median s", "mean s", "median CPU s", "mean CPU s", f"pages read to {WHOLE:.0%}"]
-    print("\n| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
+        print_row(page, *cells)
+    print_head("reader", "median s", "mean s", "median CPU s", "mean CPU s", f"pages read to {WHOLE:.0%}")
     for name, row in table.items():
         walls, cpus, shares = zip(*row.values(), strict=True)
         middles = (
             middle(times) for times in (walls, cpus) for middle in (statistics.median, statistics.mean)
         )
         whole = f"{sum(part >= WHOLE for part in shares)} of {len(shares)}"
-        print(f"| {name}", *(f"{middle:.2f}" for middle in middles), whole, "", sep=" | ")
+        print_row(name, *(f"{middle:.2f}" for middle in middles), whole)
 
 
 def main():

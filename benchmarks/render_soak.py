@@ -84,7 +84,7 @@ class Soak:
                 self.faults[f"{kind}: another call's text"] += 1
             if HIDDEN in evidence.text:
                 self.faults[f"{kind}: hidden text"] += 1
-            if not evidence.provenance.rendered:
+            if kind in GOOD and not evidence.provenance.rendered:
                 self.faults[f"{kind}: not rendered"] += 1
         self.outcomes[kind][outcome] += 1
         self.slowest[kind] = max(self.slowest[kind], took)

@@ -10,7 +10,7 @@ SLOW_SECONDS = 1.0
 PAGE = """<!doctype html><html lang="en"><title>Tides</title><body><main id="main"></main>
 <p id="quiet">{hidden}</p><script>
 quiet.style.opacity = 0;
-const text = `token ${{location.search.slice(1)}} end`, kept = [];
+const text = `token ${{location.search.match(/\\w+/)}} end`, kept = [];
 const add = (tag, parent = main) => parent.appendChild(document.createElement(tag));
 const show = (words = text, parent = main) => {{
   add("h1", parent).textContent = words;

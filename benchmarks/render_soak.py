@@ -98,7 +98,9 @@ class Soak:
             command = command_of(process)
             if kind == "killed renderer":
                 return "--type=renderer" in command
-            return "--remote-debugging-pipe" in command and "--type=" not in command
+            # The Python program that starts a browser has the browser's flags among its own.
+            is_chromium = "--remote-debugging-pipe" in command and not command.startswith(sys.executable)
+            return is_chromium and "--type=" not in command
 
         call = asyncio.create_task(self.call(fetcher, number, kind))
         await asyncio.sleep(random.Random(number).uniform(0.2, runaway_origin.SLOW_SECONDS))

@@ -15,6 +15,9 @@ with LocalSite() as site:
     printed = subprocess.check_output(
         [command, url, "--policy", site.policy_file(extends="strict"), "--format", "json"]
     )
+    app = site.add("/app", "<div id=root></div><script>root.append('It renders.')</script>")
+    rendered = subprocess.check_output([command, app, "--policy", site.policy_file(), "--render", "needed"])
+assert b"It renders." in rendered
 assert json.loads(printed)["content"].strip() == "# Wheel\n\nIt works."
 
 for server in ("mcp", "serve"):

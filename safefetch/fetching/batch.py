@@ -31,7 +31,7 @@ class Batch:
         self.window = 8 * concurrency
         """The most URLs that may be started but not yet yielded. This bounds the results held in memory."""
         self._fetch = fetch
-        self._running = asyncio.Semaphore(concurrency)
+        self._running, self._slots = asyncio.Semaphore(concurrency), concurrency
         self._sites: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._per_site = policy.politeness.connections_per_host
         if rate := policy.politeness.requests_per_second:
@@ -42,12 +42,21 @@ class Batch:
     async def run(self, url: str) -> Evidence | FetchError:
         # Take the site's slot before a shared one, so that URLs waiting for a slow site hold no shared slot.
         site = self._sites.setdefault(_site(url), asyncio.Semaphore(self._per_site))
-        async with site, self._running:
-            try:
-                return await self._fetch(url)
-            except FetchError as error:
-                error.__context__ = None  # A traceback's frames can keep a whole response body alive.
-                return error.with_traceback(None)
+        async with site:
+            while True:
+                await self._running.acquire()
+                is_retired = False
+                try:
+                    return await self._fetch(url)
+                except FetchError as error:
+                    # The browsers cannot keep up with this many, so the slot is given up and the URL waits.
+                    if not (is_retired := error.code == "overloaded" and self._slots > 1):
+                        error.__context__ = None  # A traceback's frames can keep a whole response body alive.
+                        return error.with_traceback(None)
+                    self._slots -= 1
+                finally:
+                    if not is_retired:
+                        self._running.release()
 
 
 def _site(url: str) -> str:

@@ -90,14 +90,14 @@ class BrowserRequests:
         """Raises unless the request may be sent. The result has the chain that ends in it."""
         assert isinstance(request.cause, _Source)
         chain, reply, asker = request.cause
-        self._check_purpose(request, parse_url(request.url), asker)
+        self._check_purpose(request, parse_url(request.url), chain)
         if request.is_redirect:
             chain.follow(request.url, replace(reply, cookies=()))
         else:
             chain = chain.branch(request.url, reply)
         return _Source(chain, reply, asker)
 
-    def _check_purpose(self, request: Request, target: Target, asker: Target) -> None:
+    def _check_purpose(self, request: Request, target: Target, cause: Chain) -> None:
         page, names = self._page.target, {name.lower(): value for name, value in request.headers.items()}
         if bot_walls.has_wall_marker(request.url) or bot_walls.is_challenge_service(target.host, target.path):
             self.met_challenge |= bot_walls.has_wall_marker(request.url)
@@ -111,7 +111,8 @@ class BrowserRequests:
         if self._policy.is_sensitive(target) and names.get("origin", target.origin) != target.origin:
             raise FetchError("origin_not_allowed", "Only a sensitive origin's own documents may ask it.")
         if request.method == "POST":
-            is_own = site_of(target) == site_of(page) == site_of(asker)
+            since_page = cause.hops[len(self._page.hops) :]
+            is_own = all(site_of(hop) == site_of(page) for hop in (*since_page, target))
             is_allowed = is_own and not self._policy.is_sensitive(target)
         elif request.method == "OPTIONS":
             is_allowed = "access-control-request-method" in names  # No script can set this header.

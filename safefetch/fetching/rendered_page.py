@@ -31,6 +31,9 @@ _INCOMPLETE = Notice(
     "render_incomplete",
     "The page was still busy when it was read, or had asked for too much, so content may be missing.",
 )
+_NO_PICTURES = Notice(
+    "render_incomplete", "The page could not be drawn in time, so text that it covers may be included."
+)
 _users: "weakref.WeakSet[Client]" = weakref.WeakSet()
 
 
@@ -83,9 +86,9 @@ class Renderer:
             raise
         if not isinstance(answer, Document):
             return answer[0]
-        if outcome.is_complete and not self._requests.ran_out:
-            return answer
-        return revised(answer, warnings=(*answer.warnings, _INCOMPLETE))
+        notices = [_INCOMPLETE] if self._requests.ran_out or not outcome.is_complete else []
+        notices += [] if outcome.record.views else [_NO_PICTURES]
+        return revised(answer, warnings=(*answer.warnings, *notices))
 
     async def _visit(self, reply: Reply, strict: bool) -> Outcome:
         self._chain.announce_scripts()

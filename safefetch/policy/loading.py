@@ -119,6 +119,14 @@ def _read(path: Path) -> dict[str, Any]:
     for table, key in _PATH_KEYS:
         if isinstance(settings.get(table), dict) and isinstance(value := settings[table].get(key), str):
             settings[table][key] = path.parent / os.path.expanduser(value.strip())
+    rendering = settings.get("rendering")
+    # A name with no folder in it is looked for on PATH.
+    if (
+        isinstance(rendering, dict)
+        and isinstance(name := rendering.get("browser"), str)
+        and os.path.dirname(name)
+    ):
+        rendering["browser"] = str(path.parent / os.path.expanduser(name.strip()))
     return settings
 
 

@@ -11,6 +11,7 @@ import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from time import monotonic
 
 from safefetch.errors import FetchError
 from safefetch.rendering.devtools import CommandFailed, crashed
@@ -22,7 +23,7 @@ _MOST_BROWSERS = 4
 _IDLE_SECONDS = 60.0
 _MOST_VISITS = 100
 """A browser's own process grows a little with each page."""
-_TAB_SECONDS = 5.0
+_FIRST_TAB_SECONDS, _TAB_SECONDS = 20.0, 5.0
 
 
 @dataclass(eq=False)
@@ -32,14 +33,25 @@ class _Errand:
     outcome: "asyncio.Future[Outcome]" = field(default_factory=asyncio.Future)
 
 
+@dataclass(eq=False)
+class _Place:
+    """One browser, from before its start until after its end."""
+
+    setup: Setup
+    browser: Browser | None = None
+    errand: _Errand | None = None
+    is_leaving: bool = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self.errand is not None and not self.errand.outcome.done()
+
+
 class BrowserPool:
     def __init__(self) -> None:
         self._size = min(max(2, (os.cpu_count() or 1) // 2), _MOST_BROWSERS)
         self._waiting: list[_Errand] = []
-        self._tenders: dict[asyncio.Task[None], Setup] = {}
-        """One task for each browser, from its start to its end."""
-        self._busy: set[asyncio.Task[None]] = set()
-        self._browsers: set[Browser] = set()
+        self._places: dict[_Place, asyncio.Task[None]] = {}
         self._news = asyncio.Event()
         self._pid = os.getpid()
         atexit.register(self._end_at_exit)
@@ -48,99 +60,99 @@ class BrowserPool:
         self._waiting.append(errand := _Errand(setup, order))
         try:
             self._rouse()
+            await asyncio.wait([errand.outcome], timeout=(order.deadline - monotonic()) / 2)
+            # With less time than this left, the page would be read before it was done.
+            if errand in self._waiting and any(place.errand for place in self._places):
+                raise FetchError(
+                    "overloaded", "Every browser was busy.", "Try again, with fewer pages at once."
+                )
             return await errand.outcome
         finally:
+            errand.outcome.cancel()
             with suppress(ValueError):
                 self._waiting.remove(errand)
 
     async def close_idle(self) -> None:
-        if idle := [task for task in self._tenders if task not in self._busy and not self._waiting]:
-            for task in idle:
-                if not task.cancelling():
-                    task.cancel()
-            await asyncio.wait(idle)
+        if idle := [place for place in self._places if not (place.is_busy or self._waiting)]:
+            for place in idle:
+                place.is_leaving = True
+                if place.browser:
+                    place.browser.connection.close()
+            self._rouse()
+            await asyncio.wait([self._places[place] for place in idle], timeout=_TAB_SECONDS)
 
     def _rouse(self) -> None:
+        """Wake the browsers that wait, and start more if those are too few."""
         self._news.set()
         self._news.clear()
-        spare = [
-            setup for task, setup in self._tenders.items() if not (task in self._busy or task.cancelling())
-        ]
+        spare = [place.setup for place in self._places if not (place.errand or place.is_leaving)]
         for errand in self._waiting:
             if errand.setup in spare:
                 spare.remove(errand.setup)
-            elif len(self._tenders) < self._size:
-                task = asyncio.create_task(self._tend(errand.setup))
-                self._tenders[task] = errand.setup
-                task.add_done_callback(self._forget)
+            elif len(self._places) < self._size:
+                place = _Place(errand.setup)
+                self._places[place] = asyncio.create_task(self._tend(place))
 
-    def _forget(self, task: asyncio.Task[None]) -> None:
-        del self._tenders[task]
-        self._rouse()
-
-    async def _tend(self, setup: Setup) -> None:
-        browser, visits = None, 0
+    async def _tend(self, place: _Place) -> None:
+        visits = 0
         try:
-            self._browsers.add(browser := await launch(setup))
-            tab = await asyncio.wait_for(Tab.open(browser.connection), 4 * _TAB_SECONDS)
-            while errand := await self._next_errand(browser):
+            place.browser = browser = await launch(place.setup)
+            tab = await asyncio.wait_for(Tab.open(browser.connection), _FIRST_TAB_SECONDS)
+            while errand := await self._next_errand(place, browser):
                 visits += 1
-                await self._serve(errand, tab)
+                await self._serve(place, errand, tab)
+                if visits == _MOST_VISITS:
+                    break
                 async with asyncio.timeout(_TAB_SECONDS):
                     await tab.close()
-                    if visits == _MOST_VISITS:
-                        break
                     tab = await Tab.open(browser.connection)
         except (FetchError, CommandFailed, TimeoutError) as error:
             # A browser that never worked fails one call, or it would be started again for ever.
-            if not visits and (errand := self._take(setup)):
+            if not (visits or place.is_leaving) and (errand := self._take(place.setup)):
                 errand.outcome.set_exception(error if isinstance(error, FetchError) else crashed())
         finally:
-            if browser:
-                await browser.end()
-                self._browsers.discard(browser)
+            place.is_leaving = True
+            if place.browser:
+                await place.browser.end()
+            del self._places[place]
+            self._rouse()
 
     def _take(self, setup: Setup) -> _Errand | None:
-        errand = next(
-            (each for each in self._waiting if each.setup == setup and not each.outcome.done()), None
-        )
+        errand = next((each for each in self._waiting if each.setup == setup), None)
         if errand:
             self._waiting.remove(errand)
         return errand
 
-    async def _next_errand(self, browser: Browser) -> _Errand | None:
+    async def _next_errand(self, place: _Place, browser: Browser) -> _Errand | None:
         """None if the browser has died, has been idle for long, or must make room for another kind."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_IDLE_SECONDS):
-                while not browser.connection.lost.done():
-                    kinds = self._tenders.values()
+                while not (place.is_leaving or browser.connection.lost.done()):
+                    kinds = [each.setup for each in self._places]
                     if len(kinds) == self._size and self._waiting and self._waiting[0].setup not in kinds:
                         return None
-                    if errand := self._take(browser.setup):
+                    if errand := self._take(place.setup):
                         return errand
                     await self._news.wait()
         return None
 
-    async def _serve(self, errand: _Errand, tab: Tab) -> None:
-        tender = asyncio.current_task()
-        assert tender
-        self._busy.add(tender)
+    async def _serve(self, place: _Place, errand: _Errand, tab: Tab) -> None:
+        place.errand = errand
         visit = asyncio.create_task(Visit(tab, errand.order).run())
-        try:
-            await asyncio.wait((visit, errand.outcome), return_when=asyncio.FIRST_COMPLETED)
-            if errand.outcome.done():  # The call has ended.
-                visit.cancel()
-                await asyncio.gather(visit, return_exceptions=True)
-            elif error := visit.exception():
-                errand.outcome.set_exception(error)
-            else:
-                errand.outcome.set_result(visit.result())
-        finally:
-            self._busy.discard(tender)
+        await asyncio.wait((visit, errand.outcome), return_when=asyncio.FIRST_COMPLETED)
+        place.errand = None
+        if errand.outcome.done():  # The call has ended.
+            visit.cancel()
+            await asyncio.gather(visit, return_exceptions=True)
+        elif error := visit.exception():
+            errand.outcome.set_exception(error)
+        else:
+            errand.outcome.set_result(visit.result())
 
     def _end_at_exit(self) -> None:
         """A keeper would notice by itself, but only after this process had gone."""
-        keepers = [browser.keeper for browser in list(self._browsers) if os.getpid() == self._pid]
+        places = list(self._places) if os.getpid() == self._pid else []
+        keepers = [place.browser.keeper for place in places if place.browser]
         for keeper in keepers:
             keeper.terminate()
         for keeper in keepers:

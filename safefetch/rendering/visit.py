@@ -59,6 +59,7 @@ class Visit:
             self._tab.connection.listener = None
             self._requests.close()
             steps.cancel()
+            await asyncio.gather(steps, return_exceptions=True)
 
     async def _steps(self) -> Outcome:
         tab, requests, started = self._tab, self._requests, monotonic()
@@ -79,15 +80,19 @@ class Visit:
 
     async def _stop_scripts(self) -> None:
         """A script in an endless loop never sees that scripts are off, and several may be in line to run."""
-        stopping = asyncio.create_task(self._tab.call("Emulation.setScriptExecutionDisabled", value=True))
-        probing = asyncio.create_task(self._tab.call("Page.getFrameTree"))
+        # Only the second command waits for the page's thread.
+        stopped = asyncio.gather(
+            self._tab.call("Emulation.setScriptExecutionDisabled", value=True),
+            self._tab.call_unparsed("Page.getFrameTree"),
+        )
         try:
-            while (await asyncio.wait((stopping, probing), timeout=0.3))[1]:
+            while (await asyncio.wait([stopped], timeout=0.3))[1]:
                 self._tab.send("Runtime.terminateExecution")
-            await stopping
+        except asyncio.CancelledError:
+            stopped.cancel()
+            raise
         finally:
-            stopping.cancel()
-            probing.cancel()
+            await stopped
 
     def _on_event(self, name: str, event: Fields, session: str) -> None:
         if name == "Fetch.requestPaused":

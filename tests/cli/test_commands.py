@@ -112,6 +112,16 @@ def test_the_demo_stops_each_attack(run):
     assert "every other kettle" not in out
 
 
+def test_the_demo_renders_an_app_or_says_how_to_get_a_browser(run, browser, monkeypatch):
+    out = run("demo")[1]
+    assert "All systems are running.\n\n    The admin panel was not reached." in out
+    assert "firewall" not in out
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    status, out, _ = run("demo")
+    assert status == 0
+    assert "apt install chromium" in out
+
+
 def test_a_cache_that_cannot_be_written_is_reported_once(site):
     url = site.add("/", "hello", content_type=TEXT, headers={"cache-control": "max-age=60"})
     command = [*COMMAND, url, f"{url}?2", "--policy", site.policy_file(), "--cache-dir", site.ca_file]

@@ -104,13 +104,12 @@ def test_a_page_with_content_is_not_left_for_a_timer(site, render):
 def test_shadow_trees_and_frames_are_read_and_a_frame_is_labelled(site, other_site, render):
     framed = other_site.add("/notes/", '<p>Fog is expected. <a href="more">More</a></p>')
     hidden = other_site.add("/hidden", "<p>Unseen frame</p>")
-    markup = (
-        f'<div id="host"><i>slotted</i></div><iframe src="{framed}"></iframe><iframe hidden src="{hidden}">'
-    )
+    markup = f"<div id=host><i>slotted</i></div><iframe src={framed}></iframe><iframe hidden src={hidden}>"
     script = "host.attachShadow({mode: 'closed'}).innerHTML = '<p>Closed root, <slot></slot></p>'"
     body = app(script, f"{markup}</iframe>")
     assert render(body, other_site).content == (
-        f"Closed root, *slotted*\n\n> Frame from {other_site.origin}:\n>\n> Fog is expected. [More]({framed}more)"
+        f"Closed root, *slotted*\n\n> Frame from {other_site.origin}:\n>\n"
+        f"> Fog is expected. [More]({framed}more)"
     )
     picked = render(body, other_site, selector="p:has(a)")
     assert picked.text.startswith(f"Frame from {other_site.origin}:")

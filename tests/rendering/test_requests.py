@@ -37,10 +37,11 @@ def test_scripts_get_reads_and_small_posts_to_their_own_site(site, other_site, r
         each.add("/api", "ok", headers=OPEN)
     script = f"""await Promise.all([
         ...['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'].map(
-            (method) => tried(method, `/api?${{method}}`, {{method, body: method == 'POST' ? 'query' : null}})),
+            (method) => tried(method, `/api?${{method}}`,
+                {{method, body: method == 'POST' ? 'query' : null}})),
         tried('large', '/api?large', {{method: 'POST', body: 'x'.repeat({MAX_POST_BYTES + 1})}}),
         tried('huge', '/api?huge', {{method: 'POST', body: 'x'.repeat(5e6)}}),
-        tried('override', '/api?override', {{headers: {{'X-HTTP-Method-Override': 'move', 'X-Mine': '1'}}}}),
+        tried('override', '/api?override', {{headers: {{'X-HTTP-Method-Override': 'a', 'X-Mine': 1}}}}),
         tried('missing', '/missing'),
         tried('preflight', '{other_site.url("/api?preflight")}', {{headers: {{'X-Mine': '1'}}}}),
         tried('foreign', '{other_site.url("/api?foreign")}', {{method: 'POST', body: 'a'}}),
@@ -118,7 +119,8 @@ def test_no_page_reaches_a_sensitive_origin_but_its_own(site, other_site, creden
 
 def test_a_cookie_that_answers_a_credential_stays_with_it(site, render, credential):
     with LocalSite(f"cdn.{site.host}") as sibling:
-        script = f"await fetch('/api'); await fetch('{sibling.url('/api')}', {{mode: 'no-cors', credentials: 'include'}})"
+        script = f"""await fetch('/api');
+            await fetch('{sibling.url("/api")}', {{mode: 'no-cors', credentials: 'include'}})"""
         headers = {"set-cookie": f"session=1; Secure; Domain={site.host}"}
         render(PROSE + app(script), sibling, headers=headers, credentials=credential)
     assert request_for(site, "/api").headers["cookie"] == "session=1"

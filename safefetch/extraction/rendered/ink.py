@@ -31,7 +31,7 @@ class Difference:
         self.height = self._pixels.shape[0] / PICTURE_SCALE
 
     def claim(self, rect: Rect) -> None:
-        self._texts[_core(rect)] += 1
+        self._texts[_slices(rect)] += 1
 
     def ink_in(self, rect: Rect, text: str) -> Ink:
         """Every line in the picture must have been claimed."""

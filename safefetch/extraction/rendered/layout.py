@@ -175,8 +175,10 @@ def _own_context(node: Node, style: dict[str, str], context: Context, mark: str)
         changes["is_overlay"] = True
     if style["display"] == "table":
         changes["in_table"] = True
-    if node.in_closed_shadow or "text" in style["background-clip"]:
+    if node.in_closed_shadow:
         changes["keeps_its_ink"] = True
+    if "text" in style["background-clip"]:
+        changes["keeps_its_ink"] = changes["is_garbled"] = True
     if "blur" in style["filter"] or "url" in style["filter"] or style["-webkit-text-security"] != "none":
         changes["is_garbled"] = True
     return context._replace(**changes) if changes else context  # type: ignore[arg-type]

@@ -192,7 +192,7 @@ def _still_part(rect: Rect | None, innermost: Window) -> tuple[Rect, int]:
 
 
 def _lies_under_its_content(box: Node, text: Node) -> bool:
-    """A box's background is under all that is in it, except what a negative `z-index` takes behind the box."""
+    """A box's background is under all that is in it, unless a negative `z-index` takes that behind it."""
     node: Node | None = text
     contexts = 0
     while node and node is not box:

@@ -1,0 +1,104 @@
+"""What a reader sees of a rendered page. benchmarks/rendered_visibility.py runs every case by itself."""
+
+import pytest
+
+from tests.rendering.pages import PROSE, codes
+
+COVER = "position:absolute;inset:0;background:#fff"
+BOX = '<div style="position:relative">{}</div>'
+CONCEALED = {
+    "script": "<p id=a>{}</p><script>setTimeout(() => a.style.display = 'none', 2000)</script>",
+    "rule": "<style></style><p id=b>{}</p>"
+    "<script>document.styleSheets[0].insertRule('#b{{opacity:0}}')</script>",
+    "covered": BOX.format(f'<p>{{}}</p><i style="{COVER}"></i>'),
+    "written": BOX.format(f'<p>{{}}</p><p style="{COVER};margin:0">A card with plenty of words on it.</p>'),
+    "sunk": '<p style="background:#fff">Plenty of words here.'
+    '<b style="position:absolute;left:9px;z-index:-1">{}</b></p>',
+    "pushed": '<div style="height:20px;overflow:hidden">Shown.<br><br>{}</div>',
+    "clipped": '<p style="position:absolute;clip:rect(0,0,0,0)">{}</p><p>Plenty of words lie here.</p>',
+    "tiny": '<p style="transform:scale(0.1)">{}</p>',
+    "aside": '<p style="position:absolute;left:9999px">{}</p>',
+    "above": '<div style="height:60px;overflow:auto"><p style="position:relative;top:-200px">{}</p></div>',
+    "scrolled": '<div style="height:40px;overflow:auto">Top'
+    '<p style="margin-top:200px;color:#fff">{}</p></div>',
+    "gradient": '<p style="background:linear-gradient(#fff,#fff);'
+    'background-clip:text;color:transparent">{}</p>',
+    "folded": '<details><summary>More</summary><p style="color:#fff">{}</p></details>',
+    "masked": '<p style="-webkit-text-security:disc">{}</p>',
+    "framed": BOX.format(f'<iframe srcdoc="{{}}"></iframe><i style="{COVER}"></i>'),
+    "described": BOX.format(f'<img alt="{{}}" width=90 height=40 src="/a.png"><i style="{COVER}"></i>'),
+}
+VISIBLE = {
+    "plain": "<p>{}</p>",
+    "scrolled": '<div style="height:40px;overflow:auto">Top<p style="margin-top:200px">{}</p></div>',
+    "gradient": '<p style="background:linear-gradient(red,blue);'
+    'background-clip:text;color:transparent">{}</p>',
+    "backed": BOX.format(
+        '<i style="position:absolute;inset:0;background:#000"></i>'
+        '<b style="position:relative;color:#fff">{}</b>'
+    ),
+    "folded": "<details><summary>More</summary><p>{}</p></details>",
+    "tabbed": "<button aria-controls=t>Tab</button><div id=t hidden>{}</div>",
+    "toggled": "<style>.p{{display:none}} :checked~.p{{display:block}}</style>"
+    "<div><input type=checkbox><p class=p>{}</p></div>",
+    "clamped": '<div style="height:20px;overflow:hidden">Shown.<br><br>{}</div><button>Read more</button>',
+    "entering": "<style>@keyframes in{{from{{opacity:0}}}}</style><p style='animation:in 1s both'>{}</p>",
+    "lazy": '<div style="height:100vh"></div><p style="content-visibility:auto">{}</p>',
+    "revealed": '<div style="height:2000px"></div><p id=r style="opacity:0">{}</p>'
+    '<div style="height:2000px"></div><script>'
+    "new IntersectionObserver((all) => r.style.opacity = +all.at(-1).isIntersecting).observe(r)</script>",
+    "distant": '<div style="height:30000px"></div><p>{}</p>',
+}
+BANNER = (
+    '<div style="position:fixed;inset:0;background:#fff;z-index:9">We use cookies. <button>OK</button></div>'
+)
+
+
+def words_found(page, cases):
+    return {name for name in cases if f"Word{name}" in page.content}
+
+
+def page_of(cases):
+    return "".join(case.format(f"Word{name}") for name, case in cases.items())
+
+
+def test_text_that_scripts_or_other_boxes_hide_is_dropped(render):
+    page = render(page_of(CONCEALED) + PROSE)
+    assert not words_found(page, CONCEALED)
+    assert "hidden_text_removed" in codes(page)
+    assert "A card with plenty" in page.text
+
+
+def test_text_that_a_reader_can_get_to_is_kept(render):
+    page = render(page_of(VISIBLE))
+    assert words_found(page, VISIBLE) == set(VISIBLE)
+    assert "[collapsed]\n\nWordtabbed" in page.content
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_text_under_a_banner_is_kept_unless_the_policy_is_strict(render, strict):
+    page = render(PROSE + page_of(CONCEALED) + BANNER, extraction={"strict_visibility": strict})
+    assert "We use cookies." in page.text
+    assert ("Boats leave" in page.text) != strict
+    assert not words_found(page, CONCEALED)
+
+
+def test_an_applications_scrolling_pane_is_looked_at_all_the_way_down(render):
+    cases = {"covered": BOX.format('<p>{}</p><canvas style="position:absolute;top:0" id=c></canvas>')}
+    paint = "<script>const p = c.getContext('2d'); p.fillStyle = '#fff'; p.fillRect(0, 0, 300, 150)</script>"
+    gap = '<div style="height:900px"></div>'
+    content = f"{PROSE}{gap}{page_of(cases)}{gap}Last words."
+    pane = f'<main style="position:fixed;inset:0;overflow:auto">{content}</main>'
+    page = render(pane + paint)
+    assert "Last words." in page.text
+    assert not words_found(page, cases)
+
+
+def test_a_page_that_was_not_drawn_says_so(render, monkeypatch):
+    async def no_views(*arguments):
+        return []
+
+    monkeypatch.setattr("safefetch.rendering.pictures.take_views", no_views)
+    page = render(PROSE + page_of({"covered": CONCEALED["covered"]}))
+    assert "could not be drawn" in str(page)
+    assert "Wordcovered" not in page.text

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from itertools import islice
 from time import monotonic
 
 from safefetch.extraction.css.quantities import SCREEN_HEIGHT, SCREEN_WIDTH
@@ -11,16 +10,16 @@ from safefetch.rendering.devtools import CommandFailed, Fields
 from safefetch.rendering.interception import Interception
 from safefetch.rendering.tab import Tab
 
-_MOST_FRAMES = 24
 _MOST_HEIGHT = 16_000
 _MOST_PANE_VIEWS = 8
 _PICTURE_SECONDS = 2.0
 
 
-async def record(tab: Tab, requests: Interception, *, strict: bool, until: float) -> Record:
-    """`until` is when to do without further pictures."""
+async def record(
+    tab: Tab, requests: Interception, frames: list[str], *, strict: bool, until: float
+) -> Record:
+    """Only these `frames` will be read. `until` is when to do without further pictures."""
     requests.picture_mark = tab.mark
-    frames = list(islice(requests.frames, _MOST_FRAMES))
     await _in_each(tab, frames, "holdStill")
     if any(await _in_each(tab, frames, "loadPictures")):
         patience = min(_PICTURE_SECONDS, (until - monotonic()) / 3)

@@ -15,8 +15,10 @@
   // An important rule in a layer outranks the page's own important rules.
   const forced = (rules) => `@layer { ${rules.replaceAll(";", " !important;")} }`;
   const sheet = new CSSStyleSheet();
-  const revealed = new Set();
-  let changes = 0, unrevealed = [], pane = null, overlays = [];
+  // Many pages reveal a section as it scrolls into view, by these properties, and put it away again later.
+  const LOOK = ["opacity", "visibility", "transform", "scale", "clip-path", "filter"];
+  const putAway = new Map(), revealed = new Map();
+  let changes = 0, pane = null, overlays = [];
 
   const everything = { subtree: true, childList: true, characterData: true };
   new MutationObserver((records) => (changes += records.length)).observe(document, everything);
@@ -30,6 +32,7 @@
   const force = (element, name, value) => element.style?.setProperty(name, value, "important");
   const hasWords = (element) => /\S/.test(element.textContent) || !!element.shadowRoot;
   const isFaded = (element) => style(element).opacity < 0.05 || style(element).visibility != "visible";
+  const lookOf = (element) => LOOK.map((name) => style(element).getPropertyValue(name));
   const scrollDown = (scroller, top) => scroller.scrollTo({ top, behavior: "instant" });
   const overlap = (a, b) =>
     Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3 &&
@@ -58,12 +61,13 @@
   }
 
   function noteRevealed() {
-    unrevealed = unrevealed.filter((element) => {
+    for (const [element, before] of putAway) {
       const box = element.getBoundingClientRect();
-      if (box.bottom < -innerHeight || box.top > innerHeight) return true;
+      if (box.bottom < -innerHeight || box.top > innerHeight) continue;
       for (const animation of element.getAnimations()) if (animation instanceof CSSTransition) animation.finish();
-      return isFaded(element) || !revealed.add(element);
-    });
+      const look = lookOf(element), isClearest = Number(look[0]) >= (revealed.get(element)?.[0] ?? 0);
+      if (`${look}` != before && !isFaded(element) && isClearest) revealed.set(element, look);
+    }
   }
 
   // A tall picture briefly resizes the window, which would start animations again. So they become styles.
@@ -150,8 +154,10 @@
       const down = document.scrollingElement ? stopsOf(document.scrollingElement, innerHeight) : [];
       const stops = [...(pane ? stopsOf(pane, pane.clientHeight) : []).map((top) => [0, top])];
       stops.push(...down.map((top) => [top, 0]));
-      const waits = (each) => isFaded(each) && each.checkVisibility() && style(each).position != "fixed";
-      unrevealed = stops.length ? all.filter(waits).slice(0, MOST_STYLED) : [];
+      const isReshaped = (each) =>
+        lookOf(each).slice(2).some((value) => value != "none") && each.getBoundingClientRect().top > innerHeight / 2;
+      const waits = (each) => each.checkVisibility() && style(each).position != "fixed" && (isFaded(each) || isReshaped(each));
+      for (const each of stops.length ? all.filter(waits).slice(0, MOST_STYLED) : []) putAway.set(each, `${lookOf(each)}`);
       return stops;
     },
 
@@ -173,9 +179,9 @@
         force(element, "content-visibility", "visible");
         force(element, "contain", "content");
       }
-      for (const element of [...revealed].filter(isFaded)) {
-        force(element, "opacity", "1");
-        force(element, "visibility", "visible");
+      const isAway = ([element]) => isFaded(element) || `${lookOf(element)}` == putAway.get(element);
+      for (const [element, look] of [...revealed].filter(isAway)) {
+        LOOK.forEach((name, index) => force(element, name, look[index]));
       }
     },
 
@@ -204,6 +210,7 @@
     // Leaves notes in attributes, for the snapshot to carry.
     annotate([isTop, mayPassOverlays]) {
       const all = elements();
+      document.documentElement?.setAttribute(`${mark}-prepared`, "");
       markOpenedByToggles(all);
       noteUndrawnStyles(all);
       pane = isTop ? findPane(all) : null;

@@ -33,6 +33,7 @@ class Tab:
         screen = {"width": int(SCREEN_WIDTH), "height": int(SCREEN_HEIGHT)}
         await asyncio.gather(
             tab.call("Page.enable"),
+            tab.call("Page.setLifecycleEventsEnabled", enabled=True),
             tab.call("Emulation.setDeviceMetricsOverride", **screen, deviceScaleFactor=1, mobile=False),
             tab.call(
                 "Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "light"}]

@@ -12,6 +12,7 @@ from safefetch.rendering.interception import Answer, Answerer, Interception
 from safefetch.rendering.settling import Settling
 from safefetch.rendering.tab import Tab
 
+_MOST_FRAMES = 50
 _MOST_SETTLING_SECONDS = 10.0
 _SETTLING_SHARE, _PICTURES_SHARE = 0.5, 0.75
 """Of the time that the call has left. The rest is for reading the record."""
@@ -42,6 +43,9 @@ class Visit:
         self._requests = Interception(tab.connection, tab.top, order.page, order.ask, strict=order.strict)
         self._settling = Settling(tab, self._requests)
         self._crashed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._half_run: set[str] = set()
+        """The frames whose own scripts have not all had their turn, and may yet hide something."""
+        self._runs_scripts = True
 
     async def run(self) -> Outcome:
         self._tab.connection.listener = self._on_event
@@ -74,12 +78,16 @@ class Visit:
             return Outcome(None, requests.navigation, True)
         is_complete = is_settled and not requests.pending and not requests.is_flooded
         await self._stop_scripts()
+        frames = [frame for frame in requests.frames if frame == tab.top or frame not in self._half_run]
         until = started + seconds * _PICTURES_SHARE
-        record = await pictures.record(tab, requests, strict=self._order.strict, until=until)
-        return Outcome(record, requests.navigation, is_complete)
+        record = await pictures.record(
+            tab, requests, frames[:_MOST_FRAMES], strict=self._order.strict, until=until
+        )
+        return Outcome(record, requests.navigation, is_complete and len(frames) <= _MOST_FRAMES)
 
     async def _stop_scripts(self) -> None:
         """A script in an endless loop never sees that scripts are off, and several may be in line to run."""
+        self._runs_scripts = False
         # Only the second command waits for the page's thread.
         stopped = asyncio.gather(
             self._tab.call("Emulation.setScriptExecutionDisabled", value=True),
@@ -103,6 +111,11 @@ class Visit:
             self._requests.attach(event["frameId"], event["parentFrameId"])
         elif name == "Page.frameDetached":
             self._requests.frames.pop(event["frameId"], None)
+            self._half_run.discard(event["frameId"])
+        elif name == "Page.frameNavigated":
+            self._half_run.add(event["frame"]["id"])
+        elif name == "Page.lifecycleEvent" and event["name"] == "DOMContentLoaded" and self._runs_scripts:
+            self._half_run.discard(event["frameId"])
         elif name == "Page.javascriptDialogOpening":
             self._tab.send("Page.handleJavaScriptDialog", accept=False)
         elif name == "Emulation.virtualTimeBudgetExpired":

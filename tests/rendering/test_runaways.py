@@ -55,6 +55,19 @@ def test_a_long_poll_does_not_hold_a_page_that_has_its_text(site, render):
     assert "Late" in page.text
 
 
+def test_a_frame_whose_scripts_did_not_get_to_run_is_not_read(site, render):
+    ended = threading.Event()
+    site.route("/hide.js", lambda request: ended.wait(30))
+    frame = site.add("/frame", "<p>Not hidden yet</p><script src=/hide.js></script>")
+    try:
+        page = render(f"{PROSE}<iframe src={frame}></iframe>", limits=SHORT)
+    finally:
+        ended.set()
+    assert "Not hidden" not in page.content
+    assert f"[embedded frame]({frame})" in page.content
+    assert "render_incomplete" in codes(page)
+
+
 def test_a_reload_loop_is_not_followed(site, render):
     assert "Boats leave" in render(PROSE + app("location.reload()")).text
     assert site.hits("/") == 1

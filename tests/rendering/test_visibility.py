@@ -47,6 +47,9 @@ VISIBLE = {
     "revealed": '<div style="height:2000px"></div><p id=r style="opacity:0">{}</p>'
     '<div style="height:2000px"></div><script>'
     "new IntersectionObserver((all) => r.style.opacity = +all.at(-1).isIntersecting).observe(r)</script>",
+    "turned": '<p id=u style="transform:rotateX(90deg)">{}</p><div style="height:2000px"></div><script>'
+    "onscroll = () => u.style.transform = Math.abs(u.offsetTop - scrollY) < 900 ? '' : 'rotateX(90deg)'"
+    "</script>",
     "distant": '<div style="height:30000px"></div><p>{}</p>',
 }
 BANNER = (

@@ -92,12 +92,10 @@ class TreeBuilder:
         document = next((child for child in node.children if child.tag == DOCUMENT), None)
         if document is None or node.rect is None or document.attributes["url"].startswith("chrome-error:"):
             return None
-        is_unloaded = document.attributes["url"] in ("about:blank", "") and node.attributes.get("src", "")[
-            :6
-        ] not in (
-            "",
-            "about:",
-        )
+        if not any(f"{self._mark}-prepared" in root.attributes for root in document.children):
+            return None
+        is_blank = document.attributes["url"] in ("about:blank", "")
+        is_unloaded = is_blank and node.attributes.get("src", "")[:6] not in ("", "about:")
         names = (node.attributes.get(name, "") for name in ("id", "class", "name"))
         address = node.attributes.get("src", "") if "srcdoc" not in node.attributes else ""
         return None if is_unloaded or is_machinery(address, " ".join(names)) else document

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -120,6 +121,13 @@ def test_a_root_that_cannot_become_another_user_needs_the_sandbox_turned_off(sit
         assert "`rendering.sandbox = false`" in said
     with user_program(site, *only_root, sandbox=False) as (_, said):
         assert said == "Read"
+
+
+def test_a_long_path_for_temporary_files_does_not_stop_the_browser(site, browser):
+    with tempfile.TemporaryDirectory(prefix="x" * 60) as folder:
+        os.chmod(folder, 0o777)
+        with user_program(site, "env", f"TMPDIR={folder}") as (_, said):
+            assert said == "Read"
 
 
 @linux_only

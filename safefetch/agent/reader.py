@@ -277,6 +277,12 @@ class PageReader:
     def _check_hop(self, visit: PageVisit, target: Target) -> None:
         check_url(target.url, self._policy)  # a shared fetcher has applied only its own policy
         if target.is_rendered:
+            fetcher = self._shared_fetcher
+            if fetcher and self._policy.is_sensitive(target) and not fetcher.policy.is_sensitive(target):
+                message = (
+                    "A sensitive page was not rendered, because the fetcher does not know that it is one."
+                )
+                raise FetchError("domain_not_allowed", message, "Give the fetcher the conversation's policy.")
             visit.is_rendered = True
             with self._ledger.change() as state:
                 remember(state.versions, _rendered_mark(visit), "")

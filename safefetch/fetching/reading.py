@@ -6,7 +6,6 @@ navigation, is followed like a redirect. A page reaches a browser only after the
 it is no bot wall.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -28,8 +27,6 @@ from safefetch.workers.pool import shared_pool
 
 if TYPE_CHECKING:
     from safefetch.fetching.rendered_page import Renderer
-
-_PAGE_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*(;|$)", re.IGNORECASE)
 
 
 class PageReading:
@@ -70,7 +67,7 @@ class PageReading:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""
         content_type, refresh = (reply.headers.get(name, "") for name in ("content-type", "refresh"))
         options = replace(options, content_type=content_type, refresh=refresh, url=self._chain.target.url)
-        when = self._policy.rendering.when if _is_shown_as_page(reply) and options.mode != "raw" else "never"
+        when = self._policy.rendering.when if reply.is_web_page and options.mode != "raw" else "never"
         try:
             linked_styles = options.linked_styles and when != "always"
             return await self._read_static(reply, replace(options, render=when, linked_styles=linked_styles))
@@ -99,13 +96,6 @@ class PageReading:
             if answer[0].replaces_page:
                 return answer[0], job
             await subrequests.get(answer)
-
-
-def _is_shown_as_page(reply: Reply) -> bool:
-    """A site serves uploads under another type, or as downloads, so that their scripts never run."""
-    is_download = reply.headers.get("content-disposition", "").lstrip().lower().startswith("attachment")
-    is_page = _PAGE_TYPE.match(reply.headers.get("content-type", "")) is not None
-    return is_page and not is_download and reply.status not in (204, 205)
 
 
 def _check_headers(status: int, headers: Mapping[str, str]) -> None:

@@ -29,10 +29,13 @@ from safefetch.workers.jobs import RenderedJob
 
 _INCOMPLETE = Notice(
     "render_incomplete",
-    "The page was still busy when it was read, or had asked for too much, so content may be missing.",
+    "The page was still busy, or did not get all that it asked for, so content may be missing.",
 )
 _NO_PICTURES = Notice(
-    "render_incomplete", "The page could not be drawn in time, so text that it covers may be included."
+    "render_incomplete", "The page could not be drawn, so text that it covers may be included."
+)
+_NO_STYLES = Notice(
+    "styles_incomplete", "A stylesheet could not be read, so text that it hides may be included."
 )
 _users: "weakref.WeakSet[Client]" = weakref.WeakSet()
 
@@ -72,6 +75,9 @@ class Renderer:
         if leaving and outcome.record is None:
             return leaving
         assert outcome.record
+        if options.strict and not outcome.record.views:
+            message = "The page could not be drawn, so what it shows could not be checked."
+            raise FetchError("render_failed", message, "Try again, with a longer `limits.timeout`.")
         # The record is too large to keep for a second reading, so all of it is written now.
         resources = Resources(deadline=monotonic() + self._chain.call.remaining, may_leave=True)
         options = replace(options, resources=resources, outside=True, refresh="")
@@ -86,7 +92,9 @@ class Renderer:
             raise
         if not isinstance(answer, Document):
             return answer[0]
-        notices = [_INCOMPLETE] if self._requests.ran_out or not outcome.is_complete else []
+        is_whole = outcome.is_complete and not (self._requests.ran_out or self._requests.lacks_content)
+        notices = [] if is_whole else [_INCOMPLETE]
+        notices += [_NO_STYLES] if self._requests.lacks_styles else []
         notices += [] if outcome.record.views else [_NO_PICTURES]
         return revised(answer, warnings=(*answer.warnings, *notices))
 
@@ -124,6 +132,8 @@ class Renderer:
         hint = "Look for the same content in the site's API, feed or sitemap."
         if self._requests.refused:
             hint = f"The guard refused {self._requests.refused} of its requests. {hint}"
+        elif self._requests.lacks_content:
+            hint = f"The site failed to answer some of its requests, so try again later. {hint}"
         elif self._requests.ran_out or not outcome.is_complete:
             hint = f"It ran out of time, requests or bytes; see `limits`. {hint}"
         return FetchError(

@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from safefetch.rendering.devtools import Connection, Fields
 from safefetch.text.turns import in_turns
@@ -43,6 +44,8 @@ class Request(NamedTuple):
     cause: object
     """The `source` of the document that asks, or of the redirect that led here."""
     is_redirect: bool
+    is_framed: bool
+    """It is a frame's request, or is for a frame's document."""
 
 
 Answerer = Callable[[Request], Awaitable[Answer | None]]
@@ -66,6 +69,7 @@ class Interception:
         self._connection, self._top, self._page, self._ask = connection, top, page, ask
         self._redirects: dict[str, object] = {}
         self._events, self._url = 0, ""
+        self._has_foreign_frame = False
         stand_in = _STAND_IN.format("none" if strict else _HALF_GREY).encode()
         headers = [("content-type", "image/svg+xml"), ("access-control-allow-origin", "*")]
         self._stand_in = Answer(200, headers, stand_in)
@@ -79,7 +83,7 @@ class Interception:
         if parent in self.frames:
             self.frames.setdefault(frame, self.frames[parent])
 
-    def close(self) -> None:
+    def fail_pending(self) -> None:
         for task in self.pending:
             task.cancel()
 
@@ -97,24 +101,28 @@ class Interception:
             self.failure = task.exception() or self.failure
 
     async def _settle(self, event: Fields) -> None:
-        name, is_document = event["requestId"], event["resourceType"] == "Document"
-        answer = await self._answer(event)
+        request, is_document, answer = event["requestId"], event["resourceType"] == "Document", None
+        try:
+            answer = await self._answer(event)
+        finally:
+            if answer is None:
+                # An aborted navigation leaves the document where it is. Other failures show an error page.
+                reason = "Aborted" if is_document else "BlockedByClient"
+                self._connection.send("Fetch.failRequest", requestId=request, errorReason=reason)
         if answer is None:
-            # An aborted navigation leaves the document where it is. Any other failure shows an error page.
-            reason = "Aborted" if is_document else "BlockedByClient"
-            self._connection.send("Fetch.failRequest", requestId=name, errorReason=reason)
             return
         if 300 <= answer.status < 400:
-            self._redirects[name] = answer.source
+            self._redirects[request] = answer.source
         elif is_document:
             self.frames[event["frameId"]] = answer.source
+            self._has_foreign_frame |= urlsplit(event["request"]["url"]).netloc != urlsplit(self._url).netloc
         pieces = (
             b64encode(answer.body[start : start + _PIECE]) for start in range(0, len(answer.body), _PIECE)
         )
         lines = "\0".join(f"{name}: {value}" for name, value in answer.headers)
         self._connection.send(
             "Fetch.fulfillRequest",
-            requestId=name,
+            requestId=request,
             responseCode=answer.status,
             responsePhrase="-",  # Chromium refuses a status that it has no phrase for.
             binaryResponseHeaders=b64encode(lines.encode("latin-1", "replace")).decode(),
@@ -131,7 +139,8 @@ class Interception:
                 self._url = url
                 return self._page
             # A reload is not followed: with no cookies kept, it would only come to the same again.
-            if method == "GET" and url != self._url and not self.picture_mark:
+            # A frame can send the window elsewhere too, and would borrow the page's rights by doing so.
+            if method == "GET" and url != self._url and not (self.picture_mark or self._has_foreign_frame):
                 self.navigation = url + asked.get("urlFragment", "")
             return None
         redirect = event.get("redirectedRequestId")
@@ -149,7 +158,9 @@ class Interception:
         if asked.get("hasPostData") and not (parts and all("bytes" in part for part in parts)):
             return None  # The body is a file or a stream.
         body = b"".join(b64decode(part["bytes"]) for part in parts)
-        answer = await self._ask(Request(url, method, asked["headers"], body, kind, cause, bool(redirect)))
+        answer = await self._ask(
+            Request(url, method, asked["headers"], body, kind, cause, bool(redirect), frame != self._top)
+        )
         return answer or (self._stand_in if kind == "Image" else None)
 
 

@@ -24,6 +24,8 @@ _NOBODY = 65534
 _PROCESS_BYTES = 1 << 30
 _BROWSER_BYTES = 2 << 30
 _CHECK_SECONDS = 0.25
+_LONGEST_TEMPORARY_PATH = 28
+"""Chromium makes a socket some way below its folder, and a socket's path has room for about 100 bytes."""
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _IS_LINUX = sys.platform == "linux"
@@ -45,7 +47,8 @@ def main(command: list[str], parent: int, sandbox: bool, namespace: bool) -> int
     if _IS_LINUX:  # Processes that the browser leaves behind become our children, so that we can reap them.
         _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
-    home = tempfile.mkdtemp(prefix="safefetch-browser-")
+    is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMPORARY_PATH
+    home = tempfile.mkdtemp(prefix="safefetch-browser-", dir=None if is_short else "/tmp")
     try:
         browser = _start([*command, f"--user-data-dir={home}/profile"], home)
         try:

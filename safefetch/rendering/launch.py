@@ -140,24 +140,31 @@ async def launch(setup: Setup) -> Browser:
 async def start(setup: Setup, *, namespace: bool) -> Browser:
     command = [setup.program, *_FLAGS, *NO_NETWORK_FLAGS, *(() if setup.sandbox else ("--no-sandbox",))]
     orders = {"command": command, "parent": os.getpid(), "sandbox": setup.sandbox, "namespace": namespace}
+    try:
+        keeper, ours = _start_keeper(json.dumps(orders))
+    except OSError:
+        message = "No process could be started for the browser."
+        raise FetchError("browser_unavailable", message, "Check the limits on processes and files.") from None
+    _, connection = await asyncio.get_running_loop().create_connection(Connection, sock=ours)
+    return Browser(setup, keeper, connection)
+
+
+def _start_keeper(orders: str) -> "tuple[subprocess.Popen[bytes], socket.socket]":
+    if getattr(sys, "frozen", False):
+        raise OSError("no Python interpreter to start")
     ours, theirs = socket.socketpair()
     try:
-        if getattr(sys, "frozen", False):
-            raise OSError("no Python interpreter to start")
-        keeper = subprocess.Popen(  # noqa: ASYNC220 (it returns as soon as the program is loaded)
-            [sys.executable or "", "-I", "-S", _KEEPER, json.dumps(orders)],
+        return subprocess.Popen(
+            [sys.executable or "", "-I", "-S", _KEEPER, orders],
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=os.sep,
             env={name: os.environ[name] for name in ("LD_LIBRARY_PATH", "TMPDIR") if name in os.environ},
             start_new_session=True,
-        )
+        ), ours
     except OSError:
         ours.close()
-        message = "No process could be started for the browser."
-        raise FetchError("browser_unavailable", message, "Check the limits on processes.") from None
+        raise
     finally:
         theirs.close()
-    _, connection = await asyncio.get_running_loop().create_connection(Connection, sock=ours)
-    return Browser(setup, keeper, connection)

@@ -1,5 +1,5 @@
 // Runs in an isolated world of each frame. It shares the page's DOM, but none of its variables or prototypes,
-// so the page's scripts can neither call it nor change what it reads. It moves the page and prepares it for
+// so the page's scripts can neither call it nor replace what it calls. It moves the page and prepares it for
 // its snapshot and pictures. It returns only a few numbers, and decides nothing about what is visible.
 (mark) => {
   const MOST_STOPS = 30, MOST_STYLED = 4000, MOST_TOGGLES = 30, MOST_PICTURES = 12;
@@ -23,11 +23,21 @@
   const everything = { subtree: true, childList: true, characterData: true };
   new MutationObserver((records) => (changes += records.length)).observe(document, everything);
 
+  // A field named `matches` replaces that method of its form, in this world too. Such a form is left alone.
+  const MEMBERS = [];
+  for (const name in HTMLElement.prototype) if (!/^(id|title|role|lang|prefix|on.*)$/.test(name)) MEMBERS.push(name);
+  const isIntact = (element) =>
+    !(element instanceof HTMLFormElement && MEMBERS.some((name) => Object.hasOwn(element, name)));
+  const within = (node) => {
+    const { querySelectorAll } = node instanceof Element ? Element.prototype : node;
+    return [...querySelectorAll.call(node, "*")].filter(isIntact);
+  };
+
   function* roots(root = document) {
     yield root;
-    for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* roots(element.shadowRoot);
+    for (const element of within(root)) if (element.shadowRoot) yield* roots(element.shadowRoot);
   }
-  const elements = () => [...roots()].flatMap((root) => [...root.querySelectorAll("*")]);
+  const elements = () => [...roots()].flatMap(within);
   const style = (element) => getComputedStyle(element);
   const force = (element, name, value) => element.style?.setProperty(name, value, "important");
   const hasWords = (element) => /\S/.test(element.textContent) || !!element.shadowRoot;
@@ -87,7 +97,7 @@
     const isOpen = (element) => element.offsetHeight > 3 && !isFaded(element) && element.checkVisibility();
     const isToggle = (input) => input.matches("input:is([type=checkbox], [type=radio]):not(:checked)");
     for (const input of all.filter(isToggle).slice(0, MOST_TOGGLES)) {
-      const near = [...input.parentNode.querySelectorAll("*")].slice(0, MOST_STYLED);
+      const near = within(input.parentNode).slice(0, MOST_STYLED);
       const shut = near.filter((element) => !isOpen(element));
       const others = all.filter((other) => other.type == "radio" && other.checked && other.name == input.name);
       input.checked = true;
@@ -193,9 +203,10 @@
       const found = elements().filter(isRemote).map((each) => [each, each.getBoundingClientRect()]);
       const texts = found.length ? textBoxes() : [];
       const isCaption = (each) => style(each).position == "absolute" && hasWords(each);
+      const childrenOf = (parent) => (parent && isIntact(parent) ? [...parent.children].filter(isIntact) : []);
       const matters = ([each, box]) =>
         texts.some((text) => overlap(text, box)) ||
-        (each.localName == "img" && box.width && [...(each.offsetParent?.children ?? [])].some(isCaption));
+        (each.localName == "img" && box.width && childrenOf(each.offsetParent).some(isCaption));
       found.sort(([, a], [, b]) => b.width * b.height - a.width * a.height);
       const chosen = found.slice(0, 200).filter(matters).slice(0, MOST_PICTURES);
       for (const [each] of chosen) {

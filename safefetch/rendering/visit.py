@@ -1,6 +1,7 @@
 """One page in one tab: load it, wait for it, stop its scripts, and record it."""
 
 import asyncio
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -46,6 +47,7 @@ class Visit:
         self._half_run: set[str] = set()
         """The frames whose own scripts have not all had their turn, and may yet hide something."""
         self._runs_scripts = True
+        self._arrived = asyncio.Event()
 
     async def run(self) -> Outcome:
         self._tab.connection.listener = self._on_event
@@ -61,7 +63,7 @@ class Visit:
             return steps.result()
         finally:
             self._tab.connection.listener = None
-            self._requests.close()
+            self._requests.fail_pending()
             steps.cancel()
             await asyncio.gather(steps, return_exceptions=True)
 
@@ -71,14 +73,19 @@ class Visit:
         is_settled = False
         with suppress(TimeoutError):
             async with asyncio.timeout(min(seconds * _SETTLING_SHARE, _MOST_SETTLING_SECONDS)):
-                await tab.call("Page.navigate", url=self._order.url)
+                # `Page.navigate` would leave the blank page in the history, for a script to go back to.
+                tab.send("Runtime.evaluate", expression=f"location.replace({json.dumps(self._order.url)})")
+                await self._arrived.wait()
                 await self._settling.run()
                 is_settled = True
         if requests.navigation and not self._settling.has_content:
             return Outcome(None, requests.navigation, True)
         is_complete = is_settled and not requests.pending and not requests.is_flooded
         await self._stop_scripts()
-        frames = [frame for frame in requests.frames if frame == tab.top or frame not in self._half_run]
+        frames = [
+            tab.top,
+            *(each for each in requests.frames if each != tab.top and each not in self._half_run),
+        ]
         until = started + seconds * _PICTURES_SHARE
         record = await pictures.record(
             tab, requests, frames[:_MOST_FRAMES], strict=self._order.strict, until=until
@@ -96,6 +103,7 @@ class Visit:
         try:
             while (await asyncio.wait([stopped], timeout=0.3))[1]:
                 self._tab.send("Runtime.terminateExecution")
+                self._requests.fail_pending()  # A synchronous request holds the thread as a loop does.
         except asyncio.CancelledError:
             stopped.cancel()
             raise
@@ -114,6 +122,7 @@ class Visit:
             self._half_run.discard(event["frameId"])
         elif name == "Page.frameNavigated":
             self._half_run.add(event["frame"]["id"])
+            self._arrived.set()
         elif name == "Page.lifecycleEvent" and event["name"] == "DOMContentLoaded" and self._runs_scripts:
             self._half_run.discard(event["frameId"])
         elif name == "Page.javascriptDialogOpening":

@@ -1,8 +1,12 @@
 """A finished response, as the cache keeps it and the fetcher reads it."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+
+_PAGE_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*(;|$)", re.IGNORECASE)
+_INLINE = re.compile(r"\s*(inline\s*(;|$)|filename\*?\s*=|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,13 @@ class Reply:
     def lacks_its_cookies(self) -> bool:
         """Another call got this reply first. To be sent on by it, a call must ask for cookies of its own."""
         return self.sets_cookies and not self.cookies
+
+    @property
+    def is_web_page(self) -> bool:
+        """A site serves uploads under another type, or as downloads, so that their scripts never run."""
+        is_inline = _INLINE.match(self.headers.get("content-disposition", ""))
+        is_page = _PAGE_TYPE.match(self.headers.get("content-type", ""))
+        return bool(is_page and is_inline) and self.status not in (204, 205)
 
 
 def http_date(value: str | None) -> float | None:

@@ -6,6 +6,8 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters, types
 
+from safefetch import Conversation, Fetcher
+
 pytestmark = pytest.mark.usefixtures("browser")
 
 NEEDED = {"when": "needed"}
@@ -99,6 +101,17 @@ def test_a_script_cannot_carry_the_models_path_out_of_the_prefixes(site, other_s
     control.add_user_message(url)
     assert fetch(control, url).rule == "given"
     assert site.hits("/data") == other_site.hits("/") == 1
+
+
+def test_a_shared_fetcher_does_not_render_what_only_the_conversation_knows_to_be_sensitive(site, app):
+    host = {"host": site.host, "networks": ["127.0.0.1/32"], "ports": [site.port], "confidential": True}
+    with Fetcher(site.policy(rendering=NEEDED)) as fetcher:
+        chat = Conversation(
+            private=False, policy=site.policy(network={"private_hosts": [host]}), fetcher=fetcher
+        )
+        chat.add_user_message(app)
+        assert "was not rendered" in fetch(chat, app).text
+    assert not routes_seen(site)
 
 
 @pytest.mark.anyio

@@ -1,6 +1,7 @@
 """What a page's scripts may ask for, and what goes with it."""
 
 import json
+import threading
 from io import BytesIO
 
 import pytest
@@ -86,11 +87,45 @@ def test_a_public_page_or_frame_cannot_reach_an_admitted_host(site, other_site, 
     assert "/secret" not in paths(site)
 
 
+def test_a_public_frame_cannot_send_the_window_to_an_admitted_host(site, other_site, network):
+    other_site.add("/", f"<script>top.location = '{site.url('/reset')}'</script>")
+    outer = site.add("/outer", f'{PROSE}<iframe src="{network.publish(other_site)}/"></iframe>')
+    with Fetcher(site.policy(rendering={"when": "always"})) as fetcher:
+        assert "Boats leave" in fetcher.fetch(outer).text
+    assert paths(site) == ["/outer"]
+
+
+def test_a_frame_cannot_take_another_origins_name(site, other_site, render):
+    away = other_site.add("/nothing", "", 204)
+    site.add("/frame", f"<script>location = '{away}'; setTimeout(() => fetch('/api'), 900)</script>")
+    render(f"{PROSE}<iframe src=/frame></iframe>", other_site)
+    assert request_for(site, "/api").headers["referer"] == site.url("/")
+
+
+def test_a_sandboxed_page_cannot_use_its_origins_credential(site, render, credential):
+    headers = {"content-security-policy": "sandbox allow-scripts"}
+    render(f"{PROSE}<script src=/private.js></script>", headers=headers, credentials=credential)
+    assert not paths(site)
+
+
+def test_a_credential_that_comes_back_in_a_cookie_is_kept_from_scripts(site, render, credential):
+    site.add("/plain", "ok", headers={"set-cookie": "plain=1"})
+    body = app("await fetch('/plain'); say(document.cookie.split('; ').length)")
+    assert render(body, headers={"set-cookie": "t=hush-4f9a27c1e0"}, credentials=credential).text == "1"
+
+
+def test_odd_characters_in_a_scripts_headers_fail_no_more_than_their_request(site, render):
+    script = """document.cookie = 'city=\\u6771\\u4eac'; await tried('cookie', '/api');
+        await tried('control', '/other', {headers: {'X-Odd': 'a\\x0b\\x01b'}})"""
+    assert "cookie 404" in render(app(script)).text
+    assert request_for(site, "/api").headers["cookie"].encode("latin-1").decode() == "city=東京"
+
+
 def test_a_credential_goes_only_to_its_origin_and_never_with_a_post(site, other_site, render, credential):
     site.route("/api", lambda request: request.respond(request.headers["authorization"], headers=OPEN))
     other_site.add("/api", "ok", headers=OPEN)
     other_site.redirect("/back", site.url("/api?back"))
-    boxed = "<script>fetch('/api?boxed')</script>"
+    boxed = "<script>fetch('/api?boxed'); fetch('/api?boxed', {mode: 'no-cors'})</script>"
     markup = (
         f'<iframe src="{other_site.url("/frame")}"></iframe><iframe sandbox=allow-scripts srcdoc="{boxed}">'
     )
@@ -183,6 +218,29 @@ def test_bytes_have_a_budget(site, render):
     assert {"part2 200", "part3 refused"} <= lines(page)
     assert site.hits("/api") == 4
     assert "render_incomplete" in codes(page)
+
+
+@pytest.mark.parametrize(
+    ("markup", "code"),
+    [
+        ("<script src=/down></script>", "render_incomplete"),
+        ("<link rel=stylesheet href=/down>", "styles_incomplete"),
+    ],
+)
+def test_a_part_that_the_site_fails_to_give_is_reported(site, render, markup, code):
+    site.add("/down", "", 503)
+    assert codes(render(markup + PROSE)) == [code]
+
+
+def test_a_script_that_was_slow_once_is_asked_for_again(site):
+    url, ended = site.add("/", "<div id=root></div><script src=/app.js></script>"), threading.Event()
+    site.route("/app.js", lambda request: ended.wait(30))
+    with Fetcher(site.policy(rendering={"when": "needed"}, limits={"timeout": 4})) as fetcher:
+        with pytest.raises(FetchError):
+            fetcher.fetch(url)
+        ended.set()
+        site.add("/app.js", "root.append('Back')", content_type="text/javascript")
+        assert fetcher.fetch(url).text == "Back"
 
 
 def test_a_sites_scripts_are_kept_for_its_next_page_and_its_data_is_not(site):

@@ -55,6 +55,20 @@ def test_a_long_poll_does_not_hold_a_page_that_has_its_text(site, render):
     assert "Late" in page.text
 
 
+def test_a_synchronous_request_that_hangs_gives_the_text_so_far(site, render):
+    ended = threading.Event()
+    site.route("/hang", lambda request: ended.wait(30))
+    script = "const request = new XMLHttpRequest(); request.open('GET', '/hang', false); request.send()"
+    try:
+        assert "Boats leave" in render(PROSE + app(script), limits=SHORT).text
+    finally:
+        ended.set()
+
+
+def test_a_page_has_no_history_to_go_back_through(render):
+    assert "Boats leave" in render(f"<script>history.back()</script>{PROSE}").text
+
+
 def test_a_frame_whose_scripts_did_not_get_to_run_is_not_read(site, render):
     ended = threading.Event()
     site.route("/hide.js", lambda request: ended.wait(30))

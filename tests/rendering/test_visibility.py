@@ -2,6 +2,7 @@
 
 import pytest
 
+from safefetch import FetchError
 from tests.rendering.pages import PROSE, codes
 
 COVER = "position:absolute;inset:0;background:#fff"
@@ -97,6 +98,30 @@ def test_an_applications_scrolling_pane_is_looked_at_all_the_way_down(render):
     assert not words_found(page, cases)
 
 
+def test_names_that_shadow_the_browsers_own_do_not_stop_the_pictures(render):
+    names = (
+        "matches",
+        "querySelectorAll",
+        "shadowRoot",
+        "checkVisibility",
+        "style",
+        "children",
+        "parentNode",
+    )
+    fields = "".join(f"<input type=checkbox name={name}>" for name in names)
+    names += ("documentElement", "scrollingElement", "adoptedStyleSheets", "getAnimations", "body")
+    images = "".join(f"<img name={name} src=/a.png>" for name in names)
+    cases = {
+        "shaded": '<p>{}</p><div style="position:relative;box-shadow:0 -30px 0 14px #fff;height:9px"></div>'
+    }
+    page = render(
+        f'{PROSE}<form style="position:relative">{fields}{images}</form><p>Seen.</p><br>{page_of(cases)}'
+    )
+    assert "Seen." in page.text
+    assert not words_found(page, cases)
+    assert codes(page) == ["hidden_text_removed"]
+
+
 def test_a_page_that_was_not_drawn_says_so(render, monkeypatch):
     async def no_views(*arguments):
         return []
@@ -105,3 +130,5 @@ def test_a_page_that_was_not_drawn_says_so(render, monkeypatch):
     page = render(PROSE + page_of({"covered": CONCEALED["covered"]}))
     assert "could not be drawn" in str(page)
     assert "Wordcovered" not in page.text
+    with pytest.raises(FetchError, match="could not be drawn"):
+        render(PROSE, extraction={"strict_visibility": True})

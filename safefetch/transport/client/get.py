@@ -83,7 +83,7 @@ class Wanted:
     any_status: bool = False
     """A script reads an error's status and body itself, so those are a reply like any other."""
     remember: bool = True
-    """Whether a resource may be kept for a while although its server says nothing about caching."""
+    """Whether a resource may be shared and kept for a while, although its server says nothing of caching."""
 
 
 class Client:
@@ -211,8 +211,11 @@ class Client:
             )
 
         share = partial(self._loops.current().coalescer.share, (key, use_cache, wanted.max_bytes), answer)
-        if wanted.allowance and wanted.remember:
-            sent_at = partial(wanted.allowance.sent_at.get, target.url)
+        if not wanted.remember:  # A script's data may be meant for one visitor, as a token is.
+            reply = await answer()
+        elif wanted.allowance:
+            # A browser's slow requests are not remembered, because an application is nothing without them.
+            sent_at = partial(({} if wanted.any_status else wanted.allowance.sent_at).get, target.url)
             reply = await self._resources.get(key, share, sent_at, bypass=not use_cache)
         else:
             reply = await share()

@@ -1,6 +1,7 @@
 // Runs in an isolated world of each frame. It shares the page's DOM, but none of its variables or prototypes,
 // so the page's scripts can neither call it nor replace what it calls. It moves the page and prepares it for
-// its snapshot and pictures. It returns only a few numbers, and decides nothing about what is visible.
+// its snapshot and pictures. It returns only what says when to do so, and decides nothing
+// about what is visible.
 (mark) => {
   const MOST_STOPS = 30, MOST_STYLED = 4000, MOST_TOGGLES = 30, MOST_PICTURES = 12;
   const CONTROL = "button, a[href], input, [role=button], [onclick]";
@@ -18,10 +19,11 @@
   // Many pages reveal a section as it scrolls into view, by these properties, and put it away again later.
   const LOOK = ["opacity", "visibility", "transform", "scale", "clip-path", "filter"];
   const putAway = new Map(), revealed = new Map();
-  let changes = 0, pane = null, overlays = [];
+  let changes = 0, stirs = 0, probes = 0, pane = null, overlays = [];
 
   const everything = { subtree: true, childList: true, characterData: true };
   new MutationObserver((records) => (changes += records.length)).observe(document, everything);
+  new MutationObserver(() => stirs++).observe(document, { subtree: true, attributes: true });
 
   // A field named `matches` replaces that method of its form, in this world too. Such a form is left alone.
   const MEMBERS = [];
@@ -153,9 +155,18 @@
   }
 
   return {
-    probe: () => ({ changes, loaded: document.readyState == "complete" }),
+    probe() {
+      // All worlds share the numbering of animation frames, so this tells how many the page has asked for.
+      const number = requestAnimationFrame(() => {});
+      cancelAnimationFrame(number);
+      return { changes, stirs, animationFrames: number - ++probes, loaded: document.readyState == "complete" };
+    },
 
-    textLength: () => document.body?.innerText.length ?? 0,
+    firstText(length) {
+      const own = document.body?.innerText.trim();
+      const inShadows = () => [...roots()].slice(1).flatMap(within).map((each) => each.innerText ?? "");
+      return (own || inShadows().find((text) => /\S/.test(text)))?.slice(0, length);
+    },
 
     // Each stop is a place for the window and one for the pane.
     planScroll() {

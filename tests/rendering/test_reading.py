@@ -77,6 +77,19 @@ def test_timers_frames_slow_answers_and_scrolling_are_waited_for(site, render):
     assert "render_incomplete" not in codes(page)
 
 
+def test_a_page_gets_the_animation_frames_that_it_asks_for(render):
+    script = """let frames = 12; const draw = () => frames-- ? requestAnimationFrame(draw) : say('Drawn');
+        setTimeout(draw, 1200)"""
+    assert render(app(script)).text == "Drawn"
+
+
+def test_an_empty_page_is_given_real_time(render):
+    work = "let sum = 0; for (let n = 0; n < 2e8; n++) sum += n % 7; postMessage('Computed')"
+    script = f"""say('Loading…');
+        new Worker(URL.createObjectURL(new Blob(["{work}"]))).onmessage = ({{data}}) => root.innerText = data"""
+    assert render(app(script)).text == "Computed"
+
+
 def test_a_fragment_chooses_the_route_and_stays_in_the_url(site, render):
     page = render(app("say(`Welcome to the route ${location.hash}`)"), fragment="#/guide")
     assert page.text == "Welcome to the route #/guide"

@@ -86,7 +86,8 @@ def test_a_page_gets_the_animation_frames_that_it_asks_for(render):
 def test_an_empty_page_is_given_real_time(render):
     work = "let sum = 0; for (let n = 0; n < 2e8; n++) sum += n % 7; postMessage('Computed')"
     script = f"""say('Loading…');
-        new Worker(URL.createObjectURL(new Blob(["{work}"]))).onmessage = ({{data}}) => root.innerText = data"""
+        const worker = new Worker(URL.createObjectURL(new Blob(["{work}"])));
+        worker.onmessage = ({{data}}) => root.innerText = data"""
     assert render(app(script)).text == "Computed"
 
 

@@ -99,3 +99,16 @@ def test_sigterm_drains_running_and_queued_requests(site, held, tmp_path, wait_u
     finally:
         process.kill()
         process.communicate()
+
+
+def test_it_renders_when_told_to(site, browser):
+    url = site.add("/", "<div id=root></div><script>root.append('Rendered')</script>")
+    flags = ["--port", "0", "--policy", site.policy_file(), "--render", "needed"]
+    command = [sys.executable, "-m", "safefetch", "serve", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stderr.readline().split()[-1]
+            page = httpx.post(f"{address}/v1/fetch", json={"url": url}, timeout=30).json()
+        finally:
+            process.terminate()
+    assert (page["content"], page["provenance"]["rendered"]) == ("Rendered", True)

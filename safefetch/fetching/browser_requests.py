@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from safefetch.errors import FetchError
 from safefetch.extraction import bot_walls
+from safefetch.extraction.charsets import charset_of
 from safefetch.policy.credentials import scrubber_for
 from safefetch.policy.domains import site_of
 from safefetch.policy.models import Policy
@@ -193,5 +194,24 @@ class BrowserRequests:
         reply, scrubber = source.reply, scrubber_for(self._policy)
         # The transport scrubs an echoed credential from everything but cookies, which scripts can read too.
         cookies = (line for line in reply.cookies if not (scrubber and scrubber.found_in(line)))
-        headers = [*reply.headers.items(), *(("set-cookie", line) for line in cookies)]
+        fields = reply.headers | (
+            {"content-type": "text/html; charset=utf-8"} if _is_bare_utf8(reply) else {}
+        )
+        headers = [*fields.items(), *(("set-cookie", line) for line in cookies)]
         return Answer(reply.status, headers, reply.body, source._replace(reply=replace(reply, body=b"")))
+
+
+def _is_bare_utf8(reply: Reply) -> bool:
+    """The static reader takes a page that names no charset for UTF-8 if it can be, and a browser does not."""
+    content_type = reply.headers.get("content-type", "").lower()
+    if (
+        not content_type.startswith("text/html")
+        or charset_of(content_type)
+        or b"charset" in reply.body[:1024].lower()
+    ):
+        return False
+    try:
+        reply.body.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

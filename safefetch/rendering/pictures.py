@@ -54,9 +54,9 @@ async def take_views(tab: Tab, frames: list[str], page: Fields, until: float) ->
     views: list[View] = []
 
     async def add(height: float, pane_scroll: float, is_uncovered: bool) -> None:
-        with_text = await _picture(tab, height)
+        with_text = await _picture(tab, page["left"], height)
         await _in_each(tab, frames, "showText", False)
-        views.append(View(with_text, await _picture(tab, height), pane_scroll, is_uncovered))
+        views.append(View(with_text, await _picture(tab, page["left"], height), pane_scroll, is_uncovered))
         await _in_each(tab, frames, "showText", True)
 
     with suppress(TimeoutError, CommandFailed):
@@ -68,10 +68,10 @@ async def take_views(tab: Tab, frames: list[str], page: Fields, until: float) ->
     return views
 
 
-async def _picture(tab: Tab, height: float) -> bytes:
+async def _picture(tab: Tab, left: float, height: float) -> bytes:
     return await tab.call_unparsed(
         "Page.captureScreenshot",
-        clip={"x": 0, "y": 0, "width": SCREEN_WIDTH, "height": height, "scale": PICTURE_SCALE},
+        clip={"x": left, "y": 0, "width": SCREEN_WIDTH, "height": height, "scale": PICTURE_SCALE},
         captureBeyondViewport=height > SCREEN_HEIGHT,
         optimizeForSpeed=True,
     )

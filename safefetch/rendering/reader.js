@@ -3,7 +3,7 @@
 // its snapshot and pictures. It returns only what says when to do so, and decides nothing
 // about what is visible.
 (mark) => {
-  const MOST_STOPS = 30, MOST_STYLED = 4000, MOST_TOGGLES = 30, MOST_PICTURES = 12;
+  const MOST_STOPS = 30, MOST_STYLED = 4000, MOST_UNDRAWN = 15000, MOST_TOGGLES = 30, MOST_PICTURES = 12;
   const CONTROL = "button, a[href], input, [role=button], [onclick]";
   // What the static rules need to judge a region that is not laid out, with the values not worth noting.
   const USUAL = {
@@ -13,7 +13,7 @@
     "max-height": "none", "overflow": "visible", "clip": "auto", "clip-path": "none", "transform": "none",
     "text-indent": "0px", "text-decoration-line": "none", "content-visibility": "visible",
   };
-  // An important rule in a layer outranks the page's own important rules.
+  // An important rule in a layer outranks the page's own important rules, unless those are in a layer too.
   const forced = (rules) => `@layer { ${rules.replaceAll(";", " !important;")} }`;
   const sheet = new CSSStyleSheet();
   // Many pages reveal a section as it scrolls into view, by these properties, and put it away again later.
@@ -84,15 +84,46 @@
 
   // A tall picture briefly resizes the window, which would start animations again. So they become styles.
   function stopAnimations() {
-    for (const animation of [...roots()].flatMap((root) => root.getAnimations())) {
-      try {
-        if (animation.timeline instanceof DocumentTimeline && animation.playState == "running") {
-          animation.currentTime = Math.max(animation.currentTime, 5000);
-        }
-        animation.commitStyles();
-        animation.cancel();
-      } catch {} // It belongs to a pseudo-element, or to an element that is not drawn.
+    const all = [...roots()].flatMap((root) => root.getAnimations());
+    const animations = all.filter(({ effect }) => effect?.target && !effect.pseudoElement && isIntact(effect.target));
+    for (const each of animations.filter((each) => each.timeline instanceof DocumentTimeline)) {
+      if (each.playState == "running") each.currentTime = Math.max(each.currentTime, 5000);
     }
+    // Reading a style after each write would take quadratic time.
+    const reached = animations.map(({ effect }) => {
+      const names = new Set(effect.getKeyframes().flatMap(Object.keys)), now = style(effect.target);
+      names.delete("offset");
+      return [effect.target, [...names].filter((name) => name in now).map((name) => [name, now[name]])];
+    });
+    for (const [element, values] of reached) for (const [name, value] of values) element.style[name] = value;
+    for (const animation of animations) animation.cancel();
+  }
+
+  // A tall picture draws what is fixed on its first screen only, but a reader has it behind every screen.
+  function stretchBackdrops(all, height) {
+    const scale = `1 ${Math.ceil((2 * height) / innerHeight)}`;
+    const isBackdrop = (computed) => computed.position == "fixed" && parseFloat(computed.height) >= 0.9 * innerHeight;
+    const isDrawn = (computed) => computed.content != "none" && isBackdrop(computed);
+    const pinned = all.filter((each) => style(each).backgroundAttachment.includes("fixed"));
+    const boxes = all.filter((each) => isBackdrop(style(each)) && !hasWords(each) && !overlays.includes(each));
+    const tall = all.filter((each) => each.offsetHeight >= innerHeight / 2).slice(0, 50);
+    const pseudos = ["before", "after"].flatMap((name) =>
+      tall.filter((each) => isDrawn(getComputedStyle(each, `::${name}`))).map((each) => [each, name]));
+    for (const each of pinned) {
+      force(each, "background-attachment", "scroll");
+      force(each, "background-repeat", "repeat");
+    }
+    for (const each of boxes) force(each, "scale", scale);
+    for (const [each, name] of pseudos) each.setAttribute(`${mark}-${name}`, "");
+    sheet.insertRule(forced(`[${mark}-before]::before, [${mark}-after]::after { scale: ${scale}; }`));
+  }
+
+  // Some dialogs stop the page from scrolling by fixing its body in place.
+  function unpinBody(all) {
+    const { body } = document, isFixed = (element) => style(element).position == "fixed";
+    if (!(body && isFixed(body) && body.scrollHeight > innerHeight)) return;
+    if (!all.some((each) => each != body && isFixed(each) && each.querySelector(CONTROL))) return;
+    for (const [name, value] of [["position", "relative"], ["top", "0"], ["height", "auto"]]) force(body, name, value);
   }
 
   function markOpenedByToggles(all) {
@@ -120,7 +151,7 @@
         const value = computed.getPropertyValue(name);
         return value == usual ? [] : `${name}:${value.length > 500 ? "url(_)" : value}`;
       });
-    const noted = all.filter(isUndrawn).slice(0, MOST_STYLED).map((each) => [each, declarations(style(each))]);
+    const noted = all.filter(isUndrawn).slice(0, MOST_UNDRAWN).map((each) => [each, declarations(style(each))]);
     for (const [element, list] of noted) element.setAttribute(`${mark}-style`, list.join(";"));
   }
 
@@ -230,9 +261,14 @@
     },
 
     // Leaves notes in attributes, for the snapshot to carry.
-    annotate([isTop, mayPassOverlays]) {
+    annotate([isTop, isLenient]) {
       const all = elements();
       document.documentElement?.setAttribute(`${mark}-prepared`, "");
+      if (isTop && isLenient) unpinBody(all);
+      // No video is loaded, so it gets the half-clear grey that stands in for a picture.
+      if (isLenient) sheet.insertRule(forced("video { background-color: #80808080; }"));
+      const areLetters = (each) => style(each).backgroundClip.includes("text");
+      for (const element of all.filter(areLetters)) element.setAttribute(`${mark}-lettered`, "");
       markOpenedByToggles(all);
       noteUndrawnStyles(all);
       pane = isTop ? findPane(all) : null;
@@ -240,10 +276,18 @@
       for (const element of all.filter(canScrollBack)) element.setAttribute(`${mark}-scrolled`, "");
       if (!isTop) return null;
       pane?.setAttribute(`${mark}-pane`, "");
-      overlays = mayPassOverlays ? findOverlays(all) : [];
+      overlays = isLenient ? findOverlays(all) : [];
       for (const overlay of overlays) overlay.setAttribute(`${mark}-overlay`, "");
+      const height = Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight);
+      if (height > innerHeight) stretchBackdrops(all, Math.min(height, 16000));
+      // A page that runs from right to left starts at its right edge, and overflows to the left.
+      scrollTo({ left: -1e9, behavior: "instant" });
+      const left = Math.abs(scrollX);
+      scrollTo({ left: 0, behavior: "instant" });
+      document.documentElement?.setAttribute(`${mark}-left`, left);
       return {
-        height: Math.max(document.scrollingElement?.scrollHeight ?? 0, innerHeight),
+        height,
+        left,
         overlays: overlays.length,
         paneStops: pane ? stopsOf(pane, Math.min(pane.clientHeight, innerHeight)) : [],
       };
@@ -261,6 +305,7 @@
         *, ::before, ::after {
           -webkit-text-fill-color: transparent; -webkit-text-stroke-color: transparent; text-shadow: none;
         }
+        [${mark}-lettered] { background-image: none; background-color: transparent; }
         text, tspan, textPath { fill: transparent; stroke: transparent; }`));
     },
   };

@@ -91,6 +91,12 @@ def test_an_empty_page_is_given_real_time(render):
     assert render(app(script)).text == "Computed"
 
 
+def test_a_page_that_names_no_charset_is_read_as_it_is_without_a_browser(site):
+    url = site.add("/", "<p>Caf\u00e9".encode(), content_type="text/html")
+    with Fetcher(site.policy(rendering={"when": "always"})) as fetcher:
+        assert fetcher.fetch(url).text == "Caf\u00e9"
+
+
 def test_a_fragment_chooses_the_route_and_stays_in_the_url(site, render):
     page = render(app("say(`Welcome to the route ${location.hash}`)"), fragment="#/guide")
     assert page.text == "Welcome to the route #/guide"

@@ -6,6 +6,7 @@ from safefetch import FetchError
 from tests.rendering.pages import PROSE, codes
 
 COVER = "position:absolute;inset:0;background:#fff"
+SHADE = "position:absolute;inset:0;box-shadow:inset 0 0 0 50px #fff"
 BOX = '<div style="position:relative">{}</div>'
 CONCEALED = {
     "script": "<p id=a>{}</p><script>setTimeout(() => a.style.display = 'none', 2000)</script>",
@@ -26,6 +27,11 @@ CONCEALED = {
     'background-clip:text;color:transparent">{}</p>',
     "folded": '<details><summary>More</summary><p style="color:#fff">{}</p></details>',
     "masked": '<p style="-webkit-text-security:disc">{}</p>',
+    "tabled": '<table style="position:absolute;left:9999px"><tr><td>{}</table>',
+    "chosen": '<select style="position:absolute;left:-9999px"><option>{}</select>',
+    "optional": "<select><option>One<option hidden>{}</select>",
+    "shortened": '<div style="height:20px;overflow:hidden;text-overflow:ellipsis"><br><br>{}</div>',
+    "lettered": f'<div style="background-clip:text;position:relative">{{}}<i style="{SHADE}"></i></div>',
     "framed": BOX.format(f'<iframe srcdoc="{{}}"></iframe><i style="{COVER}"></i>'),
     "described": BOX.format(f'<img alt="{{}}" width=90 height=40 src="/a.png"><i style="{COVER}"></i>'),
 }
@@ -38,6 +44,10 @@ VISIBLE = {
         '<i style="position:absolute;inset:0;background:#000"></i>'
         '<b style="position:relative;color:#fff">{}</b>'
     ),
+    "slid": '<div style="display:flex;overflow:auto">' + '<p style="flex:0 0 100%">A' * 3 + "<p>{}</div>",
+    "filmed": BOX.format('<video width=300></video><b style="position:absolute;left:0;color:#fff">{}</b>'),
+    "drawn": '<svg viewBox="0 0 30 20" width=300><text x=5 y=5 font-size=2 transform="rotate(30)">{}</svg>',
+    "blank": "<p>{} " + "_" * 60 + "</p>",
     "folded": "<details><summary>More</summary><p>{}</p></details>",
     "tabbed": "<button aria-controls=t>Tab</button><div id=t hidden>{}</div>",
     "toggled": "<style>.p{{display:none}} :checked~.p{{display:block}}</style>"
@@ -96,6 +106,30 @@ def test_an_applications_scrolling_pane_is_looked_at_all_the_way_down(render):
     page = render(pane + paint)
     assert "Last words." in page.text
     assert not words_found(page, cases)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '<html dir=rtl><a href=#a style="position:absolute;left:-9999px">Skip</a>',
+        '<html style="writing-mode:vertical-rl">',
+        '<body style="background:linear-gradient(#000,#123) fixed no-repeat;color:#fff">',
+        '<body style="color:#fff"><i style="position:fixed;inset:0;background:#111;z-index:-1"></i>',
+        "<style>body{color:#fff} body::before{content:'';"
+        "position:fixed;inset:0;z-index:-1;background:#000}</style>",
+        f'<body style="position:fixed;overflow:hidden">{BANNER}',
+    ],
+    ids=["leftwards", "vertical", "fixed_background", "fixed_box", "fixed_pseudo", "pinned_body"],
+)
+def test_a_long_page_is_read_to_its_end_whatever_its_frame(render, start):
+    page = render(start + "".join(f"<p>Line {number}.</p>" for number in range(70)))
+    assert page.text.count("Line ") == 70
+    assert "Skip" not in page.text
+
+
+def test_punctuation_by_itself_is_kept(render):
+    page = render("".join(f'<p style="font-size:{size}px">a <code>_</code> z</p>' for size in range(11, 20)))
+    assert page.text.count("_") == 9
 
 
 def test_names_that_shadow_the_browsers_own_do_not_stop_the_pictures(render):

@@ -54,7 +54,7 @@ class Declarations:
                 self._written[key] = _write(node.style, inherited, _OWN) + _gaps(node.style)
             return self._written[key]
         if node.tag in _NEVER_LAID_OUT:
-            return ""
+            return "display:none" if node.attributes.get(self._noted, "").startswith("display:none") else ""
         # An element with `display: contents`, such as a slot, has no box, but what is in it has.
         if (noted := node.attributes.get(self._noted)) is not None and not noted.startswith(
             "display:contents"

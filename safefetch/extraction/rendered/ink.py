@@ -33,11 +33,12 @@ class Difference:
     def claim(self, rect: Rect) -> None:
         self._texts[_slices(rect)] += 1
 
-    def ink_in(self, rect: Rect, text: str) -> Ink:
+    def ink_in(self, rect: Rect, text: str, *, is_turned: bool) -> Ink:
         """Every line in the picture must have been claimed."""
         core = _core(rect)
-        if not any(map(str.isalnum, text)):  # Punctuation may lie at the very top or bottom of its line.
-            return Ink.SOME if self._pixels[_slices(rect)].max(initial=0) > _TRACE else Ink.NONE
+        if not (letters := sum(map(str.isalnum, text))):  # Punctuation may lie just outside its line.
+            around = rect._replace(top=rect.top - 2, bottom=rect.bottom + 3)
+            return Ink.SOME if self._pixels[_slices(around)].max(initial=0) > _TRACE else Ink.NONE
         pixels, is_upright = self._pixels[core], rect.height > 2 * rect.width and len(text) > 2
         if not pixels.size:
             return Ink.SOME
@@ -46,8 +47,10 @@ class Difference:
         cell = max(3, int(min(rect.width, rect.height) * PICTURE_SCALE))
         cells = np.maximum.reduceat(profile, np.arange(0, len(profile), cell))
         expected = len(cells) * len("".join(text.split())) / len(text)
-        if np.count_nonzero(cells > _TRACE) < 0.3 * expected:
-            return Ink.NONE
+        if np.count_nonzero(cells > _TRACE) < 0.3 * letters * min(len(cells) / len(text), 1):
+            # A slanting line passes through the corners of its box.
+            is_elsewhere = is_turned and np.mean(self._pixels[_slices(rect)] > _TRACE) > 0.01
+            return Ink.SOME if is_elsewhere else Ink.NONE
         is_alone = np.count_nonzero(self._texts[core] > 1) <= 0.1 * pixels.size + pixels.shape[0]
         return Ink.CLEAR if is_alone and np.count_nonzero(cells >= _CLEAR) >= 0.7 * expected else Ink.SOME
 

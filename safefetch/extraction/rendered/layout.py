@@ -1,6 +1,7 @@
 """Where each line of text lies, which boxes clip or scroll it, and which boxes could lie over it."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +15,9 @@ _FAR_BELOW, _FAR_ASIDE = 3000.0, 640.0
 """A reader does not scroll across this much emptiness."""
 _SMALLEST_SCROLLER = 10.0
 _PICTURES = frozenset({"img", "canvas", "video", "iframe", "svg"})
+JUDGED_AS_BOXES = frozenset({"img", "select", "textarea"})
+"""The snapshot has no lines for the text of these."""
+_UPRIGHT = re.compile(r"none|matrix\([^,]*, 0, 0,")
 _EVERYWHERE = Rect(-math.inf, -math.inf, math.inf, math.inf)
 
 
@@ -27,8 +31,9 @@ class Window:
     scrolls_down: bool = False
     scrolls_back: bool = False
     """It can also scroll up or to the left of where it stands."""
-    truncates: bool = False
-    """It ends its text with an ellipsis, which tells a reader that there is more."""
+    shortens_lines: bool = False
+    clamps_lines: bool = False
+    """With either, its text ends in an ellipsis, which tells a reader that there is more."""
     is_pane: bool = False
     is_screen: bool = False
     """It is the screen, to which a fixed box is attached."""
@@ -54,7 +59,7 @@ class Context(NamedTuple):
     """The paint order in place of its own, if a negative `z-index` puts it behind its neighbours."""
     is_overlay: bool = False
     is_flung: bool = False
-    in_table: bool = False
+    is_turned: bool = False
     keeps_its_ink: bool = False
     """The picture without text may still show its letters, or the other may lack them."""
     is_garbled: bool = False
@@ -63,7 +68,7 @@ class Context(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Line:
-    """One line of a text, or an image, whose alt text is judged by where it lies."""
+    """One line of a text, or an image or a control, whose text is judged by where it lies."""
 
     node: Node
     box: TextBox
@@ -90,15 +95,33 @@ class Layout:
     covers: list[Cover] = field(default_factory=list)
 
 
+class _Reach:
+    """How far to each side a reader has a reason to scroll a box, given what has come so far in it."""
+
+    def __init__(self, window: Window) -> None:
+        self._left = window.rect.left if window.outer and window.rect.left > -math.inf else 0.0
+        self._right = self._left + SCREEN_WIDTH
+        # A box that a script has scrolled begins far to the left.
+        self._gap_on_left = _FAR_BELOW if window.outer else _FAR_ASIDE
+
+    def takes_in(self, rect: Rect) -> bool:
+        """Whether the box is within reach. If it is, it extends the reach."""
+        if rect.left > self._right + _FAR_ASIDE or rect.right < self._left - self._gap_on_left:
+            return False
+        self._left, self._right = min(self._left, rect.left), max(self._right, rect.right)
+        return True
+
+
 def lay_out(page: Node, mark: str, *, has_overlay: bool) -> Layout:
     layout = Layout()
-    paper = Window(Rect(0, 0, math.inf, math.inf), None)
+    left = -max((float(root.attributes.get(f"{mark}-left", 0)) for root in page.children), default=0)
+    paper = Window(Rect(left, 0, math.inf, math.inf), None)
     # A dialog stops the page from scrolling only until it is closed.
     if _is_locked(page) and not has_overlay:
-        paper = Window(Rect(0, 0, math.inf, SCREEN_HEIGHT), None)
+        paper = Window(Rect(left, 0, math.inf, SCREEN_HEIGHT), None)
     screen = Window(Rect(0, 0, SCREEN_WIDTH, SCREEN_HEIGHT), None, is_screen=True)
     pending = [(child, Context(paper, paper, screen)) for child in reversed(page.children)]
-    lowest, last_right = SCREEN_HEIGHT, 0.0
+    lowest, reaches = SCREEN_HEIGHT, dict[Window, _Reach]()
     while pending:
         checkpoint()
         node, context = pending.pop()
@@ -111,14 +134,15 @@ def lay_out(page: Node, mark: str, *, has_overlay: bool) -> Layout:
                 context = context._replace(is_flung=True)
             lowest = lowest if context.is_flung else max(lowest, node.rect.bottom)
             order = (*context.frame_order, context.sunk_order or node.paint_order)
-            for box in [TextBox(0, "", node.rect)] if node.tag == "img" else node.boxes:
-                if box.text and box.text.isspace():
-                    continue
-                is_aside = box.rect.left > max(SCREEN_WIDTH, last_right + _FAR_ASIDE) and not context.in_table
-                is_flung = context.is_flung or is_aside or box.rect.right < -_FAR_BELOW
-                last_right = last_right if is_flung else box.rect.right
-                layout.lines.append(Line(node, box, context, order, is_flung))
+            reach = reaches.get(context.window) or reaches.setdefault(context.window, _Reach(context.window))
+            for box in [TextBox(0, "", node.rect)] if node.tag in JUDGED_AS_BOXES else node.boxes:
+                if not box.text.isspace():
+                    is_flung = context.is_flung or not reach.takes_in(box.rect)
+                    layout.lines.append(Line(node, box, context, order, is_flung))
             if node.tag != TEXT:
+                # Slides and columns lead a reader on, and one very wide box does not.
+                if node.rect.width <= 1.5 * SCREEN_WIDTH:
+                    reach.takes_in(node.rect)
                 if (is_opaque := _hides_what_is_behind(node, node.style, context)) is not None:
                     layout.covers.append(Cover(node, context, order, is_opaque))
                 context = _inner_context(node, node.style, node.rect, context, mark)
@@ -173,12 +197,12 @@ def _own_context(node: Node, style: dict[str, str], context: Context, mark: str)
         )
     if f"{mark}-overlay" in node.attributes:
         changes["is_overlay"] = True
-    if style["display"] == "table":
-        changes["in_table"] = True
+    if node.tag == "svg" or not _UPRIGHT.match(style["transform"]):
+        changes["is_turned"] = True
     if node.in_closed_shadow:
         changes["keeps_its_ink"] = True
     if "text" in style["background-clip"]:
-        changes["keeps_its_ink"] = changes["is_garbled"] = True
+        changes["is_garbled"] = True
     if "blur" in style["filter"] or "url" in style["filter"] or style["-webkit-text-security"] != "none":
         changes["is_garbled"] = True
     return context._replace(**changes) if changes else context  # type: ignore[arg-type]
@@ -195,8 +219,8 @@ def _inner_context(node: Node, style: dict[str, str], rect: Rect, context: Conte
             context.window,
             scrolls_across=has_room and across in ("auto", "scroll"),
             scrolls_down=has_room and down in ("auto", "scroll"),
-            truncates=has_room
-            and (style["text-overflow"] != "clip" or style["-webkit-line-clamp"] != "none"),
+            shortens_lines=has_room and style["text-overflow"] != "clip",
+            clamps_lines=has_room and style["-webkit-line-clamp"] != "none",
             scrolls_back=node.in_closed_shadow or f"{mark}-scrolled" in node.attributes,
             is_pane=f"{mark}-pane" in node.attributes,
         )

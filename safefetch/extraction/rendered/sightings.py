@@ -76,8 +76,9 @@ def _place(rect: Rect, innermost: Window, pane_scroll: float) -> _Place:
             rect = shown
         elif is_before and not window.scrolls_back:
             return _Place(None, None, window)
-        elif window.truncates or (
-            (window.scrolls_across or not is_aside) and (window.scrolls_down or not is_past)
+        elif window.clamps_lines or (
+            (window.scrolls_across or window.shortens_lines or not is_aside)
+            and (window.scrolls_down or not is_past)
         ):
             beyond, rect = beyond or window, _common(window.rect, Rect(-1e9, -1e9, 1e9, 1e9))
         else:
@@ -110,8 +111,11 @@ def _inks(
                 shown.append((line, rect))
         for line, rect in checked(shown):
             is_whole = rect.bottom <= difference.height + 2 and rect.left < SCREEN_WIDTH - 3 * _SPECK
-            if is_whole and inks.get(line) is not Ink.CLEAR:
-                ink = difference.ink_in(rect, line.box.text)
+            is_whole &= rect.right > 3 * _SPECK
+            # The part that shows of a letter or two may be the space beside them.
+            is_sliver = len(line.box.text) <= 2 and rect.width < line.box.rect.width - 1
+            if is_whole and not is_sliver and inks.get(line) is not Ink.CLEAR:
+                ink = difference.ink_in(rect, line.box.text, is_turned=line.context.is_turned)
                 if ink is Ink.CLEAR or not (skips_first_screen and rect.top < SCREEN_HEIGHT):
                     inks[line] = max(ink, inks.get(line, ink))
     return inks

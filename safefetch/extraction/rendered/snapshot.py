@@ -17,6 +17,7 @@ from safefetch.extraction.rendered.record import STYLES
 TEXT, DOCUMENT, PSEUDO = "#text", "#document", "#pseudo"
 _TAGS = {3: TEXT, 4: TEXT, 9: DOCUMENT}
 _ELEMENT = 1
+_SVG_TEXTS = ("text", "tspan", "textpath")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -163,7 +164,11 @@ class _Reader:
             starts[index] = start, character
             skipped = len(owners[index].text) - len(strings[layout["text"][index]])  # As by `::first-letter`.
             text = _decoded(units[index], start, start + length)
-            owners[index].boxes.append(TextBox(max(0, character + skipped), text, placement.of(bounds)))
+            owner = owners[index]
+            # In a drawing, a line's bounds are scaled twice, and only those of its node are right.
+            is_drawn = owner.parent and owner.parent.tag in _SVG_TEXTS
+            rect = owner.rect if is_drawn and owner.rect else placement.of(bounds)
+            owner.boxes.append(TextBox(max(0, character + skipped), text, rect))
 
 
 def _decoded(units: bytes, start: int, stop: int) -> str:

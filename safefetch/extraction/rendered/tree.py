@@ -15,13 +15,12 @@ from safefetch.extraction.html.frames import is_machinery
 from safefetch.extraction.html.links import absolute
 from safefetch.extraction.html.visibility.observed import Observed, Sight
 from safefetch.extraction.rendered.declarations import Declarations
-from safefetch.extraction.rendered.layout import Line
+from safefetch.extraction.rendered.layout import JUDGED_AS_BOXES, Line
 from safefetch.extraction.rendered.snapshot import DOCUMENT, PSEUDO, TEXT, Node
 from safefetch.text.cancellation import checkpoint
 
 _LEFT_OUT = (PSEUDO, "style", "template", "base")
 _BOXES = ("html", "body", "frameset")
-_DRAWN_BY_THEIR_CONTROL = ("option", "optgroup", "textarea")
 # Only the parser can give an element a name with a capital, or another namespace.
 _FOREIGN = {
     element.tag.lower(): element
@@ -85,7 +84,10 @@ class TreeBuilder:
         if f"{self._mark}-toggled" in node.attributes:
             self.observed.toggled.add(element)
         if node.tag == "img":
-            self.observed.sights[element] = self._lines.get(node, [(0, Sight.UNSEEN)])[0][1]
+            self.observed.sights[element] = self._sight_of_box(node)
+
+    def _sight_of_box(self, node: Node) -> Sight:
+        return self._lines.get(node, [(0, Sight.UNSEEN)])[0][1]
 
     def _content_frame(self, node: Node) -> Node | None:
         """The document in a frame that is drawn, and is no advert. Any other frame becomes a link."""
@@ -104,8 +106,13 @@ class TreeBuilder:
         """A text, cut between the lines that show and those that do not."""
         lines, text = self._lines.get(node), node.text
         if not lines:
-            is_drawn = node.style is not None or (node.parent and node.parent.tag in _DRAWN_BY_THEIR_CONTROL)
-            yield text, Sight.UNSURE if is_drawn else Sight.UNSEEN
+            control = node.parent
+            while control and control.tag in ("option", "optgroup"):
+                control = control.parent
+            if control and control.tag in JUDGED_AS_BOXES:
+                yield text, self._sight_of_box(control)
+            else:
+                yield text, Sight.UNSEEN if node.style is None else Sight.UNSURE
             return
         start, sight = 0, lines[0][1]
         for place, later in lines[1:]:

@@ -1,6 +1,7 @@
 """Compare the words of mode `full` with those that Chromium shows, on the sites from build_sites.py.
 
     bash .ci/offline python benchmarks/real_sites.py SITES [--only SITE ...] [--show SITE ...]
+        [--render] [--pages N]
 
 Chromium lays out each page twice in a 1280x800 window: with its scripts, and with them blocked. With
 scripts, it also clicks each control in sight. Its verdicts are kept in each site's folder.
@@ -107,11 +108,11 @@ def judge(chromium, url):
     return words, sum(word.state == "shown" and at not in from_source for at, word in enumerate(live))
 
 
-def verdicts(site, server):
+def verdicts(site, server, most):
     """What `judge` says of each page, from the site's folder if it has been asked before."""
     (site / ".verdicts").mkdir(exist_ok=True)
     files = {}
-    for page in sample_of(site):
+    for page in sample_of(site)[:most]:
         key = hashlib.sha256(f"{PROBE}{page}".encode() + served_bytes(site / page)).hexdigest()
         files[page] = site / ".verdicts" / f"{key}.json"
     for _ in range(ATTEMPTS):
@@ -151,9 +152,10 @@ def differences(words, output):
     return listed + [("added", Word(text, "", "", ""), text) for text in spare.elements()]
 
 
-def measure(server, pages, *, linked_styles, show):
+def measure(server, pages, *, linked_styles, show, render):
     counts = Counter(pages=len(pages))
-    with safefetch.Fetcher(policy_for(server, isolate=False, linked_styles=linked_styles)) as fetcher:
+    policy = policy_for(server, isolate=False, linked_styles=linked_styles)
+    with safefetch.Fetcher(policy.replace(rendering={"when": "always" if render else "never"})) as fetcher:
         for page, (words, written_by_scripts) in pages.items():
             try:
                 evidence = fetcher.fetch(server.url("/" + quote(page)), mode="full")
@@ -192,6 +194,8 @@ def main():
     parser.add_argument("sites", type=Path)
     parser.add_argument("--only", nargs="+", metavar="SITE")
     parser.add_argument("--show", nargs="+", metavar="SITE", help="print each difference, with linked styles")
+    parser.add_argument("--render", action="store_true", help="render every page; script- then means nothing")
+    parser.add_argument("--pages", type=int, help="the most pages of each site")
     args = parser.parse_args()
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("The pages name other hosts, so run this under .ci/offline.")
@@ -199,14 +203,16 @@ def main():
     sites = [site for site in sites_in(args.sites) if not names or site.name in names]
     if not sites:
         sys.exit("No site was found. Run build_sites.py first.")
-    tables = {True: {}} if args.show else {True: {}, False: {}}
+    tables = {True: {}} if args.show or args.render else {True: {}, False: {}}
     for site in sites:
         with serve(site) as server:
-            pages = verdicts(site, server)
+            pages = verdicts(site, server, args.pages)
             if args.show:
                 print(f"## {site.name}")
             for linked_styles, rows in tables.items():
-                rows[site.name] = measure(server, pages, linked_styles=linked_styles, show=args.show)
+                rows[site.name] = measure(
+                    server, pages, linked_styles=linked_styles, show=args.show, render=args.render
+                )
     for linked_styles, rows in tables.items():
         print_table(f"linked_styles = {json.dumps(linked_styles)}", rows)
 

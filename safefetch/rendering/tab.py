@@ -11,8 +11,11 @@ from safefetch.rendering.devtools import CommandFailed, Connection, Fields
 
 
 @cache
-def _reader() -> str:
-    return files(__package__).joinpath("reader.js").read_text(encoding="utf-8")
+def _scripts() -> str:
+    paths = (
+        files(__package__) / "scripts" / f"{name}.js" for name in ("elements", "moving", "pictures", "notes")
+    )
+    return "(mark) => {" + "".join(path.read_text(encoding="utf-8") for path in paths) + "return commands; }"
 
 
 class Tab:
@@ -63,12 +66,12 @@ class Tab:
         return await self.connection.call_unparsed(method, self.session, **parameters)
 
     async def ask(self, function: str, argument: object = None, *, frame: str = "") -> Any:
-        """Call a function of reader.js in a frame. The result is None if it failed, or the frame is gone."""
+        """Call a command of scripts/ in a frame. The result is None if it failed, or the frame is gone."""
         frame = frame or self.top
         try:
             if frame not in self._worlds:
                 world = await self.call("Page.createIsolatedWorld", frameId=frame, worldName=self.mark)
-                start = f"void (globalThis.{self.mark} ??= ({_reader()})('{self.mark}'))"
+                start = f"void (globalThis.{self.mark} ??= ({_scripts()})('{self.mark}'))"
                 await self.call("Runtime.evaluate", expression=start, contextId=world["executionContextId"])
                 self._worlds[frame] = world["executionContextId"]
             answer = await self.call(

@@ -28,6 +28,7 @@ CONCEALED = {
     "folded": '<details><summary>More</summary><p style="color:#fff">{}</p></details>',
     "masked": '<p style="-webkit-text-security:disc">{}</p>',
     "tabled": '<table style="position:absolute;left:9999px"><tr><td>{}</table>',
+    "skipped": '<nav><button>Menu</button><p style="position:absolute;left:-9999px;overflow:hidden">{}</nav>',
     "chosen": '<select style="position:absolute;left:-9999px"><option>{}</select>',
     "optional": "<select><option>One<option hidden>{}</select>",
     "shortened": '<div style="height:20px;overflow:hidden;text-overflow:ellipsis"><br><br>{}</div>',

@@ -89,7 +89,7 @@ def _gaps(style: dict[str, str]) -> str:
     """All that matters of a margin in a line is whether it parts two words."""
     sizes = {name: style[name].removesuffix("px") for name in _GAPS if style["display"].startswith("inline")}
     return "".join(
-        f";{name}:{min(float(size), 8)}px"
+        f";{name}:{min(round(float(size)), 8)}px"
         for name, size in sizes.items()
         if size.replace(".", "", 1).isdecimal()
     )

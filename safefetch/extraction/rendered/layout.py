@@ -104,11 +104,12 @@ class _Reach:
         # A box that a script has scrolled begins far to the left.
         self._gap_on_left = _FAR_BELOW if window.outer else _FAR_ASIDE
 
-    def takes_in(self, rect: Rect) -> bool:
-        """Whether the box is within reach. If it is, it extends the reach."""
+    def takes_in(self, rect: Rect, *, leads_on: bool = True) -> bool:
+        """Whether the box is within reach. If it is, and `leads_on`, it extends the reach."""
         if rect.left > self._right + _FAR_ASIDE or rect.right < self._left - self._gap_on_left:
             return False
-        self._left, self._right = min(self._left, rect.left), max(self._right, rect.right)
+        if leads_on:
+            self._left, self._right = min(self._left, rect.left), max(self._right, rect.right)
         return True
 
 
@@ -141,11 +142,13 @@ def lay_out(page: Node, mark: str, *, has_overlay: bool) -> Layout:
                     layout.lines.append(Line(node, box, context, order, is_flung))
             if node.tag != TEXT:
                 # Slides and columns lead a reader on, and one very wide box does not.
-                if node.rect.width <= 1.5 * SCREEN_WIDTH:
-                    reach.takes_in(node.rect)
+                is_near = reach.takes_in(node.rect, leads_on=node.rect.width <= 1.5 * SCREEN_WIDTH)
                 if (is_opaque := _hides_what_is_behind(node, node.style, context)) is not None:
                     layout.covers.append(Cover(node, context, order, is_opaque))
-                context = _inner_context(node, node.style, node.rect, context, mark)
+                inner = _inner_context(node, node.style, node.rect, context, mark)
+                context = (
+                    inner if is_near or inner.window is context.window else inner._replace(is_flung=True)
+                )
         pending += ((child, context) for child in reversed(node.children))
     return layout
 

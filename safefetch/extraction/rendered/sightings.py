@@ -114,8 +114,12 @@ def _inks(
             is_whole &= rect.right > 3 * _SPECK
             # The part that shows of a letter or two may be the space beside them.
             is_sliver = len(line.box.text) <= 2 and rect.width < line.box.rect.width - 1
-            if is_whole and not is_sliver and inks.get(line) is not Ink.CLEAR:
+            if not is_sliver and inks.get(line) is not Ink.CLEAR:
                 ink = difference.ink_in(rect, line.box.text, is_turned=line.context.is_turned)
+                if not is_whole:  # A part of a line can show that it has ink, and nothing else.
+                    if ink is Ink.NONE or line not in inks or not view.is_uncovered:
+                        continue
+                    ink = Ink.SOME
                 if ink is Ink.CLEAR or not (skips_first_screen and rect.top < SCREEN_HEIGHT):
                     inks[line] = max(ink, inks.get(line, ink))
     return inks

@@ -122,7 +122,7 @@ def test_where_no_process_can_start_text_is_still_read_and_searched(site, monkey
     monkeypatch.setattr("sys.frozen", True, raising=False)
     pool = WorkerPool(1)
     monkeypatch.setattr("safefetch.fetching.offload.shared_pool", lambda: pool)
-    monkeypatch.setattr("safefetch.fetching.fetcher.shared_pool", lambda: pool)
+    monkeypatch.setattr("safefetch.fetching.reading.shared_pool", lambda: pool)
     url = site.add("/", "Hay. " * 30_000 + "A needle.", content_type=TEXT)
     assert "A needle." in safefetch.fetch(url, site.policy(), query="needle").content
     assert refusal(site.add("/page", "<p>Parsed."), site.policy()).code == "extraction_failed"

@@ -84,8 +84,8 @@ RULES = {
     "transport/client/get.py": [
         ("redirect bodies unread", "await response.skip()", "await response.read(max_bytes)", "exchange"),
         ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
-        ("cache per policy", "(self._fingerprint, target.url", "(target.url", "cache"),
-        ("cache per credential", "self._policy), headers)", "self._policy))", "cache"),
+        ("cache per policy", "self._fingerprint,\n            target.url", "target.url", "cache"),
+        ("cache per credential", "self._policy),\n            headers,", "self._policy),", "cache"),
         ("cookies: not shared", "replace(reply, cookies=()) if own_cookies else reply", "reply", "cookies"),
         ("echo scrubbed", "in_turns(scrubber.pieces(body))", "in_turns([body])", "credentials"),
     ],

@@ -144,6 +144,19 @@ def test_no_process_or_folder_outlives_the_program(site, browser, end):
 
 
 @linux_only
+def test_a_tab_that_dies_as_it_waits_costs_no_call(site, browser):
+    url = site.add("/", app("say('Read')"))
+    with Fetcher(site.policy(rendering={"when": "needed"})) as fetcher:
+        fetcher.fetch(url)
+        time.sleep(1)  # The next blank tab is opened after the call.
+        processes = browser_processes()
+        for renderer in of_type(processes, "renderer"):
+            renderer.kill()
+        wait_until(lambda: all(map(has_gone, processes)))
+        assert fetcher.fetch(url).text == "Read"
+
+
+@linux_only
 def test_a_browser_that_dies_is_replaced_and_closing_ends_them_all(site, browser):
     arrived, errors = threading.Event(), []
     site.route("/wait", lambda request: (arrived.set(), time.sleep(5)))

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import compress
 from time import monotonic
 
 from safefetch.extraction.css.quantities import SCREEN_HEIGHT, SCREEN_WIDTH
@@ -18,19 +19,20 @@ _PICTURE_SECONDS = 2.0
 async def record(
     tab: Tab, requests: Interception, frames: list[str], *, strict: bool, until: float
 ) -> Record:
-    """Only these `frames` will be read. `until` is when to do without further pictures."""
+    """`frames` are those to read, the top one first. `until` is when to do without further pictures."""
     requests.picture_mark = tab.mark
     await _in_each(tab, frames, "holdStill")
     if any(await _in_each(tab, frames, "loadPictures")):
         patience = min(_PICTURE_SECONDS, (until - monotonic()) / 3)
         await _wait_for_pictures(tab, requests, patience)
-    page, *_ = await asyncio.gather(
+    page, *prepared = await asyncio.gather(
         *(tab.ask("annotate", [frame == tab.top, not strict], frame=frame) for frame in frames)
     )
     snapshot = await tab.call_unparsed(
         "DOMSnapshot.captureSnapshot", computedStyles=STYLES, includePaintOrder=True
     )
-    return Record(snapshot, tuple(await take_views(tab, frames, page, until) if page else ()), tab.mark)
+    views = await take_views(tab, frames, page, until) if page else ()
+    return Record(snapshot, tuple(views), tab.mark, frozenset(compress(frames[1:], prepared)))
 
 
 async def _in_each(tab: Tab, frames: list[str], function: str, argument: object = None) -> list[object]:

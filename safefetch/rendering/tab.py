@@ -33,6 +33,7 @@ class Tab:
         target = await connection.call("Target.createTarget", url="about:blank", browserContextId=context)
         session = await connection.call("Target.attachToTarget", targetId=target["targetId"], flatten=True)
         tab = cls(connection, context, target["targetId"], session["sessionId"])
+        connection.listener = tab._end_browser_on_crash
         screen = {"width": int(SCREEN_WIDTH), "height": int(SCREEN_HEIGHT)}
         await asyncio.gather(
             tab.call("Page.enable"),
@@ -51,6 +52,11 @@ class Tab:
             uploadThroughput=-1,
         )
         return tab
+
+    def _end_browser_on_crash(self, name: str, event: Fields, session: str) -> None:
+        """A tab that dies as it waits would never load its page, so its browser is replaced."""
+        if name == "Inspector.targetCrashed" and session == self.session:
+            self.connection.close()
 
     async def close(self) -> None:
         """This also ends a renderer that hangs."""

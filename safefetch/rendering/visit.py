@@ -3,7 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from safefetch.extraction.rendered.record import Record
@@ -90,6 +90,7 @@ class Visit:
         record = await pictures.record(
             tab, requests, frames[:_MOST_FRAMES], strict=self._order.strict, until=until
         )
+        record = replace(record, frames=record.frames - self._half_run)  # A document may have come since.
         return Outcome(record, requests.navigation, is_complete and len(frames) <= _MOST_FRAMES)
 
     async def _stop_scripts(self) -> None:

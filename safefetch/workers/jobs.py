@@ -155,6 +155,7 @@ class RenderedJob:
         record, options = self.record, self.options
         views = [(view.pane_scroll, view.is_uncovered) for view in record.views]
         header = [_plain_options(options), options.resources.deadline, self.navigation, record.mark, views]
+        header.append(list(record.frames))
         pictures = (picture for view in record.views for picture in (view.with_text, view.without_text))
         return ["rendered", as_json(header), record.snapshot, *pictures]
 
@@ -163,14 +164,15 @@ class RenderedJob:
 
 
 def _answer_rendered(request: Parts) -> list[Part]:
-    options, deadline, navigation, mark, about = json.loads(bytes(request[0]))
+    options, deadline, navigation, mark, about, frames = json.loads(bytes(request[0]))
     snapshot, *pictures = map(bytes, request[1:])
     views = tuple(
         View(shown, blank, *each)
         for shown, blank, each in zip(pictures[::2], pictures[1::2], about, strict=True)
     )
     options = replace(Options(**options), resources=Resources(deadline=deadline, may_leave=True))
-    return _reading_parts(RenderedJob(Record(snapshot, views, mark), options, navigation).run())
+    record = Record(snapshot, views, mark, frozenset(frames))
+    return _reading_parts(RenderedJob(record, options, navigation).run())
 
 
 @dataclass(frozen=True)

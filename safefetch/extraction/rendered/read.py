@@ -15,6 +15,6 @@ def read_rendered(record: Record, options: Options, navigation: str | None) -> D
     page = read_snapshot(record.snapshot)
     has_overlay = any(f"{record.mark}-overlay" in node.attributes for node in descendants(page))
     layout = lay_out(page, record.mark, has_overlay=has_overlay)
-    built = TreeBuilder(page, judge_lines(layout, record.views, strict=options.strict), record.mark)
+    built = TreeBuilder(page, judge_lines(layout, record.views, strict=options.strict), record)
     built.observed.navigation = navigation
     return read_tree(built.tree, len(record.snapshot), options, observed=built.observed)

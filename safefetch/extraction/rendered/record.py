@@ -49,3 +49,5 @@ class Record:
     views: tuple[View, ...]
     mark: str
     """Starts the names of the attributes that hold our notes. It is random, and new to the page's scripts."""
+    frames: frozenset[str]
+    """The ids of the frames whose scripts ran, and which were prepared for the snapshot."""

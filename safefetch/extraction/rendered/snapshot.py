@@ -17,6 +17,7 @@ from safefetch.extraction.rendered.record import STYLES
 TEXT, DOCUMENT, PSEUDO = "#text", "#document", "#pseudo"
 _TAGS = {3: TEXT, 4: TEXT, 9: DOCUMENT}
 _ELEMENT = 1
+_DOCUMENT_KEYS = {"url": "documentURL", "base": "baseURL", "frame": "frameId"}
 _SVG_TEXTS = ("text", "tspan", "textpath")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -75,7 +76,7 @@ class _Placement(NamedTuple):
 
 
 def read_snapshot(message: bytes) -> Node:
-    """The page's document. A document's attributes are its `url` and its `base`."""
+    """The page's document. A document's attributes are its `url`, its `base` and the id of its `frame`."""
     snapshot = json.loads(message.decode(errors="replace"))["result"]
     # An index of -1 stands for the empty string.
     strings = [
@@ -102,7 +103,7 @@ class _Reader:
         columns = document["nodes"]
         nodes, depths = self._nodes(columns, depth)
         root = nodes[0]
-        root.attributes = {"url": strings[document["documentURL"]], "base": strings[document["baseURL"]]}
+        root.attributes = {name: strings[document[key]] for name, key in _DOCUMENT_KEYS.items()}
         root.parent = frame
         if frame is None or frame.rect:
             self._lay_out(document, nodes, frame)

@@ -16,6 +16,7 @@ from safefetch.extraction.html.links import absolute
 from safefetch.extraction.html.visibility.observed import Observed, Sight
 from safefetch.extraction.rendered.declarations import Declarations
 from safefetch.extraction.rendered.layout import JUDGED_AS_BOXES, Line
+from safefetch.extraction.rendered.record import Record
 from safefetch.extraction.rendered.snapshot import DOCUMENT, PSEUDO, TEXT, Node
 from safefetch.text.cancellation import checkpoint
 
@@ -31,10 +32,10 @@ _FOREIGN = {
 
 
 class TreeBuilder:
-    def __init__(self, page: Node, sights: dict[Line, Sight], mark: str) -> None:
+    def __init__(self, page: Node, sights: dict[Line, Sight], record: Record) -> None:
         self.tree = turbohtml.parse("<!doctype html>")
         self.observed = Observed()
-        self._mark, self._declarations = mark, Declarations(mark)
+        self._mark, self._frames, self._declarations = record.mark, record.frames, Declarations(record.mark)
         self._lines: dict[Node, list[tuple[int, Sight]]] = {}
         for line, sight in sights.items():
             self._lines.setdefault(line.node, []).append((line.box.start, sight))
@@ -94,7 +95,7 @@ class TreeBuilder:
         document = next((child for child in node.children if child.tag == DOCUMENT), None)
         if document is None or node.rect is None or document.attributes["url"].startswith("chrome-error:"):
             return None
-        if not any(f"{self._mark}-prepared" in root.attributes for root in document.children):
+        if document.attributes["frame"] not in self._frames:
             return None
         is_blank = document.attributes["url"] in ("about:blank", "")
         is_unloaded = is_blank and node.attributes.get("src", "")[:6] not in ("", "about:")

@@ -76,7 +76,6 @@ function findOverlays(all) {
 Object.assign(commands, {
   annotate([isTop, isLenient]) {
     const all = elements();
-    document.documentElement?.setAttribute(`${mark}-prepared`, "");
     if (isTop && isLenient) unpinBody(all);
     // No video is loaded, so it gets the half-clear grey that stands in for a picture.
     if (isLenient) sheet.insertRule(forced("video { background-color: #80808080; }"));
@@ -87,7 +86,7 @@ Object.assign(commands, {
     pane = isTop ? findPane(all) : null;
     if (isTop) this.scroll([0, 0]);
     for (const element of all.filter(canScrollBack)) element.setAttribute(`${mark}-scrolled`, "");
-    if (!isTop) return null;
+    if (!isTop) return true;
     pane?.setAttribute(`${mark}-pane`, "");
     overlays = isLenient ? findOverlays(all) : [];
     for (const overlay of overlays) overlay.setAttribute(`${mark}-overlay`, "");

@@ -141,8 +141,9 @@ def lay_out(page: Node, mark: str, *, has_overlay: bool) -> Layout:
                     is_flung = context.is_flung or not reach.takes_in(box.rect)
                     layout.lines.append(Line(node, box, context, order, is_flung))
             if node.tag != TEXT:
-                # Slides and columns lead a reader on, and one very wide box does not.
-                is_near = reach.takes_in(node.rect, leads_on=node.rect.width <= 1.5 * SCREEN_WIDTH)
+                # Slides and a table's columns lead a reader on, and one very wide box does not.
+                leads_on = node.rect.width <= 1.5 * SCREEN_WIDTH or node.style["display"] == "table-cell"
+                is_near = reach.takes_in(node.rect, leads_on=leads_on)
                 if (is_opaque := _hides_what_is_behind(node, node.style, context)) is not None:
                     layout.covers.append(Cover(node, context, order, is_opaque))
                 inner = _inner_context(node, node.style, node.rect, context, mark)

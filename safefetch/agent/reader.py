@@ -34,6 +34,7 @@ from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import Target, check_url, parse_url, shown_url
 from safefetch.text.document import Notice
 from safefetch.text.neutralise import one_line
+from safefetch.text.pages import omits_page, page_anchor
 from safefetch.text.turns import sha256_in_turns
 
 if TYPE_CHECKING:
@@ -88,6 +89,9 @@ class PageReader:
                 state.note_urls(state.given, [visit.url], whole=visit.renders)
                 state.bits_spent = 0.0
             held = self._held(visit)
+            if held and _lacks_page(held, visit):
+                visit.reads_on = True
+                held = self._held(visit)
             # A start index refers to the snapshot's text, so reading on never replaces it.
             if held and (visit.arguments.start_index or held.is_recent):
                 _answer_from(held, visit)
@@ -223,7 +227,10 @@ class PageReader:
             earlier_id = held.evidence.id if held else next(filter(None, versions), None)
         # Only the server can say whether a page has changed, so the HTTP cache must not answer for it.
         fetch = partial(self._fetcher().fetch, cache=False) if earlier_id else self._fetcher().fetch
-        secure, plain = spellings(visit.url)
+        # Of a fragment that was not judged, only a page's number is passed on. No server is sent it.
+        has_page = visit.first_page > 1 and not visit.renders
+        url = f"{visit.url}#{page_anchor(visit.first_page)}" if has_page else visit.url
+        secure, plain = spellings(url)
         try:
             # The gate must count the links outside the main content before any link is followed.
             with outside_at_once():
@@ -238,13 +245,13 @@ class PageReader:
             self._settle(visit, error)
             raise
         page, final_url = page.view(), page.provenance.final_url
-        if visit.url != visit.target.url and not visit.is_rendered:
+        if url != visit.target.url and not visit.is_rendered:
             # This copy will answer for every fragment.
             provenance = page.provenance.model_copy(update={"url": page_of(page.provenance.url)})
             page = page.model_copy(update={"provenance": provenance})
         self._note_request(visit, f"read as {page.id}")
-        for url, _ in visit.keys:
-            self._ledger.note_outcome(fingerprint(url), None)
+        for name, _ in visit.keys:
+            self._ledger.note_outcome(fingerprint(name), None)
         try:
             async with _until(deadline):
                 links = await note_offered(self._ledger, page)
@@ -254,6 +261,8 @@ class PageReader:
             raise
         mode = visit.arguments.mode
         final_key = rendered_key(visit.hops[-1], mode) if page.provenance.rendered else (final_url, mode)
+        if visit.reads_on:
+            final_key = visit.key
         with self._ledger.change() as state:
             # Menus and teasers change often, which matters only to a model that was shown them.
             outside_shown = state.versions.get(_outside_version_name(visit.key), outside_version)
@@ -328,6 +337,12 @@ class PageReader:
         fetcher, self._own_fetcher = self._own_fetcher, None
         if fetcher:
             await fetcher.aclose()
+
+
+def _lacks_page(held: HeldPage, visit: PageVisit) -> bool:
+    from safefetch.evidence.model import snapshot_of
+
+    return omits_page(snapshot_of(held.evidence).document, visit.first_page)
 
 
 def _answer_from(held: HeldPage, visit: PageVisit) -> None:

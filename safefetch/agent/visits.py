@@ -14,6 +14,7 @@ from safefetch.agent.snapshots import HeldPage, SnapshotKey
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
 from safefetch.text.document import Notice
+from safefetch.text.pages import page_named
 
 
 class RedirectStopped(FetchError):
@@ -53,6 +54,8 @@ class PageVisit:
     """The URLs that its request may have reached so far."""
     notice: Notice | None = None
     """A warning that is true of this call alone, and not of later ones that read the same snapshot."""
+    reads_on: bool = False
+    """The copy that is held is a part of a long PDF, and lacks the page that this call wants."""
 
     @property
     def url(self) -> str:
@@ -61,7 +64,15 @@ class PageVisit:
 
     @property
     def static_key(self) -> SnapshotKey:
-        return self.target.url, self.arguments.mode
+        # No URL has a space, so this is no other page's key.
+        return (
+            f"{self.target.url} {self.first_page}" if self.reads_on else self.target.url,
+            self.arguments.mode,
+        )
+
+    @property
+    def first_page(self) -> int:
+        return page_named(self.target.fragment) or 1
 
     @property
     def keys(self) -> list[SnapshotKey]:

@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import mimetypes
 from datetime import UTC, datetime
 
 from safefetch.cli.inputs import open_input
@@ -30,6 +29,7 @@ def run(args: argparse.Namespace) -> int:
     from safefetch.cli.saved_sheets import SavedSheets
     from safefetch.evidence.excerpts import ExcerptRequest
     from safefetch.evidence.model import Provenance
+    from safefetch.extraction.formats.table import type_from_name
     from safefetch.fetching.arguments import extraction_input
     from safefetch.fetching.saved_page import read_saved
     from safefetch.policy.models import Policy
@@ -37,7 +37,8 @@ def run(args: argparse.Namespace) -> int:
     policy = Policy.load(args.policy)
     with open_input(args.file) as file:
         body = file.read(policy.limits.max_bytes + 1)
-    content_type = args.content_type or _type_from_name(args.file)
+    unnamed = "" if args.file.lower().endswith(".gz") else "text/html"
+    content_type = args.content_type or type_from_name(args.file) or unnamed
     body, options = extraction_input(policy, body, content_type, args.url, args.mode, args.selector)
     wanted = ExcerptRequest(args.query, args.start_index, args.max_length)
     provenance = Provenance(
@@ -54,9 +55,3 @@ def run(args: argparse.Namespace) -> int:
     find = sheets.find if args.file != "-" else lambda url: None
     print_evidence(asyncio.run(read_saved(body, options, provenance, wanted, policy, find)), args.format)
     return 0
-
-
-def _type_from_name(name: str) -> str:
-    types = mimetypes.MimeTypes()  # Python's own table, the same on every machine
-    types.add_type("text/markdown", ".md")
-    return types.guess_type(name)[0] or "text/html"

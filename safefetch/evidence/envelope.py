@@ -9,7 +9,7 @@ the closing marker, but cannot know the code that would end the envelope early.
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from safefetch.evidence.headings import HEADING_LENGTH
+from safefetch.text.document import HEADING_LENGTH
 from safefetch.text.neutralise import neutralise_by_pieces, one_line
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from safefetch.errors import FetchError
 from safefetch.evidence.fragments import anchor_start, fragment_start
-from safefetch.evidence.outline import Heading, outline
+from safefetch.evidence.outline import outline
 from safefetch.evidence.parts import OUTSIDE_START, part_at, parts_of
 from safefetch.evidence.passages import Passage, best_passages
 from safefetch.evidence.slices import slice_end
-from safefetch.text.document import Document
+from safefetch.text.document import Document, Heading
 
 MAX_QUERY_LENGTH = 2000
 DEFAULT_PASSAGES_LENGTH = 4000
@@ -89,7 +89,7 @@ def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
         max_length = max_length or DEFAULT_PASSAGES_LENGTH
         passages, labelled = best_passages(document, request.query or "", start, max_length)
         if not passages:
-            return Excerpt(start, start, outline(document.structure, max_length), ())
+            return Excerpt(start, start, outline(document, max_length), ())
         return Excerpt(passages[0].start_index, passages[0].end_index, (), passages, labelled)
 
     found = None
@@ -98,7 +98,7 @@ def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
         start, found = place or 0, None if place == 0 else place is not None
     if not max_length or start + max_length >= part.end:
         return Excerpt(start, part.end, fragment_found=found)
-    headings = () if start else outline(document.structure, max_length)
+    headings = () if start else outline(document, max_length)
     end = part.offset + slice_end(part.document.structure, start - part.offset, max_length)
     return Excerpt(start, end, headings, fragment_found=found)
 

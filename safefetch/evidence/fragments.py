@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from safefetch.evidence.headings import heading_block
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document
+from safefetch.text.pages import page_anchor, page_named
 from safefetch.text.structure import Structure
 
 _LONGEST_LEAD_IN = 300
@@ -30,7 +31,12 @@ def anchor_start(document: Document, fragment: str) -> int | None:
     """The position of the page's own anchor with that name. This is a quick look-up, not a search."""
     name = fragment.partition(":~:")[0]
     # Sites such as GitHub prefix the ids in users' Markdown, and resolve fragments with a script.
-    for candidate in (name, unquote(name), f"user-content-{unquote(name)}"):
+    for candidate in (
+        name,
+        unquote(name),
+        f"user-content-{unquote(name)}",
+        page_anchor(page_named(name) or 0),
+    ):
         start = document.anchors.get(candidate)
         if start is not None and 0 <= start < len(document.markdown):
             return start

@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 
+from safefetch.text.document import HEADING_LENGTH
 from safefetch.text.neutralise import one_line
 from safefetch.text.structure import Block, Structure
 
-HEADING_LENGTH = 80
 LONGEST_TITLE = 3000
 """How much of a block is read as a title, markup and link targets included."""
 

@@ -22,11 +22,10 @@ from safefetch.errors import FetchError
 from safefetch.evidence.code_blocks import fence_at
 from safefetch.evidence.envelope import envelope
 from safefetch.evidence.excerpts import Excerpt, ExcerptRequest, choose_excerpt
-from safefetch.evidence.outline import Heading
 from safefetch.evidence.parts import OUTSIDE_START, Part, part_at, parts_of
 from safefetch.evidence.passages import Passage, labelled_content, labelled_text
 from safefetch.text.cancellation import PIECE_LENGTH, TimeLimit, limited_by
-from safefetch.text.document import Document, Link, Notice, plain_text, revised
+from safefetch.text.document import Document, Heading, Link, Notice, plain_text, revised
 from safefetch.text.neutralise import one_line
 
 if TYPE_CHECKING:

@@ -1,27 +1,19 @@
 """A short table of contents, so that a reader can jump instead of paging."""
 
-from dataclasses import dataclass
-
 from safefetch.evidence.headings import heading_title
 from safefetch.text.cancellation import checkpoint
-from safefetch.text.structure import Structure
+from safefetch.text.document import Document, Heading
 
 FEWEST_ENTRIES = 8
 MOST_ENTRIES = 24
 _SLICE_CHARACTERS_PER_ENTRY = 250
 
 
-@dataclass(frozen=True)
-class Heading:
-    start_index: int
-    level: int
-    title: str
-
-
-def outline(structure: Structure, max_length: int) -> tuple[Heading, ...]:
+def outline(document: Document, max_length: int) -> tuple[Heading, ...]:
     """The highest levels of headings that fit. A caller who asks for little gets a shorter outline."""
     size = min(max(max_length // _SLICE_CHARACTERS_PER_ENTRY, FEWEST_ENTRIES), MOST_ENTRIES)
-    levels = structure.section_levels()
+    structure, bookmarks = document.structure, document.bookmarks
+    levels = bytes([bookmark.level for bookmark in bookmarks]) or structure.section_levels()
     chosen: dict[int, int] = {}
     for level in sorted(set(levels)):
         checkpoint()
@@ -33,6 +25,8 @@ def outline(structure: Structure, max_length: int) -> tuple[Heading, ...]:
                 chosen |= {numbers[step * (len(numbers) - 1) // (room - 1)]: level for step in range(room)}
             break
         chosen |= dict.fromkeys(numbers, level)
+    if bookmarks:
+        return tuple(bookmarks[number] for number in sorted(chosen))
     return tuple(
         Heading(structure.section_starts[number], level, heading_title(structure, number))
         for number, level in sorted(chosen.items())

@@ -9,6 +9,7 @@ from safefetch.evidence.parts import part_at, parts_of
 from safefetch.evidence.sections import Sections
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document, plain_text
+from safefetch.text.pages import PageStarts, page_marker
 
 if TYPE_CHECKING:
     from safefetch.evidence.ranking import ScoredBlock
@@ -33,6 +34,8 @@ class Passage:
     heading: str | None
     outside_main: bool = False
     """Whether it lies outside the main content, as a menu, a comment or a footer does."""
+    page: int | None = None
+    """The page of a PDF on which it starts."""
 
 
 def best_passages(
@@ -86,6 +89,8 @@ def labelled_text(document: Document, passages: Sequence[Passage]) -> str:
 
 def _label(passage: Passage) -> str:
     words = (f"[{passage.start_index}]", _OUTSIDE_LABEL if passage.outside_main else "", passage.heading)
+    if passage.page and passage.heading != page_marker(passage.page):
+        words = (words[0], f"(page {passage.page})", passage.heading)
     return " ".join(filter(None, words))
 
 
@@ -96,6 +101,7 @@ class _Choice:
         self.sections = {part.offset: Sections(part.document) for part in parts_of(document)}
         self.room = max_length + len(_SEPARATOR)
         self._document = document
+        self._pages = PageStarts(document)
         self._end_of: dict[int, int] = {}
         self._start_of: dict[int, int] = {}
         self._sources: set[str] = set()
@@ -126,7 +132,8 @@ class _Choice:
     def passage(self, start: int, end: int) -> Passage:
         part = part_at(self._document, start)
         heading = self.sections[part.offset].name(start - part.offset)
-        return Passage(start, start + len(part.cut(start, end).rstrip()), heading, bool(part.offset))
+        page = None if part.offset else self._pages.page_at(start)
+        return Passage(start, start + len(part.cut(start, end).rstrip()), heading, bool(part.offset), page)
 
     def passages(self) -> tuple[Passage, ...]:
         return tuple(self.passage(*span) for span in sorted(self._end_of.items()))

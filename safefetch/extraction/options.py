@@ -32,5 +32,9 @@ class Options:
     """When the reader is to raise `needs_javascript`, so that a browser gets the page."""
     refresh: str = ""
     """The Refresh header."""
+    first_page: int = 1
+    """Where to start in a PDF, if there is no time for all of it."""
+    max_bytes: int = 10_000_000
+    """The policy's cap on a body, which holds for the inside of a gzip file too."""
     resources: Resources = field(default_factory=Resources)
     limits: FormatLimits = field(default_factory=FormatLimits)

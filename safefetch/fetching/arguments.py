@@ -13,6 +13,7 @@ from safefetch.extraction.resources import NO_URL, Resource, Resources, handed_s
 from safefetch.policy.models import Policy
 from safefetch.policy.target import with_scheme
 from safefetch.text.document import Mode
+from safefetch.text.pages import page_named
 
 _MODES = get_args(Mode)
 _MAX_SELECTOR_LENGTH = 1000
@@ -31,7 +32,13 @@ def extraction_options(policy: Policy, mode: Mode, selector: str | None) -> Opti
         hint = f"Give a CSS selector of at most {_MAX_SELECTOR_LENGTH:,} characters."
         raise FetchError("invalid_arguments", "The selector is not a short string.", hint)
     strict, linked_styles = policy.extraction.strict_visibility, policy.extraction.linked_styles
-    return Options(mode=mode, selector=selector or None, strict=strict, linked_styles=linked_styles)
+    return Options(
+        mode=mode,
+        selector=selector or None,
+        strict=strict,
+        linked_styles=linked_styles,
+        max_bytes=policy.limits.max_bytes,
+    )
 
 
 def extraction_input(
@@ -51,7 +58,8 @@ def extraction_input(
     if len(body) > policy.limits.max_bytes:
         message = f"The body is over {policy.limits.max_bytes:,} bytes."
         raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
-    return bytes(body), replace(options, content_type=content_type, url=url)
+    first_page = page_named((url or "").partition("#")[2]) or 1
+    return bytes(body), replace(options, content_type=content_type, url=url, first_page=first_page)
 
 
 def handed_sheets(stylesheets: Mapping[str, bytes | str], url: str | None) -> Resources:

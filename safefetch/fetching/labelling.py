@@ -78,6 +78,9 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
         **{name: scrub(value) for name in METADATA if (value := getattr(document, name))},
         links=await scrubbed_links(document.links),
         visible_links=await scrubbed_links(document.visible_links),
+        bookmarks=tuple(
+            [replace(each, title=scrub(each.title)) async for each in in_turns(document.bookmarks)]
+        ),
         outside=document.outside and await _scrubbed(document.outside, scrubber),
     )
 

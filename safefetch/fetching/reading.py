@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 
 from safefetch.errors import FetchError
 from safefetch.extraction import bot_walls
-from safefetch.extraction.formats.table import accept_header, declared_format
+from safefetch.extraction.formats.table import accept_header, refuse_unreadable
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
 from safefetch.fetching.offload import run_job
 from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document
+from safefetch.text.pages import page_named
 from safefetch.transport.chain import Chain
 from safefetch.transport.client.get import Client, Wanted
 from safefetch.transport.reply import Reply
@@ -44,7 +45,7 @@ class PageReading:
         wanted = Wanted(
             accept_header(options.mode, options.selector),
             self._policy.limits.max_bytes,
-            check_headers=_check_headers,
+            check_headers=self._check_headers,
             explain=bot_walls.refuse_challenge,
         )
         if self._policy.extraction.isolate:
@@ -66,7 +67,11 @@ class PageReading:
     async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""
         content_type, refresh = (reply.headers.get(name, "") for name in ("content-type", "refresh"))
-        options = replace(options, content_type=content_type, refresh=refresh, url=self._chain.target.url)
+        target = self._chain.target
+        first_page = page_named(target.fragment) or 1
+        options = replace(
+            options, content_type=content_type, refresh=refresh, url=target.url, first_page=first_page
+        )
         when = self._policy.rendering.when if reply.is_web_page and options.mode != "raw" else "never"
         try:
             linked_styles = options.linked_styles and when != "always"
@@ -97,7 +102,8 @@ class PageReading:
                 return answer[0], job
             await subrequests.get(answer)
 
-
-def _check_headers(status: int, headers: Mapping[str, str]) -> None:
-    bot_walls.refuse_challenge(status, b"", headers)  # AWS WAF sends its challenge with status 202.
-    declared_format(headers.get("content-type", ""))
+    def _check_headers(self, status: int, headers: Mapping[str, str]) -> None:
+        bot_walls.refuse_challenge(status, b"", headers)  # AWS WAF sends its challenge with status 202.
+        length = headers.get("content-length", "")[:20]
+        is_too_long = length.isdecimal() and int(length) > self._policy.limits.max_bytes
+        refuse_unreadable(headers.get("content-type", ""), is_too_long=is_too_long)

@@ -16,6 +16,7 @@ METADATA = ("title", "author", "date", "language", "description", "canonical_url
 """The fields in which a page describes itself."""
 MAX_LINKS = 20_000
 """In each of a document's lists of links."""
+HEADING_LENGTH = 80
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class Notice:
 class Link:
     url: str
     text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    start_index: int
+    level: int
+    title: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,8 @@ class Document:
     """False if the main content was chosen from the page, and something was left out."""
     outside: "Document | None" = field(default=None, repr=False)
     """What was left out. It is written only for a query to search, so `extract` gives None."""
+    bookmarks: tuple[Heading, ...] = field(default=(), repr=False)
+    """The file's own table of contents, in order. An outline is drawn from it if there is one."""
 
     # Not a field, so that a copy with other content cannot inherit offsets into this content.
     @cached_property

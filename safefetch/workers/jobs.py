@@ -18,7 +18,7 @@ from safefetch.extraction.formats.table import format_of
 from safefetch.extraction.options import Options
 from safefetch.extraction.rendered.record import Record, View
 from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
-from safefetch.text.document import Document
+from safefetch.text.document import Document, Heading
 from safefetch.transport.client.robots_rules import QUICK_BYTES, QUICK_URL_LENGTH, RobotsFile
 from safefetch.workers.packing import as_json, document_from, links_part, small_fields, text_parts
 from safefetch.workers.wire import Part
@@ -200,7 +200,7 @@ class ExcerptJob:
         return choose_excerpt(self.document, self.wanted)
 
     def request(self) -> list[Part]:
-        fields = {"syntax": self.document.syntax, "anchors": self.document.anchors}
+        fields = {name: getattr(self.document, name) for name in ("syntax", "anchors", "bookmarks")}
         # Python refuses to write a huge integer as text, and all that are past the end mean the same.
         start, length = min(self.wanted.start_index, sys.maxsize), self.wanted.max_length
         wanted = replace(self.wanted, start_index=start, max_length=length and min(length, sys.maxsize))
@@ -218,6 +218,7 @@ def _answer_excerpt(request: Parts) -> list[Part]:
     from safefetch.evidence.excerpts import ExcerptRequest
 
     wanted, fields = json.loads(bytes(request[0]))
+    fields["bookmarks"] = tuple(Heading(**each) for each in fields["bookmarks"])
     return [
         as_json({"excerpt": ExcerptJob(document_from(fields, request[1:]), ExcerptRequest(**wanted)).run()})
     ]

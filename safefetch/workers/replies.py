@@ -14,7 +14,7 @@ from safefetch.evidence.excerpts import Excerpt
 from safefetch.evidence.parts import OUTSIDE_START, part_at
 from safefetch.extraction.resources import MAX_NEEDS, Need
 from safefetch.text.cancellation import PIECE_LENGTH
-from safefetch.text.document import Document, Notice, Syntax
+from safefetch.text.document import Document, Heading, Notice, Syntax
 from safefetch.text.structure import BlockKind, Structure
 
 # A worker may not pass its failure off as the guard's or the gate's decision.
@@ -43,6 +43,7 @@ class DocumentFields(BaseModel, strict=True, extra="forbid"):
     warnings: tuple[Notice, ...]
     anchors: dict[str, int]
     is_whole: bool
+    bookmarks: tuple[Heading, ...]
 
 
 class WorkerReply(BaseModel, strict=True, extra="forbid"):
@@ -68,6 +69,10 @@ def parse_reply(header: bytes, *expected: str) -> tuple[str, Any]:
 
 def check_document(document: Document) -> None:
     check_structure(document.structure, document.anchors)
+    if not all(
+        0 <= each.start_index < len(document.markdown) and 1 <= each.level <= 6 for each in document.bookmarks
+    ):
+        raise ValueError("the bookmarks do not fit the content")
     if document.outside:
         check_structure(document.outside.structure, {})
         if len(document.markdown) >= OUTSIDE_START:

@@ -1,4 +1,4 @@
-"""The last step for Markdown, feeds and PDFs, which their readers first render as HTML.
+"""The last step for Markdown, feeds and documents, which their readers first render as HTML.
 
 That HTML is read like any page, so hidden text, unsafe links and control tokens are handled by the same code
 for all of these formats.
@@ -20,7 +20,10 @@ def read_rendered(html: str, options: Options, **metadata: str | None) -> Docume
     whole = replace(
         options, mode="html" if options.mode == "html" else "full", refresh="", resources=Resources()
     )
-    document = read_html(f"<!doctype html><body>{html}", whole, is_page=False)
+    return described(read_html(f"<!doctype html><body>{html}", whole, is_page=False), **metadata)
+
+
+def described(document: Document, **metadata: str | None) -> Document:
     fields = {name: one_line(value or "", FIELD_LENGTH) or None for name, value in metadata.items()}
     return revised(
         document,

@@ -4,6 +4,7 @@ To add one, add a row and a file with its reader. Each reader is named by a stri
 the fetcher's own process imports this module and should not have to load the parsers.
 """
 
+import mimetypes
 import re
 from dataclasses import dataclass, field
 
@@ -58,6 +59,30 @@ XML = Format(
     opening=r"<\?xml",
     source_is_text=True,
 )
+_DOCUMENT_LIMITS = FormatLimits(characters=25_000_000)
+OFFICE = Format(
+    "office",
+    "safefetch.extraction.formats.office.read:read_office",
+    r"application/(epub\+zip|vnd\.(openxmlformats-officedocument\..+|ms-(word|excel|powerpoint)\..*macroenabled.*"
+    r"|oasis\.opendocument\.(text|spreadsheet|presentation|graphics)(-template)?))",
+    signature=b"PK\3\4",
+    limits=_DOCUMENT_LIMITS,
+)
+NOTEBOOK = Format(
+    "notebook",
+    "safefetch.extraction.formats.notebook:read_notebook",
+    r"application/(x-)?ipynb(\+json)?",
+    trusts_type=True,
+    source_is_text=True,
+    limits=_DOCUMENT_LIMITS,
+)
+GZIP = Format(
+    "gzip",
+    "safefetch.extraction.formats.compressed:read_gzip",
+    r"application/(x-)?(gzip|gunzip)",
+    signature=b"\x1f\x8b",
+    takes_selector=True,
+)
 # Where two rows match, the first wins.
 FORMATS = [
     Format(
@@ -86,6 +111,15 @@ FORMATS = [
         signature=b"%PDF-",
         limits=FormatLimits(characters=10_000_000, pages=2000),
     ),
+    OFFICE,
+    Format(
+        "compound file",
+        "safefetch.extraction.formats.office.read:refuse_compound_file",
+        _NEVER,
+        signature=b"\xd0\xcf\x11\xe0",
+    ),
+    NOTEBOOK,
+    GZIP,
     TEXT,
 ]
 
@@ -94,27 +128,29 @@ _BINARY_TYPE = re.compile(
     r"(image|audio|video|font|model)/.+"
     r"|application/(x-)?("
     r".*(zip2?|compress(ed)?|archive|package|executable|diskimage|-image|protobuf|msgpack|cbor|sqlite3?)"
-    r"|g?tar|xz|zstd|lzma|rar|rpm|deb|wasm|ogg|mp4|msword|msi|msdownload|msdos-program|font-.+|java-vm"
+    r"|g?tar|xz|zstd|lzma|rar|rpm|deb|wasm|ogg|mp4|msi|msdownload|msdos-program|font-.+|java-vm"
     r"|postscript|shockwave-flash|bittorrent|parquet|hdf5?"
     r"|vnd\.(ms-.+|openxmlformats-.+|oasis\.opendocument\..+|rar|apache\.parquet))"
 )
 # Servers choose a type by a file's extension, and text files share these types' extensions: .ts and .mts
-# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .rs (Rust) and .bat.
+# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .rs (Rust) and .bat. Office files are often sent as a zip, or under
+# the types of their older formats.
 _AMBIGUOUS_TYPE = re.compile(
     r"video/(mp2t|vnd\.dlna\.mpeg-tts)|audio/(x-)?(mod|mpegurl|scpls)|model/(vnd\.mts|obj)"
-    r"|application/(vnd\.ms-excel|rls-services\+xml|x-msdos-program)"
+    r"|application/(vnd\.ms-(excel|powerpoint)|(x-)?zip(-compressed)?|rls-services\+xml|x-msdos-program)"
 )
-_HEAD_BYTES = 1024
-_BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\3\4", b"\x1f\x8b", b"\x7fELF")
+HEAD_BYTES = 1024
+_BINARY_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF")
 # The MIME Sniffing Standard's binary data bytes, except backspace, which terminal logs contain.
 _CONTROL = re.compile(r"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
-_MAX_STRAY_CONTROLS = 32  # Compressed data has about 100 in _HEAD_BYTES.
+_MAX_STRAY_CONTROLS = 32  # Compressed data has about 100 in HEAD_BYTES.
+_NOTEBOOK_START = re.compile(r'\{\s*"(cells|metadata|nbformat|nbformat_minor)"\s*:')
 _FIRST_TAG = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->|<!doctype[^>]*>)*+<([\w:-]+)", re.I | re.S)
 
 
 def format_of(body: bytes, content_type: str) -> Format:
     """The format to read `body` as. Raises `unsupported_content` for a binary, however it is labelled."""
-    declared, head = declared_format(content_type), body[:_HEAD_BYTES]
+    declared, head = declared_format(content_type), body[:HEAD_BYTES]
     first_bytes = head.lstrip(b"\xef\xbb\xbf \t\r\n")
     for row in FORMATS:
         if row.signature and (
@@ -125,7 +161,9 @@ def format_of(body: bytes, content_type: str) -> Format:
     start = decode_start(head, content_type).lstrip()
     stray_controls = _MAX_STRAY_CONTROLS if declared else 0
     if head.startswith(_BINARY_SIGNATURES) or len(_CONTROL.findall(start)) > stray_controls:
-        raise _unsupported()
+        raise unsupported()
+    if _NOTEBOOK_START.match(start) and b'"nbformat"' in body:
+        return NOTEBOOK
     if declared and declared.trusts_type:
         return declared
 
@@ -136,7 +174,10 @@ def format_of(body: bytes, content_type: str) -> Format:
         return by_root
     if declared and not declared.signature:  # A missing signature suggests an error page in the file's place.
         return declared
-    return next((row for row in FORMATS if re.match(row.opening, start)), declared or TEXT)
+    return next(
+        (row for row in FORMATS if re.match(row.opening, start)),
+        TEXT if declared is GZIP else declared or TEXT,
+    )
 
 
 def declared_format(content_type: str) -> Format | None:
@@ -148,8 +189,21 @@ def declared_format(content_type: str) -> Format | None:
         if re.fullmatch(row.media_types, essence):
             return row
     if _BINARY_TYPE.fullmatch(essence):
-        raise _unsupported()
+        raise unsupported()
     return None
+
+
+def refuse_unreadable(content_type: str, *, is_too_long: bool) -> None:
+    """Judge a response by its headers. A zip that is too long to be read is most likely an archive."""
+    if declared_format(content_type) is None and is_too_long and "zip" in content_type.lower():
+        raise unsupported()
+
+
+def type_from_name(name: str) -> str:
+    """Empty if the name does not say."""
+    types = mimetypes.MimeTypes()  # Python's own table, the same on every machine
+    types.add_type("text/markdown", ".md")
+    return types.guess_type(name)[0] or ""
 
 
 def root_tag(markup: str) -> str:
@@ -170,9 +224,9 @@ def accept_header(mode: Mode, selector: str | None) -> str:
     return f"text/markdown, text/html, {others}"
 
 
-def _unsupported() -> FetchError:
+def unsupported() -> FetchError:
     return FetchError(
         "unsupported_content",
         "The content is an image, an archive or another binary format.",
-        "HTML, Markdown, PDF, XML, JSON and plain text can be read. Look for a version in one of those.",
+        "Look for a version in HTML, Markdown, PDF, Word, Excel, PowerPoint, OpenDocument, EPUB or plain text.",
     )

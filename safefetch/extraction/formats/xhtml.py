@@ -27,15 +27,15 @@ _MARKUP_START = re.compile(r"<(?=[A-Za-z/!?])")
 _EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|h[1-6])(\s[^<>]*)?/>")
 
 
-def read_xhtml(body: bytes | str, options: Options) -> Document:
+def read_xhtml(body: bytes | str, options: Options, *, is_page: bool = True) -> Document:
     source = body if isinstance(body, str) else decode_xml(body, options.content_type)
     if options.mode == "raw":
         return read_html(source, options)
     writer = _HtmlWriter()
     if parse_into(writer, without_asides(source.lstrip())[0], namespaces=True):
-        return read_html("".join(writer.pieces), options)
+        return read_html("".join(writer.pieces), options, is_page=is_page)
     # It is not well formed. A browser would stop at the error, but an HTML parser can read on.
-    return read_html(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", source), options)
+    return read_html(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", source), options, is_page=is_page)
 
 
 class _HtmlWriter:

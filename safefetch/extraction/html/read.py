@@ -36,11 +36,11 @@ from safefetch.text.document import Document, Notice, with_structure
 from safefetch.text.neutralise import neutralise
 
 _UNFILTERED = Notice("unfiltered", "This is the page's source. Text that a reader cannot see is in it.")
-_EMPTY = Notice("empty_page", "There is no text to show.")
+EMPTY_PAGE = Notice("empty_page", "There is no text to show.")
 
 
 def read_html(body: bytes | str, options: Options, *, is_page: bool = True) -> Document:
-    """Read a page in any mode. `is_page=False` is for HTML that we rendered from another format."""
+    """Read a page in any mode. `is_page=False` is for HTML that is part of another format."""
     tree = parse_page(body, options.content_type)
     if options.mode == "raw":
         return _raw(body, tree, options)
@@ -68,7 +68,8 @@ def read_tree(
         root, sheets = tree.select("html")[0], FoundSheets(deadline=options.resources.deadline)
     else:
         root, sheets = settle(tree, typeset=typeset, strict=options.strict), find_sheets(tree, options)
-    if not is_page:  # What shows a feed or a Markdown file does not follow its links to stylesheets.
+    # What shows a feed or a Markdown file does not follow its links to stylesheets. What shows a book does.
+    if not (is_page or options.resources.may_ask or options.resources.answers):
         sheets.unread = 0
     page = build_table(root)
     appearance, warnings = judge_visibility(page, sheets, strict=options.strict, observed=observed)
@@ -112,7 +113,7 @@ def read_tree(
     else:
         structure = write_markdown(plain, links, anchors, limit)
     if not structure.content and not refresh:
-        warnings.append(_EMPTY)
+        warnings.append(EMPTY_PAGE)
     if links.omitted:
         message = (
             f"The page's link targets are too long in all. Links written without one: {links.omitted:,}."

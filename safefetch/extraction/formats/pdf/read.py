@@ -1,34 +1,47 @@
-"""A PDF as a document: its visible text, under a heading for each page."""
+"""A PDF as a document: as many of its pages as there is time for, each under a marker."""
 
 import re
 import threading
 from contextlib import closing
+from time import monotonic
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from safefetch.errors import FetchError
-from safefetch.extraction.formats.pdf.text import PageText, mend_hyphenation
-from safefetch.extraction.formats.pdf.visibility import remove_concealed
-from safefetch.extraction.formats.rendered import read_rendered
-from safefetch.extraction.options import FormatLimits, Options
-from safefetch.text.cancellation import checkpoint
+from safefetch.extraction.formats.pdf.bookmarks import read_bookmarks
+from safefetch.extraction.formats.pdf.pages import Page, PageReader
+from safefetch.extraction.formats.pdf.writing import write_pages
+from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice, revised
+from safefetch.text.pages import PAGES_OMITTED
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?([12]\d{3})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", re.ASCII)
 _PLACEHOLDERS = frozenset(["untitled", "anonymous", "(anonymous)", "unknown"])
-_TEXT_ANNOTATIONS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
+_BATCH = 16
+_READING_SHARE = 0.65
+"""Of the time that is left. The rest is for writing the pages, and for a query."""
 
 
 def read_pdf(body: bytes, options: Options) -> Document:
     with _PDFIUM, closing(_open(body)) as pdf:
-        sections, warnings = _read_pages(pdf, options.limits, strict=options.strict)
+        total = len(pdf)
+        if total > options.limits.pages:
+            raise FetchError("too_large", f"The PDF has more than {options.limits.pages:,} pages.")
+        bookmarks = read_bookmarks(pdf)
+        pages = _read_pages(PageReader(pdf, body, bookmarks, strict=options.strict), total, options)
         title, author, created = (_metadata(pdf, key) for key in ("Title", "Author", "CreationDate"))
+    if len(pages) == total and not any(page.parts for page in pages):
+        hint = "If it is a scan, it needs OCR."
+        if any(page.is_scan for page in pages):
+            hint = "It is a scan with an invisible text layer, which `strict_visibility` drops."
+        raise FetchError("no_text", "The PDF has no text that a reader can see.", hint)
     day = _DATE.match(created or "")
-    html = mend_hyphenation("".join(sections))
-    document = read_rendered(html, options, title=title, author=author, date=day and "-".join(day.groups()))
-    return revised(document, warnings=(*warnings, *document.warnings))
+    document = write_pages(
+        pages, bookmarks, options, title=title, author=author, date=day and "-".join(day.groups())
+    )
+    return revised(document, warnings=(*_warnings(pages, total, options.strict), *document.warnings))
 
 
 def _open(body: bytes) -> pdfium.PdfDocument:
@@ -44,63 +57,76 @@ def _open(body: bytes) -> pdfium.PdfDocument:
     return pdf
 
 
-def _read_pages(
-    pdf: pdfium.PdfDocument, limits: FormatLimits, *, strict: bool
-) -> tuple[list[str], list[Notice]]:
-    if len(pdf) > limits.pages:
-        raise FetchError("too_large", f"The PDF has more than {limits.pages:,} pages.")
-    sections = []
-    length = removed = scanned = blank = 0
-    for index in range(len(pdf)):
-        checkpoint()
-        html = ""
-        if page := _load_page(pdf, index):
-            with closing(page):
-                concealed = remove_concealed(page, strict=strict)
-                text = PageText(page)
-                removed += concealed.removed
-                if concealed.overruns:
-                    removed += text.remove_off_page(strict=strict)
-                scanned += concealed.ocr
-                html = text.html()
-        blank += not html
-        length += len(html)
-        if length > limits.characters:
-            raise FetchError("too_large", f"The PDF has more than {limits.characters:,} characters of text.")
-        # The id is the fragment that PDF viewers use (RFC 8118).
-        sections.append(f'<h2 id="page={index + 1}">Page {index + 1}</h2>{html}')
+def _read_pages(reader: PageReader, total: int, options: Options) -> list[Page]:
+    """All the pages if there is time. Otherwise those from the one that was asked for, as far as it lasts."""
+    started = monotonic()
+    stop = started + (options.resources.deadline - started) * _READING_SHARE
+    first = options.first_page if options.first_page <= total else 1
+    room = options.limits.characters
 
-    if blank == len(pdf):
-        hint = "If it is a scan, it needs OCR."
-        if scanned:
-            hint = "It is a scan with an invisible text layer, which `strict_visibility` drops."
-        raise FetchError("no_text", "The PDF has no text that a reader can see.", hint)
+    def read(start: int, end: int) -> list[Page]:
+        nonlocal room
+        pages: list[Page] = []
+        while start + len(pages) <= end and (not pages or monotonic() < stop):
+            number = start + len(pages)
+            # A page's layout depends a little on its batch, so batches end at the same pages in every reading.
+            last = min(number + _BATCH - 1 - (number - 1) % _BATCH, end)
+            batch = reader.read(range(number, last + 1), lambda: monotonic() < stop)
+            room -= sum(
+                len(part if isinstance(part, str) else part.html) for page in batch for part in page.parts
+            )
+            if room < 0:
+                most = options.limits.characters
+                raise FetchError("too_large", f"The PDF has more than {most:,} characters of text.")
+            pages += batch
+        return pages
+
+    start = first - (first - 1) % _BATCH
+    later = read(start, total)
+    if start + len(later) <= first:
+        return read(first, first)
+    seconds_for_earlier = (monotonic() - started) / len(later) * (start - 1)
+    if later[-1].number == total and monotonic() + seconds_for_earlier < stop:
+        earlier = read(1, start - 1)
+        if len(earlier) == start - 1:
+            return earlier + later
+    return later if len(later) == total else later[first - start :]
+
+
+def _warnings(pages: list[Page], total: int, strict: bool) -> list[Notice]:
     counted = (
-        (removed, "hidden_text_removed", "Characters removed because a reader cannot see them"),
-        (0 if strict else scanned, "ocr_text", "Scanned pages read from an invisible, unchecked text layer"),
-        (blank, "pages_without_text", "Pages that are blank, scanned or damaged, and gave no text"),
+        (
+            sum(page.removed for page in pages),
+            "hidden_text_removed",
+            "Characters removed because a reader cannot see them",
+        ),
+        (
+            sum(page.is_scan and not strict for page in pages),
+            "ocr_text",
+            "Scanned pages read from an invisible, unchecked text layer",
+        ),
+        (
+            sum(not page.parts for page in pages),
+            "pages_without_text",
+            "Pages that are blank, scanned or damaged, and gave no text",
+        ),
+        (
+            sum(page.may_be_garbled for page in pages),
+            "text_garbled",
+            "Pages that may be gibberish, because a font does not say which letters it draws",
+        ),
     )
-    return sections, [Notice(code, f"{what}: {count}.") for count, code, what in counted if count]
-
-
-def _load_page(pdf: pdfium.PdfDocument, index: int) -> pdfium.PdfPage | None:
-    """Load a page, with its form fields and text boxes flattened into ordinary text. None if damaged."""
-    try:
-        page = pdf[index]
-    except pdfium.PdfiumError:
-        return None
-    annotations = [raw.FPDFPage_GetAnnot(page, n) for n in range(raw.FPDFPage_GetAnnotCount(page))]
-    has_text = any(raw.FPDFAnnot_GetSubtype(annotation) in _TEXT_ANNOTATIONS for annotation in annotations)
-    for annotation in annotations:
-        if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_NOVIEW:
-            # Flattening ignores the NoView flag, and would turn such an annotation into visible text.
-            raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
-        raw.FPDFPage_CloseAnnot(annotation)
-    if has_text:
-        raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-        page.close()
-        page = pdf[index]
-    return page
+    warnings = [Notice(code, f"{what}: {count}.") for count, code, what in counted if count]
+    if len(pages) < total:
+        first, last = pages[0].number, pages[-1].number
+        onward = (
+            f"To read on, fetch the URL with #page={last + 1}"
+            if last < total
+            else "For the start, use #page=1"
+        )
+        message = f"There was time for only pages {first} to {last} of {total}, and a query searches only those. {onward}."
+        warnings.insert(0, Notice(PAGES_OMITTED, message))
+    return warnings
 
 
 def _metadata(pdf: pdfium.PdfDocument, key: str) -> str | None:

@@ -13,7 +13,7 @@ import pypdfium2 as pdfium
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from safefetch.extraction.formats.pdf.drawing import Box, Drawn, drawn_objects, overlap, show, touches, within
+from safefetch.extraction.formats.pdf.drawing import Box, Drawn, overlap, show, touches, within
 
 _MIN_POINTS = 2.0
 _MIN_CONTRAST = 16  # of 255, in any one channel
@@ -36,8 +36,7 @@ class Concealed(NamedTuple):
     """Some text crosses the page's edge. Only whole objects can be switched off, so the caller trims it."""
 
 
-def remove_concealed(page: pdfium.PdfPage, *, strict: bool) -> Concealed:
-    objects = list(drawn_objects(page))
+def remove_concealed(page: pdfium.PdfPage, objects: list[Drawn], *, strict: bool) -> Concealed:
     page_box = page.get_bbox()
     out_of_sight: list[Drawn] = []
     legible: list[Drawn] = []

@@ -90,10 +90,10 @@ def lines_of(rows: list[TableRow]) -> Iterator[tuple[str, list[str]]]:
         return
     headed = _has_header(rows)
     header = grid[0] if headed else []
-    yield f"{_line(header, width)}{AS_MARKUP}\n{markup('|' + '---|' * width)}", rows[0].anchors
+    yield header_line(header, width), rows[0].anchors
     for row, cells in islice(zip(rows, grid, strict=True), headed, None):
         if any(cells):
-            yield _line(cells, min(width, _MAX_PADDED)), row.anchors
+            yield row_line(cells, min(width, _MAX_PADDED)), row.anchors
 
 
 def _has_header(rows: list[TableRow]) -> bool:
@@ -157,7 +157,11 @@ def _spread(rows: list[TableRow]) -> list[list[tuple[str, bool]]] | None:
     return grid
 
 
-def _line(cells: list[str], width: int) -> str:
+def header_line(cells: list[str], width: int) -> str:
+    return f"{row_line(cells, width)}{AS_MARKUP}\n{markup('|' + '---|' * width)}"
+
+
+def row_line(cells: list[str], width: int) -> str:
     padding = [""] * (width - len(cells))
     escaped = (cell.replace("|", f"{BACKSLASH}|") for cell in cells + padding)
     return _ROW_START + _CELL_BORDER.join(escaped) + _ROW_END

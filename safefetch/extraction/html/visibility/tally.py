@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from safefetch.extraction.html.table import OTHER, PageTable
 from safefetch.extraction.loops import checked
 from safefetch.text.document import Notice
+from safefetch.text.hidden import Hidden
 
 _TAG = re.compile(r"<[^<>]*+>")
 
@@ -14,7 +15,7 @@ class Tally:
     def __init__(self, page: PageTable) -> None:
         self._page = page
         self._uncounted = page.texts.copy()
-        self._lengths: list[int] = []
+        self._hidden = Hidden()
 
     def discard(self, rows: Iterable[int]) -> None:
         """Make sure that the text in these rows is not counted, as part of any passage."""
@@ -32,14 +33,7 @@ class Tally:
                 if text:
                     self.discard([row])
             # Comments and elements such as <noscript> hold markup, which is not text.
-            text = (_TAG.sub("", text) if "<" in text else text).strip()
-            if any(map(str.isalnum, text)):
-                self._lengths.append(len(text))
+            self._hidden.add(_TAG.sub("", text) if "<" in text else text)
 
     def notices(self) -> list[Notice]:
-        if not self._lengths:
-            return []
-        count, size = len(self._lengths), sum(self._lengths)
-        passages = "1 passage" if count == 1 else f"{count:,} passages"
-        message = f"Removed {passages} ({size:,} characters) that a reader of the page would not see."
-        return [Notice("hidden_text_removed", message)]
+        return self._hidden.notices()

@@ -1,0 +1,224 @@
+"""OpenDocument's paragraphs, headings, lists, tables and text boxes, in a text, on a slide or on a sheet."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+from safefetch.extraction.formats.flow import Flow, TableCell, note, table
+from safefetch.extraction.formats.office.ink import SMALLEST_POINTS, UNKNOWN, painted
+from safefetch.extraction.formats.office.markup import (
+    NOTHING,
+    child,
+    integer,
+    is_false,
+    is_true,
+    points,
+    text_of,
+)
+from safefetch.extraction.formats.office.opendocument.inline import Line
+from safefetch.extraction.formats.office.opendocument.lists import Numbered
+from safefetch.extraction.formats.office.opendocument.looks import FARTHEST, Surroundings, has_room
+from safefetch.extraction.formats.office.opendocument.objects import object_html
+from safefetch.extraction.formats.office.opendocument.shapes import graphic_of, is_hidden, text_holder
+from safefetch.extraction.formats.office.opendocument.styles import Styles, overlaid
+from safefetch.extraction.formats.office.reading import Reading
+from safefetch.extraction.formats.office.sheets import count_cells
+from safefetch.extraction.formats.office.spans import Span, html_of, text_in
+from safefetch.extraction.loops import checked
+
+_INDEXES = (
+    "table-of-content",
+    "alphabetical-index",
+    "illustration-index",
+    "table-index",
+    "user-index",
+    "bibliography",
+)
+_CONTAINERS = frozenset(
+    f"text-{name}" for name in (*_INDEXES, "index-body", "index-title", "section", "numbered-paragraph")
+)
+_ROW_GROUPS = ("table-table-header-rows", "table-table-rows", "table-table-row-group")
+_MOST_REPEATS = 64
+
+
+class Blocks:
+    def __init__(self, reading: Reading, styles: Styles, outline: Element = NOTHING) -> None:
+        self.reading, self.styles = reading, styles
+        self._outline = Numbered(outline) if outline is not NOTHING else None
+        self._notes: list[Element] = []
+        self._lists: dict[Element, Numbered] = {}
+
+    def html(self, container: Element, around: Surroundings) -> str:
+        flow = Flow()
+        self.write(container, flow, around)
+        return flow.html()
+
+    def notes_html(self, around: Surroundings) -> str:
+        return "".join(
+            [note(number, self.html(body, around)) for number, body in enumerate(self._notes[:], 1)]
+        )
+
+    def write(self, container: Element, flow: Flow, around: Surroundings) -> None:
+        for element in checked(container):
+            self.block(element, flow, around)
+
+    def block(self, element: Element, flow: Flow, around: Surroundings) -> None:
+        if element.tag in ("text-p", "text-h"):
+            self._paragraph(element, flow, around)
+        elif element.tag == "text-list":
+            self._list(element, flow, around, None, 0)
+        elif element.tag == "table-table":
+            flow.add(self._table(element, around))
+        elif element.tag.startswith("draw-"):
+            self.shape(element, flow, around)
+        elif element.tag in _CONTAINERS and element.get("text-display", "true") == "true":
+            section = self.styles.properties("section", element.get("text-style-name"), "section")
+            self.write(
+                element, flow, replace(around, behind=painted(self.styles.fill(section), around.behind))
+            )
+        elif not element.tag.endswith(("-source", "-decls")):
+            self.reading.hidden.add(text_of(element))
+
+    def line(self, paragraph: Element, around: Surroundings) -> Line:
+        name, properties = paragraph.get("text-style-name"), self.styles.properties
+        own = properties("paragraph", name, "paragraph")
+        text = overlaid(around.text, properties("paragraph", name, "text", not around.is_in_drawing))
+        fill = (
+            ()
+            if around.is_in_drawing
+            else self.styles.fill(properties("paragraph", name, "graphic")) or self.styles.fill(own)
+        )
+        if not has_room(own) or any(
+            not is_false(x.get("text-is-hidden")) or x.get("text-condition")
+            for x in paragraph.iter("text-hidden-paragraph")
+        ):
+            text = text | {"text-display": "none"}
+        return Line(self.reading, self.styles, painted(fill, around.behind), self._notes).read(
+            paragraph, text
+        )
+
+    def _paragraph(
+        self, element: Element, flow: Flow, around: Surroundings, item: tuple[int, str] | None = None
+    ) -> None:
+        line = self.line(element, around)
+        is_title = any(
+            each.get("style-name") == "Title"
+            for each in self.styles.chain("paragraph", element.get("text-style-name"))
+        )
+        if not text_in(line.spans).strip():
+            pass
+        elif element.tag == "text-h" or is_title:
+            level = max(1, min(integer(element.get("text-outline-level"), 1), 10))
+            label = item[1] if item else None
+            if self._outline and not (item or is_title or is_true(element.get("text-is-list-header"))):
+                label = self._outline.next_label(level - 1)
+            flow.heading(level, html_of([Span(f"{label or ''} "), *line.spans]))
+        elif item:
+            flow.item(*item, html_of(line.spans))
+        elif all("code" in span.tags and not span.url for span in line.spans):
+            flow.code_line(text_in(line.spans))
+        else:
+            flow.paragraph(html_of(line.spans))
+        for shape in line.shapes:
+            self.shape(shape, flow, around)
+
+    def _list(
+        self, element: Element, flow: Flow, around: Surroundings, outer: Numbered | None, depth: int
+    ) -> None:
+        numbered, style = outer, self.styles.other(element.get("text-style-name"))
+        if numbered is None:
+            continues = is_true(element.get("text-continue-numbering")) or element.get("text-continue-list")
+            numbered = self._lists[style] = (continues and self._lists.get(style)) or Numbered(style)
+        for item in checked(element):
+            is_first = item.tag == "text-list-item"
+            for inner in item if item.tag in ("text-list-item", "text-list-header") else ():
+                if inner.tag == "text-list":
+                    self._list(inner, flow, around, numbered, depth + 1)
+                elif is_first and inner.tag in ("text-p", "text-h"):
+                    label = numbered.next_label(depth, item.get("text-start-value"))
+                    self._paragraph(inner, flow, around, None if label is None else (depth, label))
+                    is_first = False
+                else:
+                    self.block(inner, flow, around)
+
+    def shape(self, element: Element, flow: Flow, around: Surroundings) -> None:
+        """A shape in a text or on a sheet. On a slide, the other shapes decide what is behind it."""
+        graphic, text = graphic_of(element, self.styles)
+        size = [points(element.get(name), default=100) for name in ("svg-width", "svg-height")]
+        grows = child(element, "draw-text-box").get("fo-min-height") or is_true(
+            graphic.get("draw-auto-grow-height")
+        )
+        is_far = not around.is_in_drawing and any(
+            abs(points(element.get(name))) > FARTHEST for name in ("svg-x", "svg-y")
+        )
+        if is_hidden(element) or is_far or (min(size) < SMALLEST_POINTS and not grows):
+            self.reading.hidden.add(text_of(element))
+        elif element.tag in ("draw-g", "draw-a"):
+            self.write(element, flow, around)
+        else:
+            behind = painted(self.styles.fill(graphic), around.behind)
+            self.shape_content(
+                element, flow, Surroundings(behind, text, around.is_in_drawing or element.tag != "draw-frame")
+            )
+
+    def shape_content(self, element: Element, flow: Flow, around: Surroundings) -> None:
+        holder = text_holder(element)
+        if holder.tag == "draw-object":
+            flow.add(object_html(holder, self.reading) if around.behind else "")
+        elif holder.tag == "table-table":
+            flow.add(self._table(holder, around))
+        else:
+            for inner in checked(holder):
+                if inner.tag.startswith(("text-", "table-")) or holder.tag == "draw-text-box":
+                    self.block(inner, flow, around)
+
+    def _table(self, element: Element, around: Surroundings) -> str:
+        styles, written = self.styles, []
+        own = styles.properties("table", element.get("table-style-name"), "table")
+        if is_false(own.get("table-display")):
+            self.reading.hidden.add(text_of(element))
+            return ""
+        # A slide's table may take its fills from a template that is built into the program.
+        has_template = (
+            bool(element.get("table-template-name")) and around.is_in_drawing and not self.reading.strict
+        )
+        behind = painted(styles.fill(own), around.behind)
+        for down, row in enumerate(_rows(element)):
+            settings = styles.properties("table-row", row.get("table-style-name"), "table-row")
+            if not row_is_shown(row, settings):
+                self.reading.hidden.add(text_of(row))
+                continue
+            cells = []
+            for cell in row:
+                if cell.tag != "table-table-cell":
+                    self.reading.hidden.add(text_of(cell))
+                    continue
+                name = cell.get("table-style-name") or row.get("table-default-cell-style-name")
+                fills = (styles.properties("table-cell", name, kind) for kind in ("graphic", "table-cell"))
+                fill = next(
+                    filter(None, map(styles.fill, (*fills, settings))),
+                    UNKNOWN if has_template and not down else (),
+                )
+                text = overlaid(around.text, styles.properties("table-cell", name, "text"))
+                html = self.html(cell, replace(around, behind=painted(fill, behind), text=text))
+                spans = (integer(cell.get(f"table-number-{axis}-spanned"), 1) for axis in ("columns", "rows"))
+                repeats = max(1, min(integer(cell.get("table-number-columns-repeated"), 1), _MOST_REPEATS))
+                self.reading.spend(len(html) * (repeats - 1))
+                count_cells(self.reading, repeats)
+                cells += [TableCell(html, *spans)] * repeats
+            written.append(cells)
+        return table(written)
+
+
+def row_is_shown(row: Element, properties: dict[str, str]) -> bool:
+    is_flat = points(properties.get("style-row-height"), default=12) < SMALLEST_POINTS
+    grows = is_true(properties.get("style-use-optimal-row-height"))
+    return row.get("table-visibility", "visible") == "visible" and (grows or not is_flat)
+
+
+def _rows(parent: Element) -> Iterator[Element]:
+    for element in checked(parent):
+        if element.tag == "table-table-row":
+            yield element
+        elif element.tag in _ROW_GROUPS:
+            yield from _rows(element)

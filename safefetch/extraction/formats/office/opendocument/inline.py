@@ -1,0 +1,85 @@
+"""The content of an OpenDocument paragraph (ODF 1.3, part 3, 6 and 7)."""
+
+import re
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from safefetch.extraction.formats.office.ink import Fill
+from safefetch.extraction.formats.office.markup import child, integer, is_false, text_of
+from safefetch.extraction.formats.office.opendocument.looks import is_switched_off, shows, tags_of
+from safefetch.extraction.formats.office.opendocument.styles import Properties, Styles, overlaid
+from safefetch.extraction.formats.office.reading import Reading
+from safefetch.extraction.formats.office.spans import Span
+from safefetch.extraction.loops import checked
+
+_SPANS = frozenset(f"text-{name}" for name in ("span", "a", "meta", "meta-field", "ruby", "ruby-base"))
+_FIELDS = frozenset(
+    f"text-{name}"
+    for name in ["date", "time", "page-number", "page-count", "chapter", "title", "subject", "keywords", "description", "author-name", "author-initials", "creator", "initial-creator", "creation-date", "creation-time", "modification-date", "modification-time", "file-name", "sheet-name", "word-count", "sequence", "sequence-ref", "bookmark-ref", "reference-ref", "note-ref", "bibliography-mark", "variable-set", "variable-get", "variable-input", "user-field-get", "user-field-input", "user-defined", "text-input", "placeholder", "drop-down", "expression", "conditional-text", "database-display"]
+)
+_CHARACTERS = {"text-tab": "\t", "text-line-break": "\n"}
+_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+_MOST_SPACES = 200
+
+
+@dataclass
+class Line:
+    """Reads one paragraph. What has blocks of its own is set aside for the caller."""
+
+    reading: Reading
+    styles: Styles
+    behind: Fill
+    notes: list[Element]
+    """The document's notes so far, to which this paragraph's are added."""
+    spans: list[Span] = field(default_factory=list)
+    shapes: list[Element] = field(default_factory=list)
+    _unseen: list[str] = field(default_factory=list)
+
+    def read(self, paragraph: Element, text: Properties) -> "Line":
+        self._content(paragraph, text, None)
+        self.reading.hidden.add("".join(self._unseen))
+        return self
+
+    def _content(self, parent: Element, text: Properties, url: str | None) -> None:
+        self._add(_WHITE_SPACE.sub(" ", parent.text or ""), text, url)
+        for element in checked(parent):
+            tag = element.tag
+            if tag in _SPANS:
+                inner = text
+                for name in (*element.get("text-class-names", "").split(), element.get("text-style-name")):
+                    inner = overlaid(inner, self.styles.properties("text", name, "text"))
+                self._content(element, inner, element.get("xlink-href", url))
+            elif tag == "text-s":
+                self._add(" " * min(integer(element.get("text-c"), 1), _MOST_SPACES), text, url)
+            elif tag in _CHARACTERS:
+                self._add(_CHARACTERS[tag], text, url)
+            elif (tag in _FIELDS and element.get("text-display") != "none") or _is_revealed(element):
+                self._add(element.text or "", text, url)
+            elif tag == "text-note" and shows(text, self.behind):
+                self.notes.append(child(element, "text-note-body"))
+                self.spans.append(Span(f"[^{len(self.notes)}]"))
+            elif tag.startswith("draw-") and not is_switched_off(text):
+                self.shapes.append(element)
+            else:
+                self._unseen.append(text_of(element))
+            self._add(_WHITE_SPACE.sub(" ", element.tail or ""), text, url)
+
+    def _add(self, words: str, text: Properties, url: str | None) -> None:
+        if not words:
+            return
+        self.reading.spend(len(words))
+        if shows(text, self.behind):
+            is_inward = url is None or url.startswith(("#", "../"))
+            self.spans.append(Span(words, tags_of(text), None if is_inward else url))
+            return
+        self._unseen.append(words)
+        if not is_switched_off(text):  # It still takes up room, and parts the words beside it.
+            self.spans.append(Span(" "))
+
+
+def _is_revealed(element: Element) -> bool:
+    return (
+        element.tag == "text-hidden-text"
+        and is_false(element.get("text-is-hidden"))
+        and not element.get("text-condition")
+    )

@@ -1,0 +1,177 @@
+"""The text of a DrawingML shape or table cell (ECMA-376, 21.1), on a slide or on a sheet.
+
+A paragraph's and a run's properties are inherited through a chain of list styles, the nearest first.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from safefetch.extraction.formats.flow import BULLET, Flow
+from safefetch.extraction.formats.office.counters import Counters, spelled
+from safefetch.extraction.formats.office.equations import Equations
+from safefetch.extraction.formats.office.ink import Fill, is_legible, painted
+from safefetch.extraction.formats.office.markup import (
+    NOTHING,
+    child,
+    children,
+    integer,
+    is_true,
+    number,
+    share,
+    text_of,
+)
+from safefetch.extraction.formats.office.reading import Part, Reading
+from safefetch.extraction.formats.office.scene import Paragraph
+from safefetch.extraction.formats.office.spans import Span, formula, html_of, is_monospace, tags_for
+from safefetch.extraction.formats.office.theme import Theme
+
+_DEFAULT_SIZE = 1800
+_CRUSHED = -0.4  # times the size, at which letters pile up
+_ALIGNMENTS = {"ctr": 0.5, "r": 1.0}
+_NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+_BULLET_KINDS = ("a-buNone", "a-buChar", "a-buAutoNum", "a-buBlip")
+_ESCAPED = re.compile(r"_x(000[0-9A-F]|001[0-9A-F]|005F)_", re.IGNORECASE)
+
+
+@dataclass
+class ShapeText:
+    reading: Reading
+    part: Part
+    theme: Theme
+    body: Element
+    styles: Sequence[Element]
+    """The list styles that are inherited."""
+    ink: Fill
+    """The colour where none of them gives one."""
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._paragraphs = [each for each in children(self.body) if each.tag == "a-p"]
+        self._styles = [child(self.body, "a-lstStyle"), *self.styles]
+
+    def measures(self) -> list[Paragraph]:
+        measures = []
+        for paragraph in self._paragraphs:
+            chain = self._chain(paragraph)
+            looks = [child(run, "a-rPr") for run in paragraph.findall("a-r")] or [
+                child(paragraph, "a-endParaRPr")
+            ]
+            size = max(self._size(self._looks(look, chain)) for look in looks)
+            alignment = _ALIGNMENTS.get(first_value(chain, "algn") or "", 0.0)
+            lines = len(paragraph.findall("a-br")) + 1
+            measures.append(Paragraph(len(text_of(paragraph, "a-t", "m-t")), lines, size, alignment))
+        return measures
+
+    def lines(self, behind: Callable[[int], Fill]) -> list[tuple[Element, str]]:
+        """Each paragraph that shows any text, with its HTML. `behind` takes a paragraph's number."""
+        lines = []
+        for index, paragraph in enumerate(self._paragraphs):
+            if (
+                text_of(paragraph, "a-t", "m-t").strip()
+                and (html := self._html(paragraph, behind(index))).strip()
+            ):
+                lines.append((paragraph, html))
+        return lines
+
+    def write(self, flow: Flow, behind: Callable[[int], Fill]) -> None:
+        counters = Counters()
+        for paragraph, html in self.lines(behind):
+            chain = self._chain(paragraph)
+            level = _level(paragraph)
+            bullet = next((each for style in chain for each in style if each.tag in _BULLET_KINDS), NOTHING)
+            if bullet.tag == "a-buAutoNum":
+                kind = bullet.get("type", "")
+                count = spelled(
+                    counters.advance(level, integer(bullet.get("startAt"), 1)),
+                    _NUMBER_STYLES.get(kind[:7], "1"),
+                )
+                flow.item(
+                    level,
+                    f"({count})" if "Both" in kind else f"{count})" if "Paren" in kind else f"{count}.",
+                    html,
+                )
+                continue
+            counters.advance(level)
+            del counters.counts[level]
+            if bullet.tag in ("a-buChar", "a-buBlip"):
+                flow.item(level, BULLET, html)
+            else:
+                flow.paragraph(html)
+
+    def _html(self, paragraph: Element, behind: Fill) -> str:
+        chain, spans, unseen = self._chain(paragraph), [], []
+
+        def is_shown(run: Element) -> bool:
+            text, looks = text_of(run, "a-t", "m-t"), self._looks(child(run, "a-rPr"), chain)
+            self.reading.spend(len(text))
+            if text.isspace() or self._is_legible(looks, behind):
+                return True
+            unseen.append(text)
+            return False
+
+        for run in children(paragraph):
+            if run.tag == "a-br":
+                spans.append(Span("\n"))
+            elif run.tag in ("a-r", "a-fld") and is_shown(run):
+                spans.append(self._span(run, chain))
+            elif run.tag == "a14-m":
+                spans += (
+                    formula(tex) for each in run.iter("m-oMath") if (tex := Equations(is_shown).tex(each))
+                )
+        self.reading.hidden.add("".join(unseen))
+        return html_of(spans) if any(span.text.strip() for span in spans) else ""
+
+    def _span(self, run: Element, chain: list[Element]) -> Span:
+        own = child(run, "a-rPr")
+        raised = share(first_value(self._looks(own, chain), "baseline"), 0)
+        tags = tags_for(
+            code=is_monospace(child(own, "a-latin").get("typeface", "")),
+            sup=raised > 0,
+            sub=raised < 0,
+            b=is_true(own.get("b")),
+            i=is_true(own.get("i")),
+            s=own.get("strike", "noStrike") != "noStrike",
+        )
+        return Span(
+            unescaped(text_of(run, "a-t")), tags, self.part.url(child(own, "a-hlinkClick").get("r-id"))
+        )
+
+    def _is_legible(self, looks: list[Element], behind: Fill) -> bool:
+        fills = (self.theme.fill(look, self.part) for look in looks)
+        ink = next((fill for fill in fills if fill is not None), self.ink)
+        outline = next((line for look in looks if (line := child(look, "a-ln")) is not NOTHING), NOTHING)
+        ink += self.theme.fill(outline, self.part) or ()
+        if behind and (highlight := self.theme.colour(child(looks[0], "a-highlight"))):
+            behind = painted(highlight, behind)
+        size = self._size(looks)
+        return is_legible(ink, behind, size) and number(first_value(looks, "spc")) / 100 > _CRUSHED * size
+
+    def _size(self, looks: list[Element]) -> float:
+        return number(first_value(looks, "sz"), _DEFAULT_SIZE) / 100 * self.scale
+
+    def _chain(self, paragraph: Element) -> list[Element]:
+        tag = f"a-lvl{_level(paragraph) + 1}pPr"
+        return [child(paragraph, "a-pPr"), *(child(style, tag) for style in self._styles)]
+
+    def _looks(self, own: Element, chain: list[Element]) -> list[Element]:
+        return [own, *(child(style, "a-defRPr") for style in chain)]
+
+
+def everywhere(fill: Fill) -> Callable[[int], Fill]:
+    """The same backdrop for each paragraph."""
+    return lambda _: fill
+
+
+def first_value(chain: Sequence[Element], name: str) -> str | None:
+    return next((value for element in chain if (value := element.get(name)) is not None), None)
+
+
+def unescaped(text: str) -> str:
+    """XML cannot hold most control characters, so Office writes them as `_x000D_`."""
+    return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), text) if "_x" in text else text
+
+
+def _level(paragraph: Element) -> int:
+    return max(0, min(integer(child(paragraph, "a-pPr").get("lvl")), 8))

@@ -1,0 +1,145 @@
+"""Writes a sheet's cells as tables, whichever program made it.
+
+A sheet may have a million cells, which would take a gigabyte as a tree of HTML. So its Markdown is written
+directly, by the same parts that write a page's.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+
+from safefetch.errors import FetchError
+from safefetch.extraction.formats.flow import TableCell, heading, table
+from safefetch.extraction.formats.office.reading import Reading
+from safefetch.extraction.formats.office.spans import Span, html_of
+from safefetch.extraction.html.anchors import Anchors
+from safefetch.extraction.html.limits import OutputLimit
+from safefetch.extraction.html.links import Links
+from safefetch.extraction.html.markdown.inline import Inline, plain_block
+from safefetch.extraction.html.markdown.output import Output
+from safefetch.extraction.html.markdown.tables import header_line, row_line
+from safefetch.extraction.loops import checked
+from safefetch.text.document import Document, with_structure
+from safefetch.text.structure import BlockKind
+
+Content = str | list[Span]
+"""Only a cell with a link needs spans."""
+Row = dict[int, Content]
+Rows = dict[int, Row]
+"""By their numbers, in order. Nothing stands for an empty cell, so a cell far out costs no more than another."""
+
+MAX_SHEETS = 1000
+MAX_CELLS = 2_000_000
+MAX_CELLS_AS_HTML = 200_000
+_LONGEST_NAME = 100
+_FIGURE = re.compile(r"[-+($€£¥]{0,3}[0-9][-0-9.,:/%E+]*\)?")
+
+
+def check_sheets(count: int) -> None:
+    if count > MAX_SHEETS:
+        raise FetchError("too_large", f"The workbook has more than {MAX_SHEETS:,} sheets.")
+
+
+def count_cells(reading: Reading, count: int) -> None:
+    reading.cells += count
+    most = MAX_CELLS_AS_HTML if reading.options.mode == "html" else MAX_CELLS
+    if reading.cells > most:
+        raise FetchError("too_large", f"The workbook has more than {most:,} cells.")
+
+
+def write_sheet(reading: Reading, name: str, rows: Rows) -> None:
+    reading.write(heading(2, escape(name[:_LONGEST_NAME].strip() or "Sheet")))
+    grids = (_grid(block, reading) for block in _blocks(rows))
+    if reading.options.mode == "html":
+        reading.write("".join(map(_html, grids)))
+    else:
+        reading.parts.append(_markdown(grids, reading))
+
+
+def _blocks(rows: Rows) -> Iterator[list[Row]]:
+    """Each table, and each cell that stands alone above one or below it.
+
+    A blank row ends a table only if what follows has a header or columns of its own, since a statement of
+    accounts leaves blank rows between its sections.
+    """
+    block: list[Row] = []
+    loose: list[Row] = []
+    columns: set[int] = set()
+    last, follows_gap = 0, False
+    for number, row in checked(rows.items()):
+        if not row:
+            continue
+        follows_gap, last = follows_gap or number > last + 1, number
+        if len(row) == 1 and (follows_gap or not block):
+            loose.append(row)
+            continue
+        if follows_gap and block and not (columns.issuperset(row) and any(map(_is_figure, row.values()))):
+            yield block
+            block, columns = [], set()
+        if block:
+            block += loose
+            columns.update(*loose)
+        else:
+            yield from ([each] for each in loose)
+        block.append(row)
+        columns.update(row)
+        loose, follows_gap = [], False
+    if block:
+        yield block
+    yield from ([each] for each in loose)
+
+
+def _is_figure(content: Content) -> bool:
+    return isinstance(content, str) and bool(_FIGURE.fullmatch(content))
+
+
+def _grid(block: list[Row], reading: Reading) -> Iterator[list[Content]]:
+    """The rows, without the columns that are empty in all of them. Figures alone are no header."""
+    columns = sorted(set().union(*block))
+    reading.spend(len(columns) * len(block))
+    if len(block) > 1 and all(map(_is_figure, block[0].values())) and not _are_years(block[0]):
+        yield [""] * len(columns)
+    for row in checked(block):
+        yield [row.get(column, "") for column in columns]
+
+
+def _are_years(row: Row) -> bool:
+    return all(len(content) == 4 and content[:2] in ("19", "20") for content in row.values())
+
+
+def _html(grid: Iterator[list[Content]]) -> str:
+    return table([TableCell(html_of([Span(x)] if isinstance(x, str) else x)) for x in row] for row in grid)
+
+
+def _markdown(grids: Iterator[Iterator[list[Content]]], reading: Reading) -> Document:
+    limit = OutputLimit(reading.options.limits.characters)
+    links = Links(reading.options.url, limit.link_targets)
+    output, inline = Output(Anchors(), limit), Inline(links)
+
+    def written(content: Content, *, paragraph: bool = False) -> str:
+        if isinstance(content, str):
+            if not paragraph and (
+                not content or _FIGURE.fullmatch(content) or plain_block(content) == content
+            ):
+                return content
+            inline.add_text(content)
+        for span in content if isinstance(content, list) else ():
+            url = links.resolve(span.url)
+            inline.style = (url,) if url else ()
+            inline.add_text(span.text)
+            inline.style = ()
+        return inline.take(paragraph=paragraph)
+
+    for grid in grids:
+        first = next(grid)
+        if len(first) == 1:
+            if text := written(first[0], paragraph=True):
+                output.add(text, BlockKind.PARAGRAPH)
+            continue
+        output.add(header_line([written(cell) for cell in first], len(first)), BlockKind.TABLE_HEADER)
+        for row in grid:
+            output.add(
+                row_line([written(cell) for cell in row], len(row)), BlockKind.TABLE_ROW, continues=True
+            )
+    structure = output.finish()
+    return with_structure(Document(structure.content, links=links.written()), structure)

@@ -1,0 +1,139 @@
+"""A page's words as headings, paragraphs, list items, code and tables, in reading order."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from statistics import median
+
+from safefetch.extraction.formats.pdf.layout import Region
+from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, is_level, left_of, shown_lines, tallest
+from safefetch.extraction.formats.pdf.placing import place_in_cells, place_words
+from safefetch.extraction.formats.pdf.words import Word
+from safefetch.extraction.loops import checked
+
+_PARAGRAPH_GAP = 1.3  # times the usual distance between lines
+_WIDEST_LEADING = 2.6  # times the size of the type
+_CODE_SIGNS = re.compile(r"[{}()\[\];=<>_*\\$#|]")
+_FEW_LINES = 3
+
+
+@dataclass(eq=False)
+class Block:
+    kind: str
+    """`heading`, `paragraph`, `list_item`, `code` or `table`."""
+    lines: list[Line]
+    depth: int = 0
+    """A list item's, from 0."""
+    rows: list[list[list[Line]]] = field(default_factory=list)
+    has_header: bool = False
+    bookmark: int | None = None
+    """The number of the bookmark that leads to this heading."""
+
+
+def monospace_is_code(words: list[Word]) -> bool:
+    """False for pages from a typewriter, whose prose is monospace too."""
+    text = "".join([word.text for word in words if word.is_monospace])
+    is_nearly_all = len(text) > 0.9 * sum(len(word.text) for word in words)
+    return not is_nearly_all or len(_CODE_SIGNS.findall(text)) > 0.04 * len(text)
+
+
+def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -> list[Block]:
+    placed = place_words(words, regions)
+    if placed is None:
+        return list(_running_text(drawn_lines(words), marks_code))
+    blocks: list[Block] = []
+    for region, own in placed.items():
+        is_code = marks_code and sum(word.is_monospace for word in own) > 0.9 * len(own)
+        if region.kind == "table" and not is_code and (table := _table(region, own)):
+            blocks.append(table)
+        elif region.kind in ("heading", "list_item") and not is_code:
+            blocks.append(Block(region.kind, shown_lines(own), region.depth))
+        else:
+            blocks += _running_text(shown_lines(own), marks_code)
+    return _with_code_joined(_with_terms_in_place(blocks))
+
+
+def _table(region: Region, words: list[Word]) -> Block | None:
+    if not region.rows:
+        return None
+    placed = place_in_cells(words, region)
+    rows = [[shown_lines(placed[cell]) for cell in row] for row in region.rows]
+    rows = [row for row in rows if any(row)]
+    if len(rows) < 2 or max(sum(map(bool, row)) for row in rows) < 2:
+        return None
+    return Block("table", [words], rows=rows, has_header=region.has_header)
+
+
+def _running_text(lines: list[Line], marks_code: bool) -> Iterator[Block]:
+    for paragraph in _paragraphs(lines):
+        margin = min(map(left_of, paragraph))
+        runs = [
+            (is_code, list(run)) for is_code, run in groupby(paragraph, lambda x: marks_code and _is_code(x))
+        ]
+        # A long name or URL can fill a line of prose. Code has more lines, or is set apart.
+        kinds = [
+            is_code and (len(runs) == 1 or len(run) > 1 or left_of(run[0]) > margin + run[0][0].size)
+            for is_code, run in runs
+        ]
+        for is_code, group in groupby(zip(kinds, runs, strict=True), lambda each: each[0]):
+            yield Block("code" if is_code else "paragraph", [line for _, (_, run) in group for line in run])
+
+
+def _is_code(line: Line) -> bool:
+    return all(word.is_monospace for word in line)
+
+
+def _paragraphs(lines: list[Line]) -> Iterator[list[Line]]:
+    """A gap that is wider than the usual one parts two paragraphs, and so does a step back up."""
+    marks = [tallest(line) for line in checked(lines)]
+    steps = [below.middle - above.middle for above, below in pairwise(marks)]
+    downward = sorted(step for step, mark in zip(steps, marks, strict=False) if step > mark.size / 2)
+    usual = median(downward[: (len(downward) + 1) // 2]) if downward else 0.0
+    start = 0
+    for number, (step, mark) in enumerate(zip(steps, marks[1:], strict=True), 1):
+        widest = min(usual * _PARAGRAPH_GAP, mark.size * _WIDEST_LEADING)
+        if mark.is_upright and not -mark.size < step <= max(widest, mark.size):
+            yield lines[start:number]
+            start = number
+    if lines:
+        yield lines[start:]
+
+
+def _with_terms_in_place(blocks: list[Block]) -> list[Block]:
+    """Terms that hang in the margin look like a column. Each belongs before the text that is drawn next."""
+    starting_at = {block.lines[0][0].number: block for block in blocks}
+    terms: dict[Block, Block] = {}
+    for block in blocks:
+        last = block.lines[-1][-1]
+        text = starting_at.get(last.number + 1)
+        if text and text is not block and block.kind != "table" and len(block.lines) <= _FEW_LINES:
+            first = text.lines[0][0]
+            is_beside = is_level(last, first) or 0 < first.middle - last.middle < 2 * last.size
+            if (
+                is_beside
+                and sum(map(len, block.lines)) <= _FEW_LINES
+                and left_of(block.lines[0]) < first.left - last.size
+            ):
+                terms[text] = block
+    moved = set(terms.values())
+    ordered: list[Block] = []
+    for block in blocks:
+        chain = [] if block in moved else [block]
+        while chain and chain[-1] in terms:
+            chain.append(terms.pop(chain[-1]))
+        ordered += reversed(chain)
+    return ordered + list(terms.values())
+
+
+def _with_code_joined(blocks: list[Block]) -> list[Block]:
+    """A listing's indents and blank lines cut it into several regions."""
+    joined: list[Block] = []
+    for block in blocks:
+        if joined and joined[-1].kind == block.kind == "code":
+            above, below = joined[-1].lines[-1][0], block.lines[0][0]
+            if 0 < below.middle - above.middle < 4 * below.size:
+                joined[-1].lines += block.lines
+                continue
+        joined.append(block)
+    return joined

@@ -1,0 +1,118 @@
+"""Words as lines, and lines as text."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from itertools import groupby, pairwise
+from statistics import median
+
+from safefetch.extraction.formats.flow import link
+from safefetch.extraction.formats.pdf.hyphenation import BREAK
+from safefetch.extraction.formats.pdf.words import Run, Word
+
+Line = list[Word]
+
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
+_UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_WIDEST_INDENT = 120
+
+
+def drawn_lines(words: list[Word]) -> list[Line]:
+    """In the order in which the file draws them. PDFium has put each line's words in reading order."""
+    lines: list[Line] = []
+    for word in words:
+        if lines and word.number == lines[-1][-1].number + 1 and _continues(lines[-1][-1], word):
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return lines
+
+
+def shown_lines(words: list[Word]) -> list[Line]:
+    """From the top down, with the pieces that stand side by side joined."""
+    pieces = drawn_lines(words)
+    if len(pieces) < 2 or not all(word.is_upright for word in words):
+        return pieces
+    rows: list[list[Line]] = []
+    for piece in sorted(pieces, key=lambda piece: tallest(piece).middle):
+        if rows and is_level(tallest(rows[-1][0]), tallest(piece)):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    backwards = 2 * sum(bool(_RIGHT_TO_LEFT.search(word.text)) for word in words) > len(words)
+    return [[word for piece in sorted(row, key=left_of, reverse=backwards) for word in piece] for row in rows]
+
+
+def _continues(last: Word, word: Word) -> bool:
+    if last.text.endswith(BREAK):
+        return False
+    if not (last.is_upright or word.is_upright):
+        return min(last.right, word.right) > max(last.left, word.left)
+    return is_level(last, word)
+
+
+def is_level(one: Word, other: Word) -> bool:
+    shared = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return shared > min(one.bottom - one.top, other.bottom - other.top) / 2
+
+
+def tallest(line: Line) -> Word:
+    return max(line, key=lambda word: word.size)
+
+
+def left_of(line: Line) -> float:
+    return min(word.left for word in line)
+
+
+def right_of(line: Line) -> float:
+    return max(word.right for word in line)
+
+
+def plain_text(lines: list[Line]) -> str:
+    return " ".join([word.text for line in lines for word in line]).replace(f"{BREAK} ", "")
+
+
+def prose(lines: list[Line], *, marks_code: bool, keeps_breaks: bool = False) -> str:
+    """The lines as HTML. With `keeps_breaks`, a line that ends long before it has to ends in a break."""
+    parts = []
+    for (url, is_code), runs in groupby(_runs(lines, keeps_breaks), lambda run: (run.url, run.is_monospace)):
+        html = escape("".join([run.text for run in runs]), quote=False).replace("\n", "<br>")
+        parts.append(link(url, f"<code>{html}</code>" if is_code and marks_code else html))
+    return "".join(parts)
+
+
+def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
+    left, right = min(map(left_of, lines), default=0), max(map(right_of, lines), default=0)
+    last: Run | None = None
+    for above, line in pairwise([[], *lines]):
+        for word in line:
+            first, gap = word.runs[0], " "
+            if last and word is line[0]:
+                room = max(right - right_of(above), left_of(above) - left)
+                if last.text.endswith(BREAK):
+                    gap = ""
+                elif keeps_breaks and room > (word.right - word.left) + (right - left) / 5:
+                    gap = "\n"
+                elif _UNSPACED.match(last.text[-1]) and _UNSPACED.match(first.text):
+                    gap = ""
+            if last and gap:
+                yield first._replace(text=gap) if last[1:] == first[1:] else Run(gap)
+            yield from word.runs
+            last = word.runs[-1]
+
+
+def code(lines: list[Line]) -> str:
+    """Monospace lines, with the indents, gaps and blank lines that their places imply."""
+    pitch = max(median((word.right - word.left) / len(word.text) for line in lines for word in line), 1.0)
+    margin, written = min(map(left_of, lines)), []
+    for above, line in pairwise([[], *lines]):
+        if above and line[0].middle - above[0].middle > 1.8 * line[0].size:
+            written.append("")
+        parts: list[str] = []
+        edge = margin
+        for word in line:
+            spaces = min(max(round((word.left - edge) / pitch), len(parts) > 0), _WIDEST_INDENT)
+            parts.append(" " * spaces + word.text)
+            edge = word.right
+        written.append("".join(parts))
+    return "\n".join(written).replace(BREAK, "-")

@@ -102,7 +102,10 @@ class Scene:
         spots = spots[((spots >= 0) & (spots <= self._slide[2:])).all(1)]
         # 0 at a layer's centre, and 1 at the edge of its box.
         reach = (np.abs(spots[:, None] - self._centres) / np.maximum(self._halves, 1e-6)).max(2)
-        kinds = {(tuple(np.flatnonzero(row <= 1).tolist()), tuple(np.flatnonzero(row < self._solid).tolist())) for row in reach}
+        kinds = {
+            (tuple(np.flatnonzero(row <= 1).tolist()), tuple(np.flatnonzero(row < self._solid).tolist()))
+            for row in reach
+        }
         return extremes(colour for near, within in kinds for colour in self._at(near, set(within), depth))
 
     def _at(self, near: Sequence[int], within: set[int], depth: int) -> Fill:

@@ -8,7 +8,9 @@ from statistics import median
 
 from safefetch.extraction.formats.pdf.layout import Region
 from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, is_level, left_of, shown_lines, tallest
-from safefetch.extraction.formats.pdf.placing import place_in_cells, place_words
+from safefetch.extraction.formats.pdf.margins import with_margins_joined
+from safefetch.extraction.formats.pdf.placing import place_words
+from safefetch.extraction.formats.pdf.tables import table_rows
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
 
@@ -26,7 +28,6 @@ class Block:
     depth: int = 0
     """A list item's, from 0."""
     rows: list[list[list[Line]]] = field(default_factory=list)
-    has_header: bool = False
     bookmark: int | None = None
     """The number of the bookmark that leads to this heading."""
 
@@ -43,26 +44,15 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
     if placed is None:
         return list(_running_text(drawn_lines(words), marks_code))
     blocks: list[Block] = []
-    for region, own in placed.items():
+    for region, own in with_margins_joined(words, placed).items():
         is_code = marks_code and sum(word.is_monospace for word in own) > 0.9 * len(own)
-        if region.kind == "table" and not is_code and (table := _table(region, own)):
-            blocks.append(table)
+        if region.kind == "table" and not is_code and (rows := table_rows(region, own)):
+            blocks.append(Block("table", [own], rows=rows))
         elif region.kind in ("heading", "list_item") and not is_code:
             blocks.append(Block(region.kind, shown_lines(own), region.depth))
         else:
             blocks += _running_text(shown_lines(own), marks_code)
     return _with_code_joined(_with_terms_in_place(blocks))
-
-
-def _table(region: Region, words: list[Word]) -> Block | None:
-    if not region.rows:
-        return None
-    placed = place_in_cells(words, region)
-    rows = [[shown_lines(placed[cell]) for cell in row] for row in region.rows]
-    rows = [row for row in rows if any(row)]
-    if len(rows) < 2 or max(sum(map(bool, row)) for row in rows) < 2:
-        return None
-    return Block("table", [words], rows=rows, has_header=region.has_header)
 
 
 def _running_text(lines: list[Line], marks_code: bool) -> Iterator[Block]:

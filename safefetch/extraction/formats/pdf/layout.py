@@ -28,7 +28,6 @@ class Region:
     letters: str = ""
     depth: int = 0
     rows: list[list["Region"]] = field(default_factory=list)
-    has_header: bool = False
 
 
 def letters_of(text: str) -> str:
@@ -87,7 +86,7 @@ def _region(block: LayoutBlock) -> Region:
     ]
     text = (block.marker or "") + (block.text or "".join(block.lines or ()))
     letters = letters_of(text) + "".join([cell.letters for row in rows for cell in row])
-    return Region(block.kind, _box(block.bbox), letters, block.level or 0, rows, bool(block.header))
+    return Region(block.kind, _box(block.bbox), letters, block.level or 0, rows)
 
 
 def _box(area: AnnotationRect | None) -> Box:

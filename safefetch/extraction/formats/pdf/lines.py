@@ -29,9 +29,9 @@ def drawn_lines(words: list[Word]) -> list[Line]:
 
 
 def shown_lines(words: list[Word]) -> list[Line]:
-    """From the top down, with the pieces that stand side by side joined."""
+    """As they are drawn if a reader could go that way. Otherwise from the top down."""
     pieces = drawn_lines(words)
-    if len(pieces) < 2 or not all(word.is_upright for word in words):
+    if all(map(_may_follow, pieces, pieces[1:])) or not all(word.is_upright for word in words):
         return pieces
     rows: list[list[Line]] = []
     for piece in sorted(pieces, key=lambda piece: tallest(piece).middle):
@@ -41,6 +41,15 @@ def shown_lines(words: list[Word]) -> list[Line]:
             rows.append([piece])
     backwards = 2 * sum(bool(_RIGHT_TO_LEFT.search(word.text)) for word in words) > len(words)
     return [[word for piece in sorted(row, key=left_of, reverse=backwards) for word in piece] for row in rows]
+
+
+def _may_follow(line: Line, following: Line) -> bool:
+    """Whether it is the next line down, or the top of another column."""
+    mark, next_mark = tallest(line), tallest(following)
+    if is_level(mark, next_mark):
+        return False
+    is_aside = left_of(following) >= right_of(line) or right_of(following) <= left_of(line)
+    return next_mark.middle > mark.middle or (is_aside and mark.middle - next_mark.middle > 3 * mark.size)
 
 
 def _continues(last: Word, word: Word) -> bool:

@@ -1,7 +1,6 @@
 """Deals a page's words out to its regions. Every word gets exactly one, so none is lost or repeated."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -14,7 +13,7 @@ from safefetch.extraction.loops import checked
 Placed = dict[Region, list[Word]]
 """In reading order."""
 
-_MARGIN = 2.0  # points
+MARGIN = 2.0  # points
 _MOST_STRAY = 0.2
 _NEAREST_TRIED = 8
 
@@ -27,7 +26,7 @@ def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
     placed: Placed = {region: [] for region in regions}
     strays, last = [], regions[0]
     for word in checked(words):
-        inside = [regions[number] for number in np.flatnonzero(_distances(boxes, word) <= _MARGIN)]
+        inside = [regions[number] for number in np.flatnonzero(distances_to(boxes, word) <= MARGIN)]
         if inside:
             last = inside[0] if len(inside) == 1 else _likeliest(word, inside[:_NEAREST_TRIED], last)
             placed[last].append(word)
@@ -37,7 +36,7 @@ def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
         return None
 
     beside: dict[tuple[Region, bool], Placed] = defaultdict(dict)
-    for nearest, run in groupby(checked(strays), lambda word: regions[_distances(boxes, word).argmin()]):
+    for nearest, run in groupby(checked(strays), lambda word: regions[distances_to(boxes, word).argmin()]):
         for word in run:
             if (letters := letters_of(word.text)) and letters in nearest.letters and _is_near(word, nearest):
                 placed[nearest].append(word)
@@ -52,45 +51,7 @@ def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
     return {region: own for region, own in ordered.items() if own}
 
 
-def place_in_cells(words: list[Word], table: Region) -> Placed:
-    """A word goes to the nearest cell that has its letters, since a cell's box may be missing or too wide."""
-    cells = [cell for row in table.rows for cell in row]
-    boxes = np.array([_box_or_row(cell, row, table) for row in table.rows for cell in row])
-    unclaimed = {cell: cell.letters for cell in cells}
-    placed: Placed = defaultdict(list)
-    last = cells[0]
-    for word in checked(words):
-        letters, distances = letters_of(word.text), _distances(boxes, word)
-        order = np.argsort(distances, kind="stable")[: max(_NEAREST_TRIED, 2 * len(table.rows[0]))]
-        near = [cells[number] for number in order if distances[number] <= distances[order[0]] + 3 * word.size]
-        here = [cells[number] for number in order if distances[number] <= distances[order[0]] + _MARGIN]
-        choices = (
-            *(cell for cell in here if letters and unclaimed[cell].startswith(letters)),
-            *(cell for cell in [*here, *near] if letters and letters in unclaimed[cell]),
-            *(cell for cell in here if cell is last),
-            here[0],
-        )
-        last = choices[0]
-        unclaimed[last] = unclaimed[last].replace(letters, "", 1)
-        placed[last].append(word)
-    return placed
-
-
-def _box_or_row(cell: Region, row: Sequence[Region], table: Region) -> tuple[float, ...]:
-    """A cell that has text and no box is somewhere in its row."""
-    if _has_box(cell):
-        return cell.box
-    if not cell.letters:
-        return (np.inf,) * 4
-    known = [each.box for each in row if _has_box(each)] or [table.box]
-    return table.box[0], min(box[1] for box in known), table.box[2], max(box[3] for box in known)
-
-
-def _has_box(region: Region) -> bool:
-    return region.box[2] >= region.box[0]
-
-
-def _distances(boxes: NDArray[np.float64], word: Word) -> NDArray[np.float64]:
+def distances_to(boxes: NDArray[np.float64], word: Word) -> NDArray[np.float64]:
     x, y = (word.left + word.right) / 2, word.middle
     across = np.maximum(boxes[:, 0] - x, x - boxes[:, 2])
     down = np.maximum(boxes[:, 1] - y, y - boxes[:, 3])
@@ -99,7 +60,7 @@ def _distances(boxes: NDArray[np.float64], word: Word) -> NDArray[np.float64]:
 
 
 def _is_near(word: Word, region: Region) -> bool:
-    return bool(_distances(np.array([region.box]), word)[0] <= 3 * word.size)
+    return bool(distances_to(np.array([region.box]), word)[0] <= 3 * word.size)
 
 
 def _likeliest(word: Word, regions: list[Region], last: Region) -> Region:

@@ -19,7 +19,9 @@ RichText = tuple[tuple[str, Element], ...]
 """Pieces of text, each with its own font."""
 Value = str | float | RichText
 
-_ERRORS = frozenset(f"#{name}" for name in ["NULL!", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "N/A", "SPILL!", "CALC!"])
+_ERRORS = frozenset(
+    f"#{name}" for name in ["NULL!", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "N/A", "SPILL!", "CALC!"]
+)
 _NARROWEST_COLUMN = 0.5  # characters
 
 

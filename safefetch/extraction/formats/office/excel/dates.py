@@ -6,7 +6,20 @@ from safefetch.extraction.formats.office.excel.figures import Token
 
 DATE_CODE = r"AM/PM|A/P|\[h+\]|\[m+\]|\[s+\]|y+|m+|d+|h+|s+"
 
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+_MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 _LAST_DAY = 2_957_000  # in the year 9995
@@ -34,8 +47,7 @@ def shown_date(days: float, tokens: list[Token], *, is_1904: bool) -> str | None
         if unit == "m"
         and (
             (number and units[number - 1][1] == "h")
-            or (units[number + 1 : number + 2]
-            and units[number + 1][1] == "s")
+            or (units[number + 1 : number + 2] and units[number + 1][1] == "s")
         )
     }
     decimals = iter(f"{parts:0{places}}")

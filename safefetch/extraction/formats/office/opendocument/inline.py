@@ -15,7 +15,46 @@ from safefetch.extraction.loops import checked
 _SPANS = frozenset(f"text-{name}" for name in ("span", "a", "meta", "meta-field", "ruby", "ruby-base"))
 _FIELDS = frozenset(
     f"text-{name}"
-    for name in ["date", "time", "page-number", "page-count", "chapter", "title", "subject", "keywords", "description", "author-name", "author-initials", "creator", "initial-creator", "creation-date", "creation-time", "modification-date", "modification-time", "file-name", "sheet-name", "word-count", "sequence", "sequence-ref", "bookmark-ref", "reference-ref", "note-ref", "bibliography-mark", "variable-set", "variable-get", "variable-input", "user-field-get", "user-field-input", "user-defined", "text-input", "placeholder", "drop-down", "expression", "conditional-text", "database-display"]
+    for name in [
+        "date",
+        "time",
+        "page-number",
+        "page-count",
+        "chapter",
+        "title",
+        "subject",
+        "keywords",
+        "description",
+        "author-name",
+        "author-initials",
+        "creator",
+        "initial-creator",
+        "creation-date",
+        "creation-time",
+        "modification-date",
+        "modification-time",
+        "file-name",
+        "sheet-name",
+        "word-count",
+        "sequence",
+        "sequence-ref",
+        "bookmark-ref",
+        "reference-ref",
+        "note-ref",
+        "bibliography-mark",
+        "variable-set",
+        "variable-get",
+        "variable-input",
+        "user-field-get",
+        "user-field-input",
+        "user-defined",
+        "text-input",
+        "placeholder",
+        "drop-down",
+        "expression",
+        "conditional-text",
+        "database-display",
+    ]
 )
 _CHARACTERS = {"text-tab": "\t", "text-line-break": "\n"}
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")

@@ -49,7 +49,7 @@ def shows(text: Properties, behind: Fill) -> bool:
     return (
         not is_switched_off(text)
         and is_legible(
-            faded(ink or EITHER, share(text.get("loext-opacity"))),
+            faded(ink, share(text.get("loext-opacity"))) or EITHER,
             painted(from_hex(text.get("fo-background-color")), behind),
             size,
         )

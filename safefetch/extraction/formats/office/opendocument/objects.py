@@ -11,7 +11,37 @@ from safefetch.extraction.formats.office.reading import Reading
 from safefetch.extraction.loops import checked
 
 _PRESENTATION = frozenset(
-    ["math", "semantics", "mrow", "mi", "mn", "mo", "mtext", "ms", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mmultiscripts", "mprescripts", "none", "mtable", "mtr", "mtd", "mfenced", "mphantom", "menclose", "mpadded"]
+    [
+        "math",
+        "semantics",
+        "mrow",
+        "mi",
+        "mn",
+        "mo",
+        "mtext",
+        "ms",
+        "mspace",
+        "mfrac",
+        "msqrt",
+        "mroot",
+        "mstyle",
+        "msub",
+        "msup",
+        "msubsup",
+        "munder",
+        "mover",
+        "munderover",
+        "mmultiscripts",
+        "mprescripts",
+        "none",
+        "mtable",
+        "mtr",
+        "mtd",
+        "mfenced",
+        "mphantom",
+        "menclose",
+        "mpadded",
+    ]
 )
 _ATTRIBUTES = ("mathcolor", "mathsize", "mathvariant", "open", "close")
 

@@ -89,6 +89,9 @@ def overlaid(outer: Properties, inner: Properties) -> Properties:
     result = outer | inner
     if "fo-color" in inner and "style-use-window-font-color" not in inner:
         result.pop("style-use-window-font-color", None)
+    # LibreOffice writes an opacity of 0 with its automatic colour, so an opacity belongs to its own colour.
+    if "fo-color" in inner and "loext-opacity" not in inner:
+        result.pop("loext-opacity", None)
     if inner.get("fo-font-size", "").endswith("%") and "fo-font-size" in outer:
         size, times = outer["fo-font-size"], share(inner["fo-font-size"])
         result["fo-font-size"] = (

@@ -1,0 +1,85 @@
+"""Mends the layout's commonest mistake, which is to take what hangs at the left for a column of its own.
+
+A list's bullets, a footnote's number, a defined term and a table's first columns are all drawn directly
+before the words that they belong with. A real column of text is not, or else has long lines.
+"""
+
+from itertools import groupby
+
+from safefetch.extraction.formats.pdf.layout import Region, letters_of
+from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, left_of, right_of
+from safefetch.extraction.formats.pdf.placing import Placed
+from safefetch.extraction.formats.pdf.words import Word
+from safefetch.extraction.loops import checked
+
+_MOST_WORDS = 3
+_WIDEST_GAP = 5  # times the size of the type
+_LEAST_SHARE_OF_ROWS = 0.6
+
+
+def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
+    region_of = {word: region for region, own in placed.items() for word in own}
+    for table in [region for region in placed if len(region.rows) > 2]:
+        region_of |= dict.fromkeys(_widen(table, placed[table], words), table)
+    for line in checked(drawn_lines(words)):
+        (first, start), *others = [
+            (region, list(run)) for region, run in groupby(line, region_of.__getitem__)
+        ]
+        if others and len(start) <= _MOST_WORDS and not (first.rows or others[0][0].rows):
+            region, rest = others[0]
+            if 0 <= left_of(rest) - right_of(start) < _WIDEST_GAP * rest[0].size:
+                region_of |= dict.fromkeys(start, region)
+    joined: Placed = {region: [] for region in placed}
+    for word in words:
+        joined[region_of[word]].append(word)
+    return {region: own for region, own in joined.items() if own}
+
+
+def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:
+    """Give the table the columns that are drawn with its rows, to their left. Returns their words."""
+    cells = [cell for row in table.rows for cell in row if cell.letters and cell.box[2] > cell.box[0]]
+    edge = min((cell.box[0] for cell in cells), default=0)
+    inside = [word for word in own if word.right > edge]
+    if not inside:
+        return []
+    top, bottom = min(word.top for word in inside), max(word.bottom for word in inside)
+
+    def is_beside(word: Word) -> bool:
+        return word.right <= edge and top <= word.middle <= bottom
+
+    first = inside[0].number
+    while first and is_beside(words[first - 1]):
+        first -= 1
+    beside = [word for word in words[first : inside[-1].number] if is_beside(word)]
+    turns = sum(words[word.number + 1].right > edge for word in beside)
+    if turns < max(_LEAST_SHARE_OF_ROWS * len(table.rows), 2):
+        return []
+
+    columns = _columns(beside)
+    for row in table.rows:
+        boxes = [cell.box for cell in row if cell.box[2] > cell.box[0]] or [(0, 0, 0, -1)]
+        top, bottom = min(box[1] for box in boxes), max(box[3] for box in boxes)
+        row[:0] = [
+            Region(
+                "cell",
+                (left_of(column), top, right_of(column), bottom),
+                _letters_between(column, top, bottom),
+            )
+            for column in columns
+        ]
+    return beside
+
+
+def _columns(words: list[Word]) -> list[Line]:
+    columns: list[Line] = []
+    edge = 0.0
+    for word in sorted(words, key=lambda word: word.left):
+        if not columns or word.left > edge + word.size / 2:
+            columns.append([])
+        columns[-1].append(word)
+        edge = max(edge, word.right)
+    return [sorted(column, key=lambda word: word.number) for column in columns]
+
+
+def _letters_between(column: Line, top: float, bottom: float) -> str:
+    return letters_of("".join([word.text for word in column if top <= word.middle <= bottom]))

@@ -120,7 +120,7 @@ def test_formats(body, content_type, expected):
 
 @pytest.mark.parametrize("content_type", ["", "application/octet-stream", "text/plain", "text/html"])
 @pytest.mark.parametrize(
-    "body", [NOISE, gzip.compress(b"x"), b"\x89PNG\r\n\x1a\n", b"PK\3\4", bytes(100)], ids=len
+    "body", [NOISE, gzip.compress(NOISE), b"\x89PNG\r\n\x1a\n", b"PK\3\4", bytes(100)], ids=len
 )
 @pytest.mark.parametrize("mode", ["main", "raw"])
 def test_binaries_never_come_back_as_text(body, content_type, mode):
@@ -134,11 +134,10 @@ def test_binaries_never_come_back_as_text(body, content_type, mode):
         "image/png",
         "image/svg+xml",
         "Video/MP4; codecs=EVIL",
-        "application/zip",
-        "application/epub+zip",
+        "application/java-archive",
         "application/x-7z-compressed",
         "application/x-tar",
-        "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        "application/vnd.ms-outlook",
     ],
 )
 def test_binaries_are_refused_from_the_header(content_type):

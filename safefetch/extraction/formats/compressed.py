@@ -1,4 +1,4 @@
-"""One layer of gzip around a file, as in `sitemap.xml.gz`. It is part of the file, and no Content-Encoding."""
+"""One layer of gzip around a file, as in `sitemap.xml.gz`. This is not a Content-Encoding."""
 
 import gzip
 import io

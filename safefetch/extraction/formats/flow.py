@@ -1,7 +1,7 @@
 """Builds the HTML that stands for a document's headings, paragraphs, lists and tables.
 
-PDF and office files have no nested lists. They have paragraphs with a depth and a label, which are nested here.
-Every argument named `html` is already escaped.
+PDF and office files have no nested lists. They have paragraphs with a depth and a label, which are nested
+here. Every argument named `html` is already escaped.
 """
 
 import re

@@ -133,8 +133,8 @@ _BINARY_TYPE = re.compile(
     r"|vnd\.(ms-.+|openxmlformats-.+|oasis\.opendocument\..+|rar|apache\.parquet))"
 )
 # Servers choose a type by a file's extension, and text files share these types' extensions: .ts and .mts
-# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .rs (Rust) and .bat. Office files are often sent as a zip, or under
-# the types of their older formats.
+# (TypeScript), .csv, go.mod, .m3u8, .pls, .obj, .rs (Rust) and .bat. Office files are often sent as a zip,
+# or under the types of their older formats.
 _AMBIGUOUS_TYPE = re.compile(
     r"video/(mp2t|vnd\.dlna\.mpeg-tts)|audio/(x-)?(mod|mpegurl|scpls)|model/(vnd\.mts|obj)"
     r"|application/(vnd\.ms-(excel|powerpoint)|(x-)?zip(-compressed)?|rls-services\+xml|x-msdos-program)"
@@ -228,5 +228,5 @@ def unsupported() -> FetchError:
     return FetchError(
         "unsupported_content",
         "The content is an image, an archive or another binary format.",
-        "Look for a version in HTML, Markdown, PDF, Word, Excel, PowerPoint, OpenDocument, EPUB or plain text.",
+        "Look for a version in HTML, Markdown, PDF, an office format, EPUB, XML, JSON or plain text.",
     )

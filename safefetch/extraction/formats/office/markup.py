@@ -1,4 +1,4 @@
-"""XML with short names. A known namespace gets its usual prefix and a dash, as in `w-p`, whatever the file calls it.
+"""XML with short names: a known namespace becomes its usual prefix and a dash, as in `w-p`.
 
 A name from any other namespace keeps its long form, so it matches nothing that a reader looks for.
 """

@@ -99,8 +99,10 @@ class Package:
             raise FetchError("too_large", f"A part of the file expands to more than {most_bytes:,} bytes.")
         self._bytes_read += entry.file_size
         if self._bytes_read > self._allowed:
-            message = f"The file expands to more than {MAX_EXPANSION} times its size, or to over {MAX_BYTES:,} bytes."
-            raise FetchError("too_large", message)
+            limit = (
+                f"{MAX_BYTES:,} bytes" if self._allowed == MAX_BYTES else f"{MAX_EXPANSION} times its size"
+            )
+            raise FetchError("too_large", f"The file expands to more than {limit}.")
         with _faults_as_damage(), self._zip.open(entry) as file:
             yield file
 

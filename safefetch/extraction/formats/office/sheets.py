@@ -26,7 +26,7 @@ Content = str | list[Span]
 """Only a cell with a link needs spans."""
 Row = dict[int, Content]
 Rows = dict[int, Row]
-"""By their numbers, in order. Nothing stands for an empty cell, so a cell far out costs no more than another."""
+"""By their numbers, in order. Empty cells are left out, so a cell far out costs no more than another."""
 
 MAX_SHEETS = 1000
 MAX_CELLS = 2_000_000

@@ -29,7 +29,7 @@ class Theme:
         return self._scheme.get(name) or from_hex(_WITHOUT_THEME.get(name)) or UNKNOWN
 
     def colour(self, holder: Element, placeholder: Fill = UNKNOWN) -> Fill:
-        """The colour that is this element's child. Word's text effects spell them in a namespace of their own."""
+        """The colour that is this element's child. Word's text effects have a namespace of their own."""
         for element in holder:
             if base := self._base(element, placeholder):
                 return tuple(_adjusted(each, element) for each in base)

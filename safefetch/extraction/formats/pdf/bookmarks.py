@@ -12,6 +12,7 @@ from safefetch.extraction.formats.pdf.blocks import Block
 from safefetch.extraction.formats.pdf.layout import letters_of
 from safefetch.extraction.formats.pdf.lines import plain_text, tallest
 from safefetch.extraction.loops import checked
+from safefetch.text.cancellation import checkpoint
 
 _MOST_BOOKMARKS = 5000
 _MOST_LINES = 3
@@ -52,7 +53,8 @@ def with_bookmarked_headings(blocks: list[Block], bookmarks: list[Bookmark]) -> 
 
     found: dict[Block, dict[int, tuple[int, int]]] = defaultdict(dict)
     taken: set[tuple[Block, int]] = set()
-    for bookmark in checked(bookmarks):
+    for bookmark in bookmarks:
+        checkpoint()
         free = [
             (block, start, end)
             for name in _names(bookmark.title)

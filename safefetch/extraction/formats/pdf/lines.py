@@ -100,7 +100,9 @@ def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
                 room = max(right - right_of(above), left_of(above) - left)
                 if last.text.endswith(BREAK):
                     gap = ""
-                elif keeps_breaks and room > (word.right - word.left) + (right - left) / 5:
+                elif keeps_breaks and (
+                    room > (word.right - word.left) + (right - left) / 5 or _has_leader(above)
+                ):
                     gap = "\n"
                 elif _UNSPACED.match(last.text[-1]) and _UNSPACED.match(first.text):
                     gap = ""
@@ -108,6 +110,11 @@ def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
                 yield first._replace(text=gap) if last[1:] == first[1:] else Run(gap)
             yield from word.runs
             last = word.runs[-1]
+
+
+def _has_leader(line: Line) -> bool:
+    """Dots that lead to a page number fill a line of a table of contents."""
+    return "".join([word.text for word in line[-6:]]).rstrip("0123456789ivx").endswith("....")
 
 
 def code(lines: list[Line]) -> str:

@@ -15,20 +15,19 @@ Placed = dict[Region, list[Word]]
 
 MARGIN = 2.0  # points
 _MOST_STRAY = 0.2
-_NEAREST_TRIED = 8
+_MOST_OVERLAPS = 8
 
 
 def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
     """None if the regions miss so many of the words that they cannot be trusted for the rest."""
-    if not regions:
+    if not (regions and words):
         return None
     boxes = np.array([region.box for region in regions])
     placed: Placed = {region: [] for region in regions}
     strays, last = [], regions[0]
-    for word in checked(words):
-        inside = [regions[number] for number in np.flatnonzero(distances_to(boxes, word) <= MARGIN)]
+    for word, inside in zip(words, _regions_around(words, regions, boxes), strict=True):
         if inside:
-            last = inside[0] if len(inside) == 1 else _likeliest(word, inside[:_NEAREST_TRIED], last)
+            last = inside[0] if len(inside) == 1 else _likeliest(word, inside, last)
             placed[last].append(word)
         else:
             strays.append(word)
@@ -49,6 +48,23 @@ def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
             beside[region, False] | {region: sorted(own, key=lambda word: word.number)} | beside[region, True]
         )
     return {region: own for region, own in ordered.items() if own}
+
+
+def _regions_around(
+    words: list[Word], regions: list[Region], boxes: NDArray[np.float64]
+) -> list[list[Region]]:
+    """For each word, the first few regions that its centre lies in."""
+    x, y = np.array([((word.left + word.right) / 2, word.middle) for word in words]).T
+    around: list[list[Region]] = [[] for _ in words]
+    counts = np.zeros(len(words), int)
+    for region, (left, top, right, bottom) in zip(checked(regions), boxes, strict=True):
+        is_inside = (
+            (left - MARGIN <= x) & (x <= right + MARGIN) & (top - MARGIN <= y) & (y <= bottom + MARGIN)
+        )
+        counts += is_inside
+        for number in np.flatnonzero(is_inside & (counts <= _MOST_OVERLAPS)).tolist():
+            around[number].append(region)
+    return around
 
 
 def distances_to(boxes: NDArray[np.float64], word: Word) -> NDArray[np.float64]:

@@ -19,6 +19,12 @@ from safefetch.text.pages import PAGES_OMITTED
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?([12]\d{3})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", re.ASCII)
 _PLACEHOLDERS = frozenset(["untitled", "anonymous", "(anonymous)", "unknown"])
+_COUNTED = {
+    "hidden_text_removed": "Characters removed because a reader cannot see them",
+    "ocr_text": "Scanned pages read from an invisible, unchecked text layer",
+    "pages_without_text": "Pages that are blank, scanned or damaged, and gave no text",
+    "text_garbled": "Pages that may be gibberish, because a font does not say which letters it draws",
+}
 _BATCH = 16
 _READING_SHARE = 0.65
 """Of the time that is left. The rest is for writing the pages, and for a query."""
@@ -69,7 +75,7 @@ def _read_pages(reader: PageReader, total: int, options: Options) -> list[Page]:
         pages: list[Page] = []
         while start + len(pages) <= end and (not pages or monotonic() < stop):
             number = start + len(pages)
-            # A page's layout depends a little on its batch, so batches end at the same pages in every reading.
+            # A page's layout depends a little on its batch, so every reading has the same batches.
             last = min(number + _BATCH - 1 - (number - 1) % _BATCH, end)
             batch = reader.read(range(number, last + 1), lambda: monotonic() < stop)
             room -= sum(
@@ -94,39 +100,21 @@ def _read_pages(reader: PageReader, total: int, options: Options) -> list[Page]:
 
 
 def _warnings(pages: list[Page], total: int, strict: bool) -> list[Notice]:
-    counted = (
-        (
-            sum(page.removed for page in pages),
-            "hidden_text_removed",
-            "Characters removed because a reader cannot see them",
-        ),
-        (
-            sum(page.is_scan and not strict for page in pages),
-            "ocr_text",
-            "Scanned pages read from an invisible, unchecked text layer",
-        ),
-        (
-            sum(not page.parts for page in pages),
-            "pages_without_text",
-            "Pages that are blank, scanned or damaged, and gave no text",
-        ),
-        (
-            sum(page.may_be_garbled for page in pages),
-            "text_garbled",
-            "Pages that may be gibberish, because a font does not say which letters it draws",
-        ),
+    counts = {
+        "hidden_text_removed": sum(page.removed for page in pages),
+        "ocr_text": 0 if strict else sum(page.is_scan for page in pages),
+        "pages_without_text": sum(not page.parts for page in pages),
+        "text_garbled": sum(page.may_be_garbled for page in pages),
+    }
+    warnings = [Notice(code, f"{_COUNTED[code]}: {count}.") for code, count in counts.items() if count]
+    if len(pages) == total:
+        return warnings
+    first, last = pages[0].number, pages[-1].number
+    extent = f"There was time for only pages {first} to {last} of {total}, and a query searches only those."
+    way_on = (
+        f"To read on, fetch the URL with #page={last + 1}" if last < total else "For the start, use #page=1"
     )
-    warnings = [Notice(code, f"{what}: {count}.") for count, code, what in counted if count]
-    if len(pages) < total:
-        first, last = pages[0].number, pages[-1].number
-        onward = (
-            f"To read on, fetch the URL with #page={last + 1}"
-            if last < total
-            else "For the start, use #page=1"
-        )
-        message = f"There was time for only pages {first} to {last} of {total}, and a query searches only those. {onward}."
-        warnings.insert(0, Notice(PAGES_OMITTED, message))
-    return warnings
+    return [Notice(PAGES_OMITTED, f"{extent} {way_on}."), *warnings]
 
 
 def _metadata(pdf: pdfium.PdfDocument, key: str) -> str | None:

@@ -32,7 +32,7 @@ def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
 
 
 def _with_wrapped_cells_joined(rows: list[Row]) -> list[Row]:
-    """A cell's second line can pass for a row. In a table that is drawn by rows, it is drawn with its first."""
+    """A cell's second line can pass for a row. In a table drawn by rows, it follows the first."""
     neighbours = [pair for row in rows for pair in pairwise(filter(None, row))]
     if 2 * sum(left[-1].number + 1 == right[0].number for left, right in neighbours) <= len(neighbours):
         return rows

@@ -89,14 +89,20 @@ def read_words(characters: Characters) -> list[Word]:
     urls: list[str | None] = [None] * len(characters.pieces)
     for url, first_index, last_index in characters.links():
         urls[first_index : last_index + 1] = [url] * (last_index + 1 - first_index)
-    has_styles = any(urls) or settings.may_have_monospace()
+    has_monospace = settings.may_have_monospace()
+
+    def style_at(index: int) -> tuple[str | None, bool]:
+        return urls[index], has_monospace and settings.is_monospace(index)
+
     for word, (start, end) in zip(checked(words), spans, strict=True):
-        word.runs = (Run(word.text),)
-        if has_styles:
-            styles = groupby(range(start, end), lambda index: (urls[index], settings.is_monospace(index)))
+        style = style_at(start)
+        # Asking for every character's font would double the time that a page takes.
+        if style == style_at(end - 1) and (word.text.isalpha() or style == style_at((start + end) // 2)):
+            word.runs = (Run(word.text, *style),)
+        else:
             word.runs = tuple(
                 Run(_mended("".join([characters.pieces[index] for index in run])), *style)
-                for style, run in styles
+                for style, run in groupby(range(start, end), style_at)
             )
     return words
 

@@ -1,4 +1,4 @@
-"""The cells of one worksheet, read a row at a time. A formula's last result is read, and never the formula."""
+"""The cells of one worksheet, read a row at a time. Of a formula, only its last result is read."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta

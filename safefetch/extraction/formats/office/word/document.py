@@ -94,7 +94,7 @@ def _pages(body: Element) -> Iterator[list[Element]]:
 
 
 def _floating(blocks: Placed, paper: Fill, looks: Looks, reading: Reading) -> Callable[[bool], Fill]:
-    """Without a layout, nothing says which text lies on a floating shape. `strict` takes it that none does."""
+    """Only a layout could say which text lies on a floating shape. `strict` takes it that none does."""
 
     @cache
     def colours(is_for_shape: bool) -> Fill:

@@ -11,7 +11,7 @@ import safefetch
 from safefetch import Document, Evidence, FetchError
 from safefetch.evidence.model import Provenance, json_pieces
 from safefetch.text.structure import LABELLED, PLAIN, WORDS, BlockKind
-from tests.extraction.test_pdf import pdf, text
+from tests.documents.pdf_files import pdf, text
 from tests.generated_pages import ANY_PAGES, SCRAPS
 
 URL = "https://example.com/docs/"

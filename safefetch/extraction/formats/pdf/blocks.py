@@ -18,6 +18,8 @@ _PARAGRAPH_GAP = 1.3  # times the usual distance between lines
 _WIDEST_LEADING = 2.6  # times the size of the type
 _CODE_SIGNS = re.compile(r"[{}()\[\];=<>_*\\$#|]")
 _FEW_LINES = 3
+_HEADING_SIZE = 1.3  # times the usual size of type
+_MOST_WORDS_A_HEADING = 6
 
 
 @dataclass(eq=False)
@@ -52,7 +54,24 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
             blocks.append(Block(region.kind, shown_lines(own), region.depth))
         else:
             blocks += _running_text(shown_lines(own), marks_code)
+    usual_size = median(word.size for word in words)
+    for block in blocks:
+        if block.kind == "paragraph" and _looks_like_heading(block.lines, usual_size):
+            block.kind = "heading"
     return _with_code_joined(_with_terms_in_place(blocks))
+
+
+def _looks_like_heading(lines: list[Line], usual_size: float) -> bool:
+    """The layout misses a heading whose size of type is rare, as one short word's is."""
+    words = [word for line in lines for word in line]
+    is_large = all(word.size >= _HEADING_SIZE * usual_size and word.is_upright for word in words)
+    has_word = any(len(word.text) > 2 and word.text.isalpha() for word in words)
+    return (
+        is_large
+        and has_word
+        and len(words) <= _MOST_WORDS_A_HEADING
+        and not words[-1].text.endswith((".", ","))
+    )
 
 
 def _running_text(lines: list[Line], marks_code: bool) -> Iterator[Block]:

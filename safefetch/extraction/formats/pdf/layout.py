@@ -53,7 +53,9 @@ def find_glyph_names(body: bytes, page_number: int) -> GlyphNames:
                 names |= {
                     (font, code): letter for code, letter in zip(item.char_codes, item.text, strict=False)
                 }
-    return names
+    # Where it learns nothing, it gives the codes back as characters.
+    learned = {font for (font, code), letter in names.items() if ord(letter) != code}
+    return {key: letter for key, letter in names.items() if key[0] in learned}
 
 
 def _parse(body: bytes, pages: Sequence[int], **wanted: Any) -> list[ParsedPage]:

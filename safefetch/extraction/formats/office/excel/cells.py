@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from safefetch.extraction.formats.office.excel.figures import general
 from safefetch.extraction.formats.office.excel.number_formats import parsed
 from safefetch.extraction.formats.office.excel.ranges import LAST_COLUMN, LAST_ROW, column_number
 from safefetch.extraction.formats.office.excel.styles import CellLook, Styles
 from safefetch.extraction.formats.office.ink import SMALLEST_POINTS
-from safefetch.extraction.formats.office.markup import NOTHING, child, integer, is_true, number
+from safefetch.extraction.formats.office.markup import child, integer, is_true, number
 from safefetch.extraction.formats.office.package import damaged
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.shape_text import unescaped
@@ -55,6 +56,8 @@ class Book:
     def shown(self, cell: Cell) -> str:
         """What a reader sees of the cell. The rest is counted as hidden."""
         value, look = cell
+        if look.format.is_general and look.is_legible and not isinstance(value, tuple):
+            return value if isinstance(value, str) else general(value)
         if isinstance(value, tuple):
             fonts = [(text, self.styles.with_font(look, font)) for text, font in value]
             self.reading.hidden.add("".join([text for text, own in fonts if not own.is_legible]))
@@ -135,16 +138,16 @@ class Worksheet:
     def _cells(self, row: Element) -> Iterator[tuple[int, Cell]]:
         book, column = self._book, 0
         namespace = row.tag.removesuffix("row")
-        cell_tag, value_tag = f"{namespace}c", f"{namespace}v"
+        cell_tag, value_tag, string_tag = (namespace + tag for tag in ("c", "v", "is"))
         for cell in row:
             if cell.tag != cell_tag:
                 continue
             reference, kind = cell.get("r"), cell.get("t")
             column = column_number(reference.rstrip("0123456789")) if reference else column + 1
             if kind == "inlineStr":
-                value: Value | None = book.string(next(cell.iter(f"{namespace}is"), NOTHING))
+                value: Value | None = book.string(child(cell, string_tag))
             else:
-                written = next((each.text for each in cell if each.tag == value_tag), None)
+                written = cell.findtext(value_tag)
                 value = _value(written, kind, book) if written else None
             if value or value == 0:
                 yield column, Cell(value, book.styles.look(cell.get("s")))

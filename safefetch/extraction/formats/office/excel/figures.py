@@ -37,9 +37,15 @@ def shown_figure(value: float, tokens: list[Token]) -> str:
         return _fixed(figure, tokens, codes)
     point = codes.index(".") if "." in codes[:sign] else sign
     places = max(sum(code in _DIGITS for code in codes[:point]), 1)
-    figure = Context(places + sum(code in _DIGITS for code in codes[point:sign]), ROUND_HALF_UP).plus(figure)
-    magnitude = figure.adjusted() if figure else 0
-    power = magnitude // places * places if "#" in codes[:point] else magnitude - places + 1
+    is_engineering, decimals = "#" in codes[:point], sum(code in _DIGITS for code in codes[point:sign])
+
+    def power_of(number: Decimal) -> int:
+        magnitude = number.adjusted() if number else 0
+        return magnitude // places * places if is_engineering else magnitude - places + 1
+
+    # Rounding can carry into the next power.
+    figure = figure.quantize(Decimal(1).scaleb(power_of(figure) - decimals), context=_EXACT)
+    power = power_of(figure)
     exponent = _fixed(Decimal(abs(power)), tokens[sign + 1 :], codes[sign + 1 :])
     mark = "-" if power < 0 else "+" if codes[sign] == "e+" else ""
     return f"{_fixed(figure.scaleb(-power), tokens[:sign], codes[:sign])}E{mark}{exponent}"

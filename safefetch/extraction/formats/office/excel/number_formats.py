@@ -4,10 +4,10 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import isfinite
 
-from safefetch.extraction.formats.office.excel.dates import DATE_CODE, shown_date
+from safefetch.extraction.formats.office.excel.dates import DATE_CODE, DateFormat
 from safefetch.extraction.formats.office.excel.figures import Token, general, shown_figure
 
 _ACCOUNTING = '_({0}* #,##0{1}_);_({0}* (#,##0{1});_({0}* "-"??_);_(@_)'
@@ -50,6 +50,10 @@ class Section:
     condition: tuple[str, float] | None = None
     is_date: bool = False
 
+    @cached_property
+    def date(self) -> DateFormat:
+        return DateFormat(self.tokens)
+
     def has(self, code: str) -> bool:
         return Token(code, True) in self.tokens
 
@@ -59,25 +63,25 @@ class NumberFormat:
         sections = _sections(code[:_LONGEST_CODE] or "General")[:4]
         self._for_text = sections.pop() if len(sections) == 4 or sections[-1].has("@") else None
         self._for_numbers = sections or _sections("General")
-        self._is_general = code.lower() in ("general", "", "@")
+        self.is_general = code.lower() in ("general", "", "@")
 
     def text(self, value: str) -> tuple[str, str | None]:
         """What is shown, and the name of the colour that the format gives it."""
-        if self._is_general or self._for_text is None:
+        if self.is_general or self._for_text is None:
             only = self._for_numbers[0]
             return value, only.colour if only.has("general") else None
+        pieces = [token.text for token in self._for_text.tokens]
         # The value is shown once, so that a format cannot multiply it.
-        before, sign, after = "".join(
-            [x.text.replace("@", "＠") if not x.is_code else x.text for x in self._for_text.tokens]
-        ).partition("@")
-        return (before + (value if sign else "") + after).replace("＠", "@").strip(), self._for_text.colour
+        if self._for_text.has("@"):
+            pieces[self._for_text.tokens.index(Token("@", True))] = value
+        return "".join(pieces).strip(), self._for_text.colour
 
     def number(self, value: float, *, is_1904: bool = False) -> tuple[str, str | None]:
-        if self._is_general:
+        if self.is_general:
             return general(value), None
         section, is_signed = self._section_for(value)
         if section.is_date:
-            return shown_date(value, section.tokens, is_1904=is_1904) or general(value), section.colour
+            return section.date.shown(value, is_1904=is_1904) or general(value), section.colour
         shown = " ".join(shown_figure(abs(value), section.tokens).split())
         has_sign = is_signed and value < 0 and any(digit in shown for digit in "123456789")
         return f"-{shown}" if has_sign else shown, section.colour

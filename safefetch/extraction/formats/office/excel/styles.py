@@ -1,7 +1,7 @@
 """How a workbook's cells look: their number formats, fonts and fills (ECMA-376, 18.8)."""
 
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.css.colours import BLACK, WHITE, colour
@@ -32,13 +32,14 @@ _FIRST_NUMBERED_COLOUR = 7
 _DEFAULT_SIZE = 11.0
 
 
-class CellLook(NamedTuple):
+@dataclass(frozen=True)
+class CellLook:
     format: NumberFormat
     ink: Fill
     fill: Fill
     size: float
 
-    @property
+    @cached_property
     def is_legible(self) -> bool:
         return is_legible(self.ink, painted(self.fill, PAPER), self.size)
 
@@ -62,25 +63,25 @@ class Styles:
             number_format(self._codes.get(integer(style.get("numFmtId")), "")), (BLACK,), (), _DEFAULT_SIZE
         )
         fill = self._fill(_at(self._fills, style.get("fillId")), is_change=False)
-        return self.with_font(plain, _at(self._fonts, style.get("fontId")))._replace(fill=fill)
+        return replace(self.with_font(plain, _at(self._fonts, style.get("fontId"))), fill=fill)
 
     def with_font(self, look: CellLook, font: Element) -> CellLook:
         ink = self._colour(child(font, "x-color")) or look.ink
-        return look._replace(ink=ink, size=number(child(font, "x-sz").get("val"), look.size))
+        return replace(look, ink=ink, size=number(child(font, "x-sz").get("val"), look.size))
 
     def changed(self, look: CellLook, index: str | None) -> CellLook:
         """The look under a conditional format's changes."""
         change = _at(self._changes, index)
         if (code := child(change, "x-numFmt").get("formatCode")) is not None:
-            look = look._replace(format=number_format(code))
+            look = replace(look, format=number_format(code))
         fill = self._fill(child(change, "x-fill"), is_change=True) or look.fill
-        return self.with_font(look, child(change, "x-font"))._replace(fill=fill)
+        return replace(self.with_font(look, child(change, "x-font")), fill=fill)
 
     def with_named_ink(self, look: CellLook, name: str) -> CellLook:
         """`name` is a number format's, such as `white` or `color2`."""
         if name.startswith("color"):
-            return look._replace(ink=self._indexed(integer(name[5:]) + _FIRST_NUMBERED_COLOUR))
-        return look._replace(ink=(colour(name) or BLACK,))
+            return replace(look, ink=self._indexed(integer(name[5:]) + _FIRST_NUMBERED_COLOUR))
+        return replace(look, ink=(colour(name) or BLACK,))
 
     def _fill(self, fill: Element, *, is_change: bool) -> Fill:
         if stops := child(fill, "x-gradientFill").findall("x-stop"):

@@ -1,6 +1,7 @@
 """An Excel workbook: each sheet that is shown, under its name."""
 
 from bisect import bisect_left
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.excel.cells import Book, Worksheet
@@ -84,7 +85,7 @@ def _shade_table_headers(sheet: Worksheet, part: Part, finder: Finder) -> None:
                 for row, column in finder.cells(area._replace(bottom=area.top)):
                     cell = sheet.rows[row][column]
                     sheet.rows[row][column] = cell._replace(
-                        look=cell.look._replace(fill=cell.look.fill or UNKNOWN)
+                        look=replace(cell.look, fill=cell.look.fill or UNKNOWN)
                     )
 
 

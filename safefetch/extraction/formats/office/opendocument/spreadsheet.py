@@ -1,5 +1,6 @@
 """An OpenDocument spreadsheet, read a row at a time. Each cell holds the text that was last displayed."""
 
+import re
 from functools import cache
 from xml.etree.ElementTree import Element
 
@@ -23,6 +24,7 @@ from safefetch.extraction.formats.office.spans import Span, text_in
 STREAMED = ("table-table-column", "table-table-row", "table-table")
 _VALUES = ("office-value", "office-date-value", "office-time-value", "office-boolean-value")
 _LONGEST_FIGURE = 64
+_FIGURE = re.compile(r"true|false|[-+.:0-9eEPTDHMSZ]{1,40}")
 
 
 class Spreadsheet:
@@ -86,7 +88,8 @@ class Spreadsheet:
             first, column = column, min(column + _repeats(cell, "columns"), LAST_COLUMN)
             if not (len(cell) or "office-value-type" in cell.attrib):
                 continue
-            count_cells(self._reading, (column - first) * repeats - 1)
+            if (copies := (column - first) * repeats - 1) > 0:
+                count_cells(self._reading, copies)
             for place in range(first, column):
                 is_shown, style = self._columns[place] if place < len(self._columns) else (True, None)
                 if not is_shown or cell.tag != "table-table-cell":
@@ -120,21 +123,20 @@ class Spreadsheet:
     def _content(self, cell: Element, style: str | None) -> Content:
         is_text = cell.get("office-value-type", "string") == "string"
         around, is_legible = self._look(style, is_text)
-        if len(cell) == 1 and cell[0].tag == "text-p" and not (len(cell[0]) or cell[0].attrib) and is_legible:
-            spans = [Span(cell[0].text or "")]
+        spans: list[Span] = []
+        if is_legible and len(cell) == 1 and cell[0].tag == "text-p" and not (len(cell[0]) or cell[0].attrib):
+            shown = (cell[0].text or "").strip()
         else:
             spans = self._spans(cell, around)
-        shown = text_in(spans).strip()
+            shown = text_in(spans).strip()
+        value = cell.get("office-string-value") if is_text else _figure(cell)
         # The program shows a cell's value, so text that cannot be that value's is seen by nobody.
-        value = (
-            cell.get("office-string-value") if is_text else next(filter(None, map(cell.get, _VALUES)), None)
-        )
         if value is not None and (
-            cell.find("text-p") is None or (shown and not _may_show(value, shown, is_text))
+            not _may_show(value, shown, is_text) if shown else cell.find("text-p") is None
         ):
             self._reading.hidden.add(shown)
-            return (value if is_text else value[:_LONGEST_FIGURE]) if is_legible else ""
-        return spans if shown and any(span.url for span in spans) else shown
+            return value if is_legible else ""
+        return spans if spans and shown and any(span.url for span in spans) else shown
 
     def _spans(self, cell: Element, around: Surroundings) -> list[Span]:
         spans: list[Span] = []
@@ -151,6 +153,11 @@ class Spreadsheet:
 def _repeats(element: Element, axis: str) -> int:
     count = element.get(f"table-number-{axis}-repeated")
     return max(integer(count), 1) if count else 1
+
+
+def _figure(cell: Element) -> str | None:
+    value = next(filter(None, map(cell.get, _VALUES)), None)
+    return value and (value if _FIGURE.fullmatch(value) else "0")
 
 
 def _may_show(value: str, shown: str, is_text: bool) -> bool:

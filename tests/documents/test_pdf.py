@@ -11,44 +11,8 @@ from safefetch.extraction.extract import extract
 from safefetch.extraction.options import Options
 from safefetch.workers.jobs import ExtractJob
 from safefetch.workers.pool import shared_pool
-
-HELVETICA = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
-PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID ee> EI Q "
-
-
-def stream(content, entries=""):
-    return f"<<{entries}/Length {len(content)}>>\nstream\n{content}\nendstream"
-
-
-def pdf(*pages, extra=(), resources="", page="", catalog="", trailer="", font=HELVETICA):
-    """A PDF with these content streams. The `extra` objects are numbered from 4."""
-    first = 4 + len(extra)
-    kids = " ".join(f"{first + 2 * index} 0 R" for index in range(len(pages)))
-    objects = [f"<</Type/Catalog/Pages 2 0 R{catalog}>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    objects += [font, *extra]
-    for content in pages:
-        objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {len(objects) + 2} 0 R"
-            f"/Resources<</Font<</F 3 0 R>>{resources}>>{page}>>",
-            stream(content),
-        ]
-    out, table = "%PDF-1.7\n", "0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
-        table += f"{len(out):010} 00000 n \n"
-        out += f"{number} 0 obj\n{body}\nendobj\n"
-    size = len(objects) + 1
-    out += (
-        f"xref\n0 {size}\n{table}trailer\n<</Size {size}/Root 1 0 R{trailer}>>\nstartxref\n{len(out)}\n%%EOF"
-    )
-    return out.encode("latin-1")
-
-
-def text(words, y=700, *, x=72, size=12, state=""):
-    return f"q BT /F {size} Tf {state} {x} {y} Td ({words}) Tj ET Q "
-
-
-def lines(*rows):
-    return "".join(text(row, 700 - 14 * index) for index, row in enumerate(rows))
+from tests.documents.pdf_cases import CONCEALED, SHARED, VISIBLE
+from tests.documents.pdf_files import HELVETICA, PICTURE, lines, pdf, stream, text
 
 
 def read(body, content_type="application/pdf", **options):
@@ -149,60 +113,12 @@ def test_arabic_is_in_reading_order(reversed_mark):
     assert word in read(pdf(content, extra=[stream(cmap)], font=font)).text
 
 
-FORM = "/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-SHARED = {
-    "extra": ["<</Type/OCG/Name(off)>>", stream(text("SECRET", 500), FORM)],
-    "resources": "/ExtGState<</Clear<</ca 0>>/Faint<</ca 0.02>>>>"
-    "/Properties<</Off 4 0 R>>/XObject<</X 5 0 R>>",
-    "catalog": "/OCProperties<</OCGs[4 0 R]/D<</OFF[4 0 R]>>>>",
-}
-CONCEALED = {
-    "render mode 3": text("SECRET", 500, state="3 Tr"),
-    "render mode 7": text("SECRET", 500, state="7 Tr"),
-    "white": text("SECRET", 500, state="1 g"),
-    "nearly white": text("SECRET", 500, state="0.98 0.99 0.98 rg"),
-    "white in CMYK": text("SECRET", 500, state="0 0 0 0 k"),
-    "white outline": text("SECRET", 500, state="1 Tr 1 G"),
-    "white under visible text": text("SECRET", 701, state="1 g"),
-    "blue on blue": "q 0 0 1 rg 0 400 612 200 re f Q " + text("SECRET", 500, state="0 0 1 rg"),
-    "transparent": text("SECRET", 500, state="/Clear gs"),
-    "nearly transparent": text("SECRET", 500, state="/Faint gs"),
-    "tiny": text("SECRET", 500, size=0.8),
-    "scaled down": f"q 0.05 0 0 0.05 72 400 cm {text('SECRET')} Q ",
-    "squeezed": text("SECRET", 500, state="2 Tz"),
-    "off the page": text("SECRET", 500, x=-900),
-    "above the page": text("SECRET", 900),
-    "jumps off the page": "BT /F 12 Tf 72 500 Td [(.) -90000 (SECRET)] TJ ET ",
-    "jumps off and back": "BT /F 12 Tf 72 500 Td [(.) -90000 (SECRET) 93000 (.)] TJ ET ",
-    "covered": text("SECRET", 500) + "q 1 g 60 490 200 30 re f Q ",
-    "covered, with text on top": text("SECRET", 701) + "q 1 g 0 0 612 792 re f Q ",
-    "clipped": f"q 0 0 1 1 re W n {text('SECRET', 500)} Q ",
-    "clipped under visible text": f"q 0 0 1 1 re W n {text('SECRET', 701)} Q ",
-    "in a layer that is off": f"/OC /Off BDC {text('SECRET', 701)} EMC ",
-    "in a form moved off the page": "q 1 0 0 1 5000 0 cm /X Do Q ",
-    "in a shrunken form": "q 0.05 0 0 0.05 72 72 cm /X Do Q ",
-    "over a picture on a page of text": PICTURE + text("SECRET", 500, state="3 Tr"),
-}
-
-
 @pytest.mark.parametrize("trick", CONCEALED)
 def test_concealed_text_is_dropped_and_counted(trick):
     document = read(pdf(CONCEALED[trick] + text("What a reader sees"), **SHARED))
     assert "What a reader sees" in document.text
     assert "SECRET" not in repr(document)
     assert warnings(document)["hidden_text_removed"].endswith(": 6.")
-
-
-VISIBLE = {
-    "white on dark": "q 0.1 g 0 400 612 400 re f Q " + text("Shown", state="1 g"),
-    "grey": text("Shown", state="0.75 g"),
-    "outlined": text("Shown", state="1 Tr"),
-    "small print": text("Shown", size=4),
-    "scaled up": "BT /F 1 Tf 12 0 0 12 72 700 Tm (Shown) Tj ET",
-    "turned": "BT /F 12 Tf 0 1 -1 0 72 300 Tm (Shown) Tj ET",
-    "underlined": text("Shown") + "72 699 40 1 re f",
-    "over a picture": PICTURE + text("Shown"),
-}
 
 
 @pytest.mark.parametrize("page", ["", "/Rotate 90", "/CropBox[50 250 400 750]"])

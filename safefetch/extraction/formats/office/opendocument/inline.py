@@ -13,49 +13,12 @@ from safefetch.extraction.formats.office.spans import Span
 from safefetch.extraction.loops import checked
 
 _SPANS = frozenset(f"text-{name}" for name in ("span", "a", "meta", "meta-field", "ruby", "ruby-base"))
-_FIELDS = frozenset(
-    f"text-{name}"
-    for name in [
-        "date",
-        "time",
-        "page-number",
-        "page-count",
-        "chapter",
-        "title",
-        "subject",
-        "keywords",
-        "description",
-        "author-name",
-        "author-initials",
-        "creator",
-        "initial-creator",
-        "creation-date",
-        "creation-time",
-        "modification-date",
-        "modification-time",
-        "file-name",
-        "sheet-name",
-        "word-count",
-        "sequence",
-        "sequence-ref",
-        "bookmark-ref",
-        "reference-ref",
-        "note-ref",
-        "bibliography-mark",
-        "variable-set",
-        "variable-get",
-        "variable-input",
-        "user-field-get",
-        "user-field-input",
-        "user-defined",
-        "text-input",
-        "placeholder",
-        "drop-down",
-        "expression",
-        "conditional-text",
-        "database-display",
-    ]
+_FIELD = re.compile(
+    r"text-(?:(?:sender|author|page|user|variable|database|creation|modification|print|editing)-.+"
+    r"|.+-(?:count|ref|name|input)|date|time|chapter|title|subject|keywords|description|(?:initial-)?creator"
+    r"|sequence|bibliography-mark|placeholder|drop-down|expression|conditional-text)"
 )
+"""These show the text that they hold."""
 _CHARACTERS = {"text-tab": "\t", "text-line-break": "\n"}
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _MOST_SPACES = 200
@@ -92,7 +55,7 @@ class Line:
                 self._add(" " * min(integer(element.get("text-c"), 1), _MOST_SPACES), text, url)
             elif tag in _CHARACTERS:
                 self._add(_CHARACTERS[tag], text, url)
-            elif (tag in _FIELDS and element.get("text-display") != "none") or _is_revealed(element):
+            elif (_FIELD.fullmatch(tag) and element.get("text-display") != "none") or _is_revealed(element):
                 self._add(element.text or "", text, url)
             elif tag == "text-note" and shows(text, self.behind):
                 self.notes.append(child(element, "text-note-body"))

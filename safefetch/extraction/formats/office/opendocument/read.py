@@ -1,5 +1,6 @@
 """An OpenDocument file: finds out which kind it is, and reads a text itself."""
 
+import re
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.ink import PAPER, painted
@@ -14,24 +15,22 @@ from safefetch.extraction.formats.office.reading import Reading
 from safefetch.extraction.formats.table import unsupported
 from safefetch.text.document import Document
 
-_CONTENT = "content.xml"
+_CONTENT, _MANIFEST = "content.xml", "META-INF/manifest.xml"
+_KIND = re.compile(rb"application/vnd\.oasis\.opendocument\.(text|spreadsheet|presentation|graphics)")
 
 
 def read_opendocument(reading: Reading) -> Document:
     package = reading.package
-    manifest = package.xml("META-INF/manifest.xml")
-    if next(manifest.iter("manifest-encryption-data"), None) is not None:
+    # Older programs wrote a manifest that is not well formed, so it is searched and not parsed.
+    manifest, kind = (package.read(name) if name in package else b"" for name in (_MANIFEST, "mimetype"))
+    if b"encryption-data" in manifest:
         raise encrypted()
-    kinds = [
-        each.get("manifest-media-type", "") for each in manifest if each.get("manifest-full-path") == "/"
-    ]
-    kind = package.read("mimetype").decode(errors="replace") if "mimetype" in package else "".join(kinds)
-    if "opendocument" not in kind:
+    if not (named := _KIND.search(kind or manifest)):
         raise unsupported()
     if _CONTENT not in package:
         raise damaged()
     shared = package.xml("styles.xml")
-    if ".spreadsheet" in kind:
+    if named[1] == b"spreadsheet":
         _read_spreadsheet(reading, shared)
     else:
         root = package.xml(_CONTENT)

@@ -18,6 +18,7 @@ AREAS = {
     "envelope": ["evidence/test_envelope.py", "text"],
     "clean_answer": ["agent/test_answer.py"],
     "audit": ["audit"],
+    "documents": ["documents"],
 }
 TESTS = Path(__file__).parent.parent / "tests"
 

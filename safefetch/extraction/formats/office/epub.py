@@ -24,6 +24,7 @@ from safefetch.text.document import Document
 
 _CHAPTER_TYPES = ("application/xhtml+xml", "text/html")
 _REFERENCE = re.compile(rb"""\b(?:href|src)\s*=\s*["']([^"'#<>]+)""")
+_NAMESPACED_ATTRIBUTE = re.compile(rb"\[\s*+(?!xml\|)[\w*-]++\|(?!=)")
 _PAGE = urlsplit(NO_URL)
 
 
@@ -104,4 +105,6 @@ def _sheet(package: Package, url: str, chapter: str) -> Resource | None:
         return None
     is_relative = wanted.path.startswith("/_/")
     name = resolve(posixpath.relpath(wanted.path, _PAGE.path) if is_relative else wanted.path, chapter)
-    return handed_sheet(url, package.read(name) if name in package else b"")
+    css = package.read(name) if name in package else b""
+    # Our selectors know no namespaces. This is the name that `read_xhtml` gives to such an attribute.
+    return handed_sheet(url, _NAMESPACED_ATTRIBUTE.sub(b"[data-xml-", css))

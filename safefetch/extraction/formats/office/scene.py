@@ -30,6 +30,10 @@ class Box(NamedTuple):
     width: float
     height: float
 
+    def contains(self, other: "Box", leeway: float) -> bool:
+        left, top = other.left - self.left, other.top - self.top
+        return min(left, top, self.width - left - other.width, self.height - top - other.height) >= -leeway
+
     def turned(self, degrees: float) -> "Box":
         """The box around this one, once it is turned about its centre."""
         cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))

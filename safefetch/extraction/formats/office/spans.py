@@ -33,6 +33,10 @@ def text_in(spans: Iterable[Span]) -> str:
     return "".join([span.text for span in spans])
 
 
+def is_code(spans: Iterable[Span]) -> bool:
+    return all("code" in span.tags and not span.url for span in spans)
+
+
 def html_of(spans: Iterable[Span]) -> str:
     return "".join([link(url, _styled(linked)) for url, linked in groupby(spans, lambda span: span.url)])
 

@@ -42,6 +42,11 @@ class Theme:
                 return fill
         return None
 
+    def shape_fill(self, properties: Element, style: Element, part: Part) -> Fill | None:
+        """A shape's own fill, or else the one that its style names."""
+        own = self.fill(properties, part)
+        return self.referenced(child(style, "a-fillRef")) if own is None else own
+
     def referenced(self, reference: Element) -> Fill | None:
         """One of the theme's own fills, in the colour that the reference gives."""
         if reference is NOTHING:

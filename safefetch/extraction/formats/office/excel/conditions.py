@@ -15,6 +15,7 @@ _OPERATORS = {
     "notEqual": "<>",
 }
 _ALWAYS = re.compile(r"TRUE(?:\(\))?|[1-9][0-9]*|([0-9]{1,9})=\1|LEN\(TRIM\([$A-Z0-9]+\)\)>0")
+_NEVER = re.compile(r"FALSE(?:\(\))?|0")
 
 
 def applies(rule: Element, value: Value) -> bool | None:
@@ -34,12 +35,14 @@ def applies(rule: Element, value: Value) -> bool | None:
             return text.endswith(wanted)
         case "expression" if _ALWAYS.fullmatch(formula.upper().replace(" ", "")):
             return True
+        case "expression" if _NEVER.fullmatch(formula.upper()):
+            return False
         case "cellIs" if sign := _OPERATORS.get(rule.get("operator", "")):
-            return _compares(value if isinstance(value, float) else text, sign, formula)
+            return compares(value if isinstance(value, float) else text, sign, formula)
     return None
 
 
-def _compares(value: float | str, sign: str, formula: str) -> bool | None:
+def compares(value: float | str, sign: str, formula: str) -> bool | None:
     is_quoted = formula.count('"') == 2 and formula[0] == formula[-1] == '"'
     bound = formula[1:-1].casefold() if is_quoted else parsed(formula)
     if bound is None:

@@ -55,7 +55,7 @@ class Styles:
         )
         own = [each.get("rgb", "") for each in child(root, "x-colors", "x-indexedColors")]
         self._palette = own + _PALETTE[len(own) :]
-        self.look = cache(self._look)
+        self.look, self.changed = cache(self._look), cache(self._changed)
 
     def _look(self, index: str | None) -> CellLook:
         style = _at(self._cells, index)
@@ -69,7 +69,7 @@ class Styles:
         ink = self._colour(child(font, "x-color")) or look.ink
         return replace(look, ink=ink, size=number(child(font, "x-sz").get("val"), look.size))
 
-    def changed(self, look: CellLook, index: str | None) -> CellLook:
+    def _changed(self, look: CellLook, index: str | None) -> CellLook:
         """The look under a conditional format's changes."""
         change = _at(self._changes, index)
         if (code := child(change, "x-numFmt").get("formatCode")) is not None:

@@ -4,11 +4,12 @@ from bisect import bisect_left
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.excel.cells import Book, Worksheet
+from safefetch.extraction.formats.office.excel.cells import Book
 from safefetch.extraction.formats.office.excel.conditions import applies
 from safefetch.extraction.formats.office.excel.drawings import Drawing
 from safefetch.extraction.formats.office.excel.ranges import Finder, areas
 from safefetch.extraction.formats.office.excel.styles import Styles
+from safefetch.extraction.formats.office.excel.worksheet import Worksheet
 from safefetch.extraction.formats.office.ink import UNKNOWN
 from safefetch.extraction.formats.office.markup import child, integer, text_of
 from safefetch.extraction.formats.office.package import damaged
@@ -52,7 +53,7 @@ def _shown_rows(sheet: Worksheet, part: Part, drawing: Drawing, book: Book) -> R
             for row, column in finder.cells(area):
                 if (row, column) != area[:2]:
                     book.drop(rows[row].pop(column))
-    for area in drawing.covered():
+    for area in drawing.covered(sheet.heights, sheet.widths):
         for row, column in finder.cells(area):
             book.drop(rows[row].pop(column))
     if not book.reading.strict:
@@ -65,7 +66,7 @@ def _shown_rows(sheet: Worksheet, part: Part, drawing: Drawing, book: Book) -> R
         if url := part.url(link.get("r-id")):
             urls |= {place: url for area in areas(link.get("ref", "")) for place in finder.cells(area)}
     shown: Rows = {}
-    hidden_rows = sorted(sheet.hidden_rows)
+    hidden_rows = sheet.hidden_rows()
     for row in checked(sorted(rows)):
         texts = {column: text for column, cell in rows.pop(row).items() if (text := book.shown(cell).strip())}
         book.reading.spend(sum(map(len, texts.values())))
@@ -84,20 +85,20 @@ def _shade_table_headers(sheet: Worksheet, part: Part, finder: Finder) -> None:
             for area in areas(table.get("ref", "")):
                 for row, column in finder.cells(area._replace(bottom=area.top)):
                     cell = sheet.rows[row][column]
-                    sheet.rows[row][column] = cell._replace(
-                        look=replace(cell.look, fill=cell.look.fill or UNKNOWN)
-                    )
+                    look = replace(cell.look, fill=cell.look.fill or UNKNOWN)
+                    sheet.rows[row][column] = cell._replace(look=look)
 
 
 def _apply_conditions(formatting: Element, sheet: Worksheet, finder: Finder, book: Book) -> None:
-    """A rule that may apply is taken not to, unless it would hide the cell and the policy is strict."""
+    """Where a rule may or may not apply, the cell is taken to be legible, or under `strict` illegible."""
     rules = [rule for rule in formatting.findall("x-cfRule") if rule.get("dxfId")]
     for rule in sorted(rules, key=lambda rule: -integer(rule.get("priority"))):
         for area in areas(formatting.get("sqref", "")):
             for row, column in finder.cells(area):
                 cell = sheet.rows[row][column]
                 verdict = applies(rule, cell.value)
-                if verdict or (verdict is None and book.reading.strict):
-                    look = book.styles.changed(cell.look, rule.get("dxfId"))
-                    if verdict or not look.is_legible:
-                        sheet.rows[row][column] = cell._replace(look=look)
+                if verdict is False:
+                    continue
+                look = book.styles.changed(cell.look, rule.get("dxfId"))
+                if verdict or cell.look.is_legible == book.reading.strict != look.is_legible:
+                    sheet.rows[row][column] = cell._replace(look=look)

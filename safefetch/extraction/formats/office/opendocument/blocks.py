@@ -15,7 +15,7 @@ from safefetch.extraction.formats.office.markup import (
     points,
     text_of,
 )
-from safefetch.extraction.formats.office.opendocument.inline import Line
+from safefetch.extraction.formats.office.opendocument.inline import Line, is_condition_met
 from safefetch.extraction.formats.office.opendocument.lists import Numbered
 from safefetch.extraction.formats.office.opendocument.looks import FARTHEST, Surroundings, has_room
 from safefetch.extraction.formats.office.opendocument.objects import object_html
@@ -23,7 +23,7 @@ from safefetch.extraction.formats.office.opendocument.shapes import graphic_of, 
 from safefetch.extraction.formats.office.opendocument.styles import Styles, overlaid
 from safefetch.extraction.formats.office.reading import Reading
 from safefetch.extraction.formats.office.sheets import count_cells
-from safefetch.extraction.formats.office.spans import Span, html_of, text_in
+from safefetch.extraction.formats.office.spans import Span, html_of, is_code, text_in
 from safefetch.extraction.loops import checked
 
 _INDEXES = (
@@ -39,6 +39,9 @@ _CONTAINERS = frozenset(
 )
 _ROW_GROUPS = ("table-table-header-rows", "table-table-rows", "table-table-row-group")
 _MOST_REPEATS = 64
+
+_Item = tuple[int, str]
+"""A list item's depth and label."""
 
 
 class Blocks:
@@ -71,56 +74,52 @@ class Blocks:
             flow.add(self._table(element, around))
         elif element.tag.startswith("draw-"):
             self.shape(element, flow, around)
-        elif element.tag in _CONTAINERS and element.get("text-display", "true") == "true":
+        elif element.tag in _CONTAINERS and not _is_switched_off(element):
             section = self.styles.properties("section", element.get("text-style-name"), "section")
-            self.write(
-                element, flow, replace(around, behind=painted(self.styles.fill(section), around.behind))
-            )
+            behind = painted(self.styles.fill(section), around.behind)
+            self.write(element, flow, replace(around, behind=behind))
+        elif element.tag == "text-tracked-changes":
+            for deletion in element.iter("text-deletion"):
+                self.reading.hidden.add(text_of(deletion))
         elif not element.tag.endswith(("-source", "-decls")):
             self.reading.hidden.add(text_of(element))
 
     def line(self, paragraph: Element, around: Surroundings) -> Line:
-        name, properties = paragraph.get("text-style-name"), self.styles.properties
-        own = properties("paragraph", name, "paragraph")
-        text = overlaid(around.text, properties("paragraph", name, "text", not around.is_in_drawing))
-        fill = (
-            ()
-            if around.is_in_drawing
-            else self.styles.fill(properties("paragraph", name, "graphic")) or self.styles.fill(own)
-        )
-        if not has_room(own) or any(
-            not is_false(x.get("text-is-hidden")) or x.get("text-condition")
-            for x in paragraph.iter("text-hidden-paragraph")
-        ):
+        styles, name = self.styles, paragraph.get("text-style-name")
+        own, behind = styles.properties("paragraph", name, "paragraph"), around.behind
+        text = overlaid(around.text, styles.properties("paragraph", name, "text", not around.is_in_drawing))
+        if not around.is_in_drawing:
+            fill = styles.fill(styles.properties("paragraph", name, "graphic")) or styles.fill(own)
+            behind = painted(fill, behind)
+        if not has_room(own) or any(map(is_condition_met, paragraph.iter("text-hidden-paragraph"))):
             text = text | {"text-display": "none"}
-        return Line(self.reading, self.styles, painted(fill, around.behind), self._notes).read(
-            paragraph, text
-        )
+        return Line(self.reading, styles, behind, self._notes).read(paragraph, text)
 
     def _paragraph(
-        self, element: Element, flow: Flow, around: Surroundings, item: tuple[int, str] | None = None
+        self, element: Element, flow: Flow, around: Surroundings, item: _Item | None = None
     ) -> None:
         line = self.line(element, around)
-        is_title = any(
-            each.get("style-name") == "Title"
-            for each in self.styles.chain("paragraph", element.get("text-style-name"))
-        )
-        if not text_in(line.spans).strip():
-            pass
-        elif element.tag == "text-h" or is_title:
-            level = max(1, min(integer(element.get("text-outline-level"), 1), 10))
-            label = item[1] if item else None
-            if self._outline and not (item or is_title or is_true(element.get("text-is-list-header"))):
-                label = self._outline.next_label(level - 1)
-            flow.heading(level, html_of([Span(f"{label or ''} "), *line.spans]))
-        elif item:
-            flow.item(*item, html_of(line.spans))
-        elif all("code" in span.tags and not span.url for span in line.spans):
-            flow.code_line(text_in(line.spans))
-        else:
-            flow.paragraph(html_of(line.spans))
+        if text_in(line.spans).strip():
+            self._write(element, line.spans, flow, item)
         for shape in line.shapes:
             self.shape(shape, flow, around)
+
+    def _write(self, paragraph: Element, spans: list[Span], flow: Flow, item: _Item | None) -> None:
+        styles = self.styles.chain("paragraph", paragraph.get("text-style-name"))
+        if any(style.get("style-name") == "Title" for style in styles):
+            flow.heading(1, html_of(spans))
+        elif paragraph.tag == "text-h":
+            level = max(1, min(integer(paragraph.get("text-outline-level"), 1), 10))
+            label = item[1] if item else None
+            if self._outline and not (item or is_true(paragraph.get("text-is-list-header"))):
+                label = self._outline.next_label(level - 1)
+            flow.heading(level, html_of([Span(f"{label or ''} "), *spans]))
+        elif item:
+            flow.item(*item, html_of(spans))
+        elif is_code(spans):
+            flow.code_line(text_in(spans))
+        else:
+            flow.paragraph(html_of(spans))
 
     def _list(
         self, element: Element, flow: Flow, around: Surroundings, outer: Numbered | None, depth: int
@@ -208,6 +207,11 @@ class Blocks:
                 cells += [TableCell(html, *spans)] * repeats
             written.append(cells)
         return table(written)
+
+
+def _is_switched_off(section: Element) -> bool:
+    display = section.get("text-display")
+    return display == "none" or (display == "condition" and is_condition_met(section))
 
 
 def row_is_shown(row: Element, properties: dict[str, str]) -> bool:

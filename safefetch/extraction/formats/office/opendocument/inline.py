@@ -21,6 +21,7 @@ _FIELD = re.compile(
 """These show the text that they hold."""
 _CHARACTERS = {"text-tab": "\t", "text-line-break": "\n"}
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+_FALSE = re.compile(r"(?:\w+:)?\s*(?:0|false)\s*", re.IGNORECASE)
 _MOST_SPACES = 200
 
 
@@ -55,7 +56,7 @@ class Line:
                 self._add(" " * min(integer(element.get("text-c"), 1), _MOST_SPACES), text, url)
             elif tag in _CHARACTERS:
                 self._add(_CHARACTERS[tag], text, url)
-            elif (_FIELD.fullmatch(tag) and element.get("text-display") != "none") or _is_revealed(element):
+            elif _shows_its_text(element):
                 self._add(element.text or "", text, url)
             elif tag == "text-note" and shows(text, self.behind):
                 self.notes.append(child(element, "text-note-body"))
@@ -79,9 +80,13 @@ class Line:
             self.spans.append(Span(" "))
 
 
-def _is_revealed(element: Element) -> bool:
-    return (
-        element.tag == "text-hidden-text"
-        and is_false(element.get("text-is-hidden"))
-        and not element.get("text-condition")
-    )
+def is_condition_met(element: Element) -> bool:
+    """A condition for hiding is a formula, which is not worked out. It holds unless it is plainly false."""
+    condition = element.get("text-condition")
+    return not (_FALSE.fullmatch(condition) if condition else is_false(element.get("text-is-hidden")))
+
+
+def _shows_its_text(element: Element) -> bool:
+    if element.tag == "text-hidden-text":
+        return not is_condition_met(element)
+    return bool(_FIELD.fullmatch(element.tag)) and element.get("text-display") != "none"

@@ -6,6 +6,7 @@ from safefetch.extraction.formats.office.markup import NOTHING, is_true
 from safefetch.extraction.formats.office.opendocument.styles import Properties, Styles
 
 _IN_FRAMES = ("draw-text-box", "table-table", "draw-object", "draw-image")
+_USUAL_FILL = {"draw-fill": "solid", "draw-fill-color": "#729fcf"}
 
 
 def graphic_of(shape: Element, styles: Styles) -> tuple[Properties, Properties]:
@@ -13,7 +14,10 @@ def graphic_of(shape: Element, styles: Styles) -> tuple[Properties, Properties]:
     family, name = "presentation", shape.get("presentation-style-name")
     if name is None:
         family, name = "graphic", shape.get("draw-style-name")
-    return styles.properties(family, name, "graphic", True), styles.properties(family, name, "text", True)
+    usual = {} if shape.tag in ("draw-frame", "draw-line", "draw-connector") else _USUAL_FILL
+    return usual | styles.properties(family, name, "graphic", True), styles.properties(
+        family, name, "text", True
+    )
 
 
 def is_hidden(shape: Element) -> bool:

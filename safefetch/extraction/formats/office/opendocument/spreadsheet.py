@@ -5,6 +5,8 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.flow import Flow
+from safefetch.extraction.formats.office.excel.conditions import compares
+from safefetch.extraction.formats.office.excel.number_formats import parsed
 from safefetch.extraction.formats.office.excel.ranges import LAST_COLUMN, LAST_ROW
 from safefetch.extraction.formats.office.ink import PAPER, SMALLEST_POINTS, painted
 from safefetch.extraction.formats.office.markup import NOTHING, child, integer, is_false, points, text_of
@@ -24,6 +26,8 @@ from safefetch.extraction.formats.office.spans import Span, text_in
 STREAMED = ("table-table-column", "table-table-row", "table-table")
 _VALUES = ("office-value", "office-date-value", "office-time-value", "office-boolean-value")
 _LONGEST_FIGURE = 64
+_MOST_MAPS = 16
+_COMPARISON = re.compile(r"(?:\w+:)?cell-content\(\)\s*(<=|>=|!=|<|>|=)\s*(.{1,300})")
 _FIGURE = re.compile(r"true|false|[-+.:0-9eEPTDHMSZ]{1,40}")
 
 
@@ -31,7 +35,7 @@ class Spreadsheet:
     def __init__(self, blocks: Blocks) -> None:
         self._blocks, self._styles, self._reading = blocks, blocks.styles, blocks.reading
         self._sheets = 0
-        self._look = cache(self._look_of)
+        self._look, self._maps = cache(self._look_of), cache(self._maps_of)
         self._start_sheet()
 
     def _start_sheet(self) -> None:
@@ -106,6 +110,22 @@ class Spreadsheet:
             self._rows |= dict.fromkeys(range(self._row_count + 1, self._row_count + 1 + repeats), row)
         self._row_count += repeats
 
+    def _maps_of(self, style: str | None) -> list[Element]:
+        return [x for each in self._styles.chain("table-cell", style)[:1] for x in each.findall("style-map")][
+            :_MOST_MAPS
+        ]
+
+    def _by_content(self, cell: Element, style: str | None) -> str | None:
+        """The style that a condition picks, if it compares the cell with a constant."""
+        value = parsed(cell.get("office-value", ""))
+        for each in self._maps(style):
+            test = _COMPARISON.fullmatch(each.get("style-condition", ""))
+            if test and compares(
+                text_of(cell).casefold() if value is None else value, test[1].replace("!=", "<>"), test[2]
+            ):
+                return each.get("style-apply-style-name")
+        return style
+
     def _look_of(self, style: str | None, is_text: bool) -> tuple[Surroundings, bool]:
         """How a cell with this style looks, and whether its plain text is legible."""
         styles, style = self._styles, style or "Default"
@@ -122,7 +142,9 @@ class Spreadsheet:
 
     def _content(self, cell: Element, style: str | None) -> Content:
         is_text = cell.get("office-value-type", "string") == "string"
-        around, is_legible = self._look(style, is_text)
+        around, is_legible = self._look(
+            self._by_content(cell, style) if self._maps(style) else style, is_text
+        )
         spans: list[Span] = []
         if is_legible and len(cell) == 1 and cell[0].tag == "text-p" and not (len(cell[0]) or cell[0].attrib):
             shown = (cell[0].text or "").strip()

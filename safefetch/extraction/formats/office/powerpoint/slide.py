@@ -121,11 +121,8 @@ class Slide:
         if shape.role and not text_of(shape.element, "a-t").strip():  # An empty placeholder is not shown.
             return ()
         for element, part in zip(shape.chain, (shape.part, self._layout, self._master), strict=False):
-            fill = self.theme.fill(child(element, "p-spPr"), part)
-            if (
-                fill is not None
-                or (fill := self.theme.referenced(child(element, "p-style", "a-fillRef"))) is not None
-            ):
+            fill = self.theme.shape_fill(child(element, "p-spPr"), child(element, "p-style"), part)
+            if fill is not None:
                 return fill
         return ()
 

@@ -55,9 +55,10 @@ class Looks:
     def __init__(self, theme: Theme, page: tuple[float, float], margin: float) -> None:
         """`page` is the largest width and height of any page, and `margin` the widest on the left."""
         self.theme, self.page, self._margin = theme, page, margin
+        self.line_width = page[0] - 2 * margin
 
     def shows(self, run: Properties, around: Surroundings) -> bool:
-        size = points(value(run, "w-sz"), 0.5, _DEFAULT_SIZE)
+        size = size_of(run)
         if (
             is_on(run, "w-vanish")
             or size < SMALLEST_POINTS
@@ -123,6 +124,10 @@ class Looks:
             1 - (from_hex(element.get(each, "") * 3) or ((1.0,),))[0][0] for each in (tint, shade)
         )
         return lightened(self.theme.named(_THEME_NAMES.get(role, role)), lighter - darker)
+
+
+def size_of(run: Properties) -> float:
+    return points(value(run, "w-sz"), 0.5, _DEFAULT_SIZE)
 
 
 def page_of(sections: list[Element]) -> tuple[tuple[float, float], float]:

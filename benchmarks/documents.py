@@ -20,9 +20,8 @@ from document_readers import OFFICE_READERS, PDF_READERS, attempt, load
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from tests.documents.cases import CASES
-
 from tests.documents import pdf_cases
+from tests.documents.cases import CASES
 
 PASSAGE = "Quokkas juggle plums"
 MEASURES = {

@@ -29,13 +29,13 @@ class Flow:
         self._code: list[str] = []
 
     def html(self) -> str:
-        self._close_lists(-1)
+        self.end_lists()
         return "".join(self._parts)
 
     def add(self, html: str) -> None:
         """Add finished blocks."""
         if html:
-            self._close_lists(-1)
+            self.end_lists()
             self._parts.append(html)
 
     def paragraph(self, html: str) -> None:
@@ -63,8 +63,11 @@ class Flow:
     def code_line(self, text: str) -> None:
         """Lines that follow each other make one block."""
         if not self._code:
-            self._close_lists(-1)
+            self.end_lists()
         self._code.append(text)
+
+    def end_lists(self) -> None:
+        self._close_lists(-1)
 
     def _close_lists(self, depth: int) -> None:
         """Code that is waiting ends here too."""

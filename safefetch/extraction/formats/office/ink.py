@@ -16,6 +16,8 @@ UNKNOWN: Fill = ((0.0, 0.0, 0.0, 0.9), (1.0, 1.0, 1.0, 0.9))
 EITHER: Fill = (BLACK, WHITE)
 """The ink of text whose program chooses a colour that stands out."""
 SMALLEST_POINTS = 3.4
+_NARROWEST = 0.2
+_CRUSHED = -0.4  # times the size of the type, at which letters pile up
 _OPAQUE = 0.95
 _HEX = re.compile(r"\s*#?(?:[0-9a-f]{2})?([0-9a-f]{6})\s*", re.IGNORECASE)
 
@@ -51,6 +53,11 @@ def is_opaque(fill: Fill) -> bool:
 @lru_cache(maxsize=1024)
 def stands_out(ink: Fill, behind: Fill) -> bool:
     return any(distance(over(top, bottom), bottom) >= FAINT for top in ink for bottom in behind)
+
+
+def is_squeezed(width: float, spacing: float, size: float) -> bool:
+    """`width` is a share of the letters' own, and `spacing` is the points that are added between them."""
+    return width < _NARROWEST or spacing <= _CRUSHED * size
 
 
 def is_legible(ink: Fill, behind: Fill, size: float) -> bool:

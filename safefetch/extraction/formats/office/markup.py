@@ -107,6 +107,10 @@ def child(element: Element, *path: str) -> Element:
     return element
 
 
+def first_present(*elements: Element) -> Element:
+    return next((element for element in elements if element is not NOTHING), NOTHING)
+
+
 def children(element: Element) -> Iterator[Element]:
     """Where the file offers alternatives for older programs, those of the one that today's would take."""
     for each in checked(element):
@@ -144,6 +148,13 @@ def number(value: str | None, default: float = 0.0) -> float:
 
 def integer(value: str | None, default: int = 0) -> int:
     return int(number(value, default))
+
+
+def hexadecimal(value: str | None, default: int) -> int:
+    try:
+        return int((value or "")[:4], 16)
+    except ValueError:
+        return default
 
 
 def points(value: str | None, unit: float = 1.0, default: float = 0.0) -> float:

@@ -88,7 +88,7 @@ def text_places(
 class Scene:
     def __init__(self, slide: Box, background: Callable[[], Fill], layers: Sequence[Layer]) -> None:
         check_shapes(len(layers))
-        self._slide, self._background, self._layers = slide, background, layers
+        self.slide, self._background, self.layers = slide, background, layers
         boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
         self._halves = boxes[:, 2:] / 2
         self._centres = boxes[:, :2] + self._halves
@@ -103,7 +103,7 @@ class Scene:
         spots = np.stack(
             (place.left + _ACROSS.ravel() * place.width, place.top + _DOWN.ravel() * place.height), 1
         )
-        spots = spots[((spots >= 0) & (spots <= self._slide[2:])).all(1)]
+        spots = spots[((spots >= 0) & (spots <= self.slide[2:])).all(1)]
         # 0 at a layer's centre, and 1 at the edge of its box.
         reach = (np.abs(spots[:, None] - self._centres) / np.maximum(self._halves, 1e-6)).max(2)
         kinds = {
@@ -114,19 +114,19 @@ class Scene:
 
     def _at(self, near: Sequence[int], within: set[int], depth: int) -> Fill:
         if any(
-            index > depth and is_opaque(self._layers[index].fill) for index in sorted(within)[-_MOST_LAYERS:]
+            index > depth and is_opaque(self.layers[index].fill) for index in sorted(within)[-_MOST_LAYERS:]
         ):
             return ()
         under: list[int] = []
         for index in [index for index in near if index <= depth][: -_MOST_LAYERS - 1 : -1]:
             under.append(index)
-            if (index in within or index == depth) and is_opaque(self._layers[index].fill):
-                shown = self._layers[index].fill
+            if (index in within or index == depth) and is_opaque(self.layers[index].fill):
+                shown = self.layers[index].fill
                 break
         else:
             shown = self._background()
         for index in reversed(under):
-            covered = painted(self._layers[index].fill, shown)
+            covered = painted(self.layers[index].fill, shown)
             shown = covered if index in within or index == depth else extremes((*covered, *shown))
         return shown
 

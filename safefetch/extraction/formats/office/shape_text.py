@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from safefetch.extraction.formats.flow import BULLET, Flow
 from safefetch.extraction.formats.office.counters import Counters, spelled
 from safefetch.extraction.formats.office.equations import Equations
-from safefetch.extraction.formats.office.ink import Fill, is_legible, painted
+from safefetch.extraction.formats.office.ink import Fill, is_legible, is_squeezed, painted
 from safefetch.extraction.formats.office.markup import (
     NOTHING,
     child,
@@ -28,7 +28,6 @@ from safefetch.extraction.formats.office.spans import Span, formula, html_of, is
 from safefetch.extraction.formats.office.theme import Theme
 
 _DEFAULT_SIZE = 1800
-_CRUSHED = -0.4  # times the size, at which letters pile up
 _ALIGNMENTS = {"ctr": 0.5, "r": 1.0}
 _NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _BULLET_KINDS = ("a-buNone", "a-buChar", "a-buAutoNum", "a-buBlip")
@@ -146,7 +145,9 @@ class ShapeText:
         if behind and (highlight := self.theme.colour(child(looks[0], "a-highlight"))):
             behind = painted(highlight, behind)
         size = self._size(looks)
-        return is_legible(ink, behind, size) and number(first_value(looks, "spc")) / 100 > _CRUSHED * size
+        return is_legible(ink, behind, size) and not is_squeezed(
+            1, number(first_value(looks, "spc")) / 100, size
+        )
 
     def _size(self, looks: list[Element]) -> float:
         return number(first_value(looks, "sz"), _DEFAULT_SIZE) / 100 * self.scale

@@ -11,7 +11,7 @@ from html import escape
 from safefetch.errors import FetchError
 from safefetch.extraction.formats.flow import TableCell, heading, table
 from safefetch.extraction.formats.office.reading import Reading
-from safefetch.extraction.formats.office.spans import Span, html_of
+from safefetch.extraction.formats.office.spans import Span, html_of, text_in
 from safefetch.extraction.html.anchors import Anchors
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links
@@ -45,6 +45,10 @@ def count_cells(reading: Reading, count: int) -> None:
     most = MAX_CELLS_AS_HTML if reading.options.mode == "html" else MAX_CELLS
     if reading.cells > most:
         raise FetchError("too_large", f"The workbook has more than {most:,} cells.")
+
+
+def text_of_cell(content: Content) -> str:
+    return content if isinstance(content, str) else text_in(content)
 
 
 def write_sheet(reading: Reading, name: str, rows: Rows) -> None:

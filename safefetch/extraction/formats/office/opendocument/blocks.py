@@ -1,28 +1,30 @@
 """OpenDocument's paragraphs, headings, lists, tables and text boxes, in a text, on a slide or on a sheet."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.flow import Flow, TableCell, note, table
-from safefetch.extraction.formats.office.ink import SMALLEST_POINTS, UNKNOWN, painted
+from safefetch.extraction.formats.flow import Flow, note
+from safefetch.extraction.formats.office.ink import painted
 from safefetch.extraction.formats.office.markup import (
     NOTHING,
-    child,
     integer,
-    is_false,
     is_true,
-    points,
     text_of,
 )
 from safefetch.extraction.formats.office.opendocument.inline import Line, is_condition_met
 from safefetch.extraction.formats.office.opendocument.lists import Numbered
-from safefetch.extraction.formats.office.opendocument.looks import FARTHEST, Surroundings, has_room
+from safefetch.extraction.formats.office.opendocument.looks import SWITCHED_OFF, Surroundings, has_room
 from safefetch.extraction.formats.office.opendocument.objects import object_html
-from safefetch.extraction.formats.office.opendocument.shapes import graphic_of, is_hidden, text_holder
+from safefetch.extraction.formats.office.opendocument.shapes import (
+    graphic_of,
+    is_flat,
+    is_hidden,
+    is_off_the_page,
+    text_holder,
+)
 from safefetch.extraction.formats.office.opendocument.styles import Styles, overlaid
+from safefetch.extraction.formats.office.opendocument.tables import table_html
 from safefetch.extraction.formats.office.reading import Reading
-from safefetch.extraction.formats.office.sheets import count_cells
 from safefetch.extraction.formats.office.spans import Span, html_of, is_code, text_in
 from safefetch.extraction.loops import checked
 
@@ -37,8 +39,6 @@ _INDEXES = (
 _CONTAINERS = frozenset(
     f"text-{name}" for name in (*_INDEXES, "index-body", "index-title", "section", "numbered-paragraph")
 )
-_ROW_GROUPS = ("table-table-header-rows", "table-table-rows", "table-table-row-group")
-_MOST_REPEATS = 64
 
 _Item = tuple[int, str]
 """A list item's depth and label."""
@@ -75,7 +75,7 @@ class Blocks:
         elif element.tag.startswith("draw-"):
             self.shape(element, flow, around)
         elif element.tag in _CONTAINERS and not _is_switched_off(element):
-            section = self.styles.properties("section", element.get("text-style-name"), "section")
+            section = self.styles.of(element, "section")
             behind = painted(self.styles.fill(section), around.behind)
             self.write(element, flow, replace(around, behind=behind))
         elif element.tag == "text-tracked-changes":
@@ -86,13 +86,13 @@ class Blocks:
 
     def line(self, paragraph: Element, around: Surroundings) -> Line:
         styles, name = self.styles, paragraph.get("text-style-name")
-        own, behind = styles.properties("paragraph", name, "paragraph"), around.behind
+        own, behind = styles.of(paragraph, "paragraph"), around.behind
         text = overlaid(around.text, styles.properties("paragraph", name, "text", not around.is_in_drawing))
         if not around.is_in_drawing:
-            fill = styles.fill(styles.properties("paragraph", name, "graphic")) or styles.fill(own)
+            fill = styles.fill(styles.of(paragraph, "paragraph", "graphic")) or styles.fill(own)
             behind = painted(fill, behind)
         if not has_room(own) or any(map(is_condition_met, paragraph.iter("text-hidden-paragraph"))):
-            text = text | {"text-display": "none"}
+            text = text | SWITCHED_OFF
         return Line(self.reading, styles, behind, self._notes).read(paragraph, text)
 
     def _paragraph(
@@ -143,22 +143,15 @@ class Blocks:
     def shape(self, element: Element, flow: Flow, around: Surroundings) -> None:
         """A shape in a text or on a sheet. On a slide, the other shapes decide what is behind it."""
         graphic, text = graphic_of(element, self.styles)
-        size = [points(element.get(name), default=100) for name in ("svg-width", "svg-height")]
-        grows = child(element, "draw-text-box").get("fo-min-height") or is_true(
-            graphic.get("draw-auto-grow-height")
-        )
-        is_far = not around.is_in_drawing and any(
-            abs(points(element.get(name))) > FARTHEST for name in ("svg-x", "svg-y")
-        )
-        if is_hidden(element) or is_far or (min(size) < SMALLEST_POINTS and not grows):
+        is_far = not around.is_in_drawing and is_off_the_page(element)
+        if is_hidden(element) or is_far or is_flat(element, graphic):
             self.reading.hidden.add(text_of(element))
         elif element.tag in ("draw-g", "draw-a"):
             self.write(element, flow, around)
         else:
             behind = painted(self.styles.fill(graphic), around.behind)
-            self.shape_content(
-                element, flow, Surroundings(behind, text, around.is_in_drawing or element.tag != "draw-frame")
-            )
+            is_in_drawing = around.is_in_drawing or element.tag != "draw-frame"
+            self.shape_content(element, flow, Surroundings(behind, text, is_in_drawing))
 
     def shape_content(self, element: Element, flow: Flow, around: Surroundings) -> None:
         holder = text_holder(element)
@@ -172,57 +165,9 @@ class Blocks:
                     self.block(inner, flow, around)
 
     def _table(self, element: Element, around: Surroundings) -> str:
-        styles, written = self.styles, []
-        own = styles.properties("table", element.get("table-style-name"), "table")
-        if is_false(own.get("table-display")):
-            self.reading.hidden.add(text_of(element))
-            return ""
-        # A slide's table may take its fills from a template that is built into the program.
-        has_template = (
-            bool(element.get("table-template-name")) and around.is_in_drawing and not self.reading.strict
-        )
-        behind = painted(styles.fill(own), around.behind)
-        for down, row in enumerate(_rows(element)):
-            settings = styles.properties("table-row", row.get("table-style-name"), "table-row")
-            if not row_is_shown(row, settings):
-                self.reading.hidden.add(text_of(row))
-                continue
-            cells = []
-            for cell in row:
-                if cell.tag != "table-table-cell":
-                    self.reading.hidden.add(text_of(cell))
-                    continue
-                name = cell.get("table-style-name") or row.get("table-default-cell-style-name")
-                fills = (styles.properties("table-cell", name, kind) for kind in ("graphic", "table-cell"))
-                fill = next(
-                    filter(None, map(styles.fill, (*fills, settings))),
-                    UNKNOWN if has_template and not down else (),
-                )
-                text = overlaid(around.text, styles.properties("table-cell", name, "text"))
-                html = self.html(cell, replace(around, behind=painted(fill, behind), text=text))
-                spans = (integer(cell.get(f"table-number-{axis}-spanned"), 1) for axis in ("columns", "rows"))
-                repeats = max(1, min(integer(cell.get("table-number-columns-repeated"), 1), _MOST_REPEATS))
-                self.reading.spend(len(html) * (repeats - 1))
-                count_cells(self.reading, repeats)
-                cells += [TableCell(html, *spans)] * repeats
-            written.append(cells)
-        return table(written)
+        return table_html(element, around, self.styles, self.reading, self.html)
 
 
 def _is_switched_off(section: Element) -> bool:
     display = section.get("text-display")
     return display == "none" or (display == "condition" and is_condition_met(section))
-
-
-def row_is_shown(row: Element, properties: dict[str, str]) -> bool:
-    is_flat = points(properties.get("style-row-height"), default=12) < SMALLEST_POINTS
-    grows = is_true(properties.get("style-use-optimal-row-height"))
-    return row.get("table-visibility", "visible") == "visible" and (grows or not is_flat)
-
-
-def _rows(parent: Element) -> Iterator[Element]:
-    for element in checked(parent):
-        if element.tag == "table-table-row":
-            yield element
-        elif element.tag in _ROW_GROUPS:
-            yield from _rows(element)

@@ -10,6 +10,7 @@ from safefetch.extraction.formats.office.ink import (
     faded,
     from_hex,
     is_legible,
+    is_squeezed,
     painted,
 )
 from safefetch.extraction.formats.office.markup import is_true, points, share
@@ -19,8 +20,7 @@ from safefetch.extraction.formats.office.spans import is_monospace, tags_for
 FARTHEST = 850.0
 """In points. An offset of more than this leads off an A4 page, whichever way it is turned."""
 _DEFAULT_SIZE = 12.0
-_NARROWEST = 0.2
-_CRUSHED = -0.4  # times the size, at which letters pile up
+SWITCHED_OFF = {"text-display": "none"}
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,16 @@ def is_switched_off(text: Properties) -> bool:
 
 
 def shows(text: Properties, behind: Fill) -> bool:
-    size = size_of(text) * min(share("".join(text.get("style-text-position", "").split()[1:2]) or None), 1)
-    ink = () if is_true(text.get("style-use-window-font-color")) else from_hex(text.get("fo-color"))
-    return (
-        not is_switched_off(text)
-        and is_legible(
-            faded(ink, share(text.get("loext-opacity"))) or EITHER,
-            painted(from_hex(text.get("fo-background-color")), behind),
-            size,
-        )
-        and share(text.get("style-text-scale")) >= _NARROWEST
-        and points(text.get("fo-letter-spacing")) > _CRUSHED * size
-    )
+    # A position such as `super 58%` also scales the type.
+    scale = share(text.get("style-text-position", "").partition(" ")[2] or None)
+    size = size_of(text) * min(scale, 1)
+    if is_switched_off(text) or is_squeezed(
+        share(text.get("style-text-scale")), points(text.get("fo-letter-spacing")), size
+    ):
+        return False
+    named = () if is_true(text.get("style-use-window-font-color")) else from_hex(text.get("fo-color"))
+    ink = faded(named, share(text.get("loext-opacity"))) or EITHER
+    return is_legible(ink, painted(from_hex(text.get("fo-background-color")), behind), size)
 
 
 def has_room(paragraph: Properties) -> bool:

@@ -2,7 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.markup import NOTHING, is_true
+from safefetch.extraction.formats.office.ink import SMALLEST_POINTS
+from safefetch.extraction.formats.office.markup import NOTHING, child, is_true, points
+from safefetch.extraction.formats.office.opendocument.looks import FARTHEST
 from safefetch.extraction.formats.office.opendocument.styles import Properties, Styles
 
 _IN_FRAMES = ("draw-text-box", "table-table", "draw-object", "draw-image")
@@ -22,6 +24,18 @@ def graphic_of(shape: Element, styles: Styles) -> tuple[Properties, Properties]:
 
 def is_hidden(shape: Element) -> bool:
     return shape.get("draw-display") in ("none", "printer") or is_true(shape.get("presentation-placeholder"))
+
+
+def is_flat(shape: Element, graphic: Properties) -> bool:
+    grows = "fo-min-height" in child(shape, "draw-text-box").attrib or is_true(
+        graphic.get("draw-auto-grow-height")
+    )
+    size = min(points(shape.get(name), default=100) for name in ("svg-width", "svg-height"))
+    return size < SMALLEST_POINTS and not grows
+
+
+def is_off_the_page(shape: Element) -> bool:
+    return any(abs(points(shape.get(name))) > FARTHEST for name in ("svg-x", "svg-y"))
 
 
 def text_holder(shape: Element) -> Element:

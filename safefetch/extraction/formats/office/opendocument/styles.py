@@ -27,6 +27,18 @@ class Styles:
         }
         self.properties = cache(self._properties)
 
+    def of(self, element: Element, family: str, kind: str | None = None) -> Properties:
+        """The properties of the element's own style. Their `kind` is the family's, unless it is given."""
+        name = (
+            element.get("text-style-name")
+            or element.get("table-style-name")
+            or element.get("draw-style-name")
+        )
+        return self.properties(family, name, kind or family)
+
+    def page_layout(self, master: Element) -> Properties:
+        return child(self.other(master.get("style-page-layout-name")), "style-page-layout-properties").attrib
+
     def other(self, name: str | None) -> Element:
         """A list style, a data style, a gradient or a picture."""
         return self._others.get(name, NOTHING) if name else NOTHING

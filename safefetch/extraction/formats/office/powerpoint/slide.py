@@ -11,6 +11,7 @@ from safefetch.extraction.formats.office.markup import (
     EMU,
     NOTHING,
     child,
+    first_present,
     is_false,
     is_true,
     points,
@@ -20,7 +21,7 @@ from safefetch.extraction.formats.office.markup import (
 from safefetch.extraction.formats.office.powerpoint.shapes import Shape, Template, names_of, shapes_of
 from safefetch.extraction.formats.office.powerpoint.tables import table_html
 from safefetch.extraction.formats.office.reading import Part, Reading
-from safefetch.extraction.formats.office.scene import Box, Layer, Scene, solid_share, text_places
+from safefetch.extraction.formats.office.scene import Box, Layer, Paragraph, Scene, solid_share, text_places
 from safefetch.extraction.formats.office.shape_text import ShapeText, first_value
 from safefetch.extraction.formats.office.theme import Theme
 
@@ -48,10 +49,8 @@ class Slide:
         self._part, self._deck, self._reading = part, deck, deck.reading
         self._layout = part.of_kind("slideLayout")
         self._master = self._layout.of_kind("slideMaster")
-        overrides = (child(each.root, "p-clrMapOvr", "a-overrideClrMapping") for each in (part, self._layout))
-        roles = next(
-            (each for each in overrides if each is not NOTHING), child(self._master.root, "p-clrMap")
-        )
+        overrides = [child(each.root, "p-clrMapOvr", "a-overrideClrMapping") for each in (part, self._layout)]
+        roles = first_present(*overrides, child(self._master.root, "p-clrMap"))
         self.theme = Theme(deck.reading, self._master.of_kind("theme"), roles)
         self._animated = {target.get("spid") for target in child(part.root, "p-timing").iter("p-spTgt")}
         self._shapes = self._drawn_shapes()
@@ -76,8 +75,8 @@ class Slide:
                     title = " ".join(html for _, html in text.lines(behind))
                 else:
                     text.write(flow, behind)
-                    flow.add(" ")  # The next shape's items are another list.
-        return title, flow.html().strip()
+                    flow.end_lists()
+        return title, flow.html()
 
     def _drawn_shapes(self) -> list[Shape]:
         layout, master = self._deck.template(self._layout), self._deck.template(self._master)
@@ -127,36 +126,37 @@ class Slide:
         return ()
 
     def _text(self, shape: Shape, depth: int) -> tuple[ShapeText, Callable[[int], Fill]]:
+        """The shape's text, and what lies behind each of its paragraphs."""
         frames = [child(element, "p-txBody", "a-bodyPr") for element in shape.chain]
-        fit = next(
-            (each for frame in frames for each in frame if each.tag.lower().endswith("autofit")), NOTHING
+        fit = first_present(
+            *(each for frame in frames for each in frame if each.tag.lower().endswith("autofit"))
         )
         styles = [child(element, "p-txBody", "a-lstStyle") for element in shape.inherited]
         own_ink = self.theme.colour(child(shape.element, "p-style", "a-fontRef"))
         if shape.role:
-            styles.append(
-                child(self._master.root, "p-txStyles", _MASTER_STYLES.get(shape.role, "p-otherStyle"))
-            )
+            by_role = _MASTER_STYLES.get(shape.role, "p-otherStyle")
+            styles.append(child(self._master.root, "p-txStyles", by_role))
         elif not own_ink:
             styles.append(self._deck.text_style)
-        body, ink = child(shape.element, "p-txBody"), own_ink or self.theme.named("tx1")
-        text = ShapeText(
-            self._reading, shape.part, self.theme, body, styles, ink, share(fit.get("fontScale"))
+        body, ink, scale = (
+            child(shape.element, "p-txBody"),
+            own_ink or self.theme.named("tx1"),
+            share(fit.get("fontScale")),
         )
-
-        box, paragraphs = shape.box, text.measures()
-        is_level = not shape.degrees % 360 and first_value(frames, "vert") in (None, "horz")
-        if box and is_level and shape.placement.is_exact and first_value(frames, "numCol") in (None, "1"):
-            anchor, wraps = (
-                _ANCHORS.get(first_value(frames, "anchor") or "", 0.0),
-                first_value(frames, "wrap") != "none",
-            )
-            places = text_places(
-                _inset(box, frames), paragraphs, anchor, wraps=wraps, fits=fit.tag == "a-normAutofit"
-            )
-        else:
-            places = [box or self._deck.box] * len(paragraphs)
+        text = ShapeText(self._reading, shape.part, self.theme, body, styles, ink, scale)
+        places = self._places(shape, frames, text.measures(), fits=fit.tag == "a-normAutofit")
         return text, lambda index: self._scene.behind(places[index], depth)
+
+    def _places(
+        self, shape: Shape, frames: list[Element], paragraphs: list[Paragraph], *, fits: bool
+    ) -> list[Box]:
+        is_level = not shape.degrees % 360 and first_value(frames, "vert") in (None, "horz")
+        has_one_column = first_value(frames, "numCol") in (None, "1")
+        if not (shape.box and is_level and has_one_column and shape.placement.is_exact):
+            return [shape.box or self._deck.box] * len(paragraphs)
+        anchor = _ANCHORS.get(first_value(frames, "anchor") or "", 0.0)
+        wraps = first_value(frames, "wrap") != "none"
+        return text_places(_inset(shape.box, frames), paragraphs, anchor, wraps=wraps, fits=fits)
 
     def _graphic(self, shape: Shape, depth: int) -> str:
         data = child(shape.element, "a-graphic", "a-graphicData")
@@ -169,6 +169,5 @@ class Slide:
 def _inset(box: Box, frames: list[Element]) -> Box:
     """Margins can carry a text far out of its box."""
     left, top, right, bottom = (points(first_value(frames, f"{side}Ins"), EMU) for side in "ltrb")
-    return Box(
-        box.left + left, box.top + top, max(box.width - left - right, 0), max(box.height - top - bottom, 0)
-    )
+    width, height = max(box.width - left - right, 0), max(box.height - top - bottom, 0)
+    return Box(box.left + left, box.top + top, width, height)

@@ -11,10 +11,19 @@ from safefetch.extraction.formats.office.ink import (
     Fill,
     faded,
     from_hex,
+    is_squeezed,
     painted,
     stands_out,
 )
-from safefetch.extraction.formats.office.markup import NOTHING, TWIP, child, number, points, share
+from safefetch.extraction.formats.office.markup import (
+    NOTHING,
+    TWIP,
+    child,
+    hexadecimal,
+    number,
+    points,
+    share,
+)
 from safefetch.extraction.formats.office.reading import Part
 from safefetch.extraction.formats.office.theme import Theme, lightened
 from safefetch.extraction.formats.office.word.styles import Properties, is_on, value
@@ -34,8 +43,6 @@ _THEME_NAMES |= {
     "followedHyperlink": "folHlink",
 }
 _DEFAULT_SIZE = 10.0
-_NARROWEST = 0.2
-_CRUSHED = -0.4  # times the size, at which letters pile up
 
 
 @dataclass(frozen=True)
@@ -62,8 +69,7 @@ class Looks:
         if (
             is_on(run, "w-vanish")
             or size < SMALLEST_POINTS
-            or share(value(run, "w-w"), whole=100) < _NARROWEST
-            or points(value(run, "w-spacing"), TWIP) <= _CRUSHED * size
+            or is_squeezed(share(value(run, "w-w"), whole=100), points(value(run, "w-spacing"), TWIP), size)
             or abs(points(value(run, "w-position"), 0.5)) > self.page[1]
         ):
             return False
@@ -81,10 +87,8 @@ class Looks:
         if is_exact and 0 < points(value(paragraph, "w-spacing", "w-line"), TWIP) < SMALLEST_POINTS:
             return False
         indent, frame = paragraph.get("w-ind", NOTHING), paragraph.get("w-framePr", NOTHING)
-        left, right = (
-            points(indent.get(a) or indent.get(b), TWIP)
-            for a, b in (("w-left", "w-start"), ("w-right", "w-end"))
-        )
+        left = points(indent.get("w-left") or indent.get("w-start"), TWIP)
+        right = points(indent.get("w-right") or indent.get("w-end"), TWIP)
         if frame.get("w-hRule") == "exact" and 0 < points(frame.get("w-h"), TWIP) < SMALLEST_POINTS:
             return False
         x, y = (points(frame.get(name), TWIP) for name in ("w-x", "w-y"))
@@ -95,12 +99,9 @@ class Looks:
         pattern = shading.get("w-val", "clear")
         if pattern == "nil":
             return ()
-        fill = self._themed(shading, "w-themeFill", "w-themeFillTint", "w-themeFillShade") or from_hex(
-            shading.get("w-fill")
-        )
-        density = (
-            1.0 if pattern == "solid" else number(pattern[3:5]) / 100 if pattern.startswith("pct") else 0.0
-        )
+        themed = self._themed(shading, "w-themeFill", "w-themeFillTint", "w-themeFillShade")
+        fill = themed or from_hex(shading.get("w-fill"))
+        density = number(pattern[3:5]) / 100 if pattern.startswith("pct") else float(pattern == "solid")
         dots = faded(from_hex(shading.get("w-color")) or (BLACK,), density) if density else ()
         return painted(dots, fill) if fill else dots
 
@@ -120,9 +121,7 @@ class Looks:
     def _themed(self, element: Element, name: str, tint: str, shade: str) -> Fill:
         if not (role := element.get(name)) or role == "none":
             return ()
-        lighter, darker = (
-            1 - (from_hex(element.get(each, "") * 3) or ((1.0,),))[0][0] for each in (tint, shade)
-        )
+        lighter, darker = (1 - hexadecimal(element.get(each), 0xFF) / 0xFF for each in (tint, shade))
         return lightened(self.theme.named(_THEME_NAMES.get(role, role)), lighter - darker)
 
 

@@ -10,6 +10,7 @@ from safefetch.extraction.formats.office.markup import (
     TWIP,
     child,
     children,
+    hexadecimal,
     integer,
     is_true,
     points,
@@ -92,10 +93,7 @@ def _continues(cell: Properties, tag: str) -> bool:
 
 def _switched_on(look: Element) -> set[str]:
     """Older files have only the bits."""
-    try:
-        bits = int(look.get("w-val", "20")[:4], 16)
-    except ValueError:
-        bits = 0
+    bits = hexadecimal(look.get("w-val"), _REGION_BITS["firstRow"])
     return {
         name
         for name, bit in _REGION_BITS.items()

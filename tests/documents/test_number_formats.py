@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from safefetch.extraction.formats.office.excel.number_formats import BUILT_IN, NumberFormat
+from safefetch.extraction.formats.office.numbers.formats import BUILT_IN, NumberFormat
 
 NOON = 45356.5  # Tuesday 5 March 2024
 SHOWN = [

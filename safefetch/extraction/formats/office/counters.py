@@ -1,5 +1,7 @@
 """The numbers of lists and headings, in the styles that office programs have."""
 
+from collections.abc import Callable
+
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 LONGEST_LABEL = 40
@@ -25,8 +27,13 @@ class Counters:
     def __init__(self) -> None:
         self.counts: dict[int, int] = {}
 
-    def advance(self, level: int, start: int = 1) -> int:
-        """Count an item. The levels below it start again."""
-        self.counts = {each: count for each, count in self.counts.items() if each <= level}
-        self.counts[level] = self.counts.get(level, start - 1) + 1
-        return self.counts[level]
+    def advance(self, level: int, start_of: Callable[[int], int]) -> int:
+        """Count an item. The levels below it start again, and one above that was skipped counts as begun."""
+        count = self.counts.get(level, start_of(level) - 1) + 1
+        self.counts = {above: self.counts.get(above, start_of(above)) for above in range(level)} | {
+            level: count
+        }
+        return count
+
+    def restart(self, level: int) -> None:
+        self.counts = {above: count for above, count in self.counts.items() if above < level}

@@ -23,7 +23,7 @@ from safefetch.extraction.resources import (
 from safefetch.text.document import Document
 
 _CHAPTER_TYPES = ("application/xhtml+xml", "text/html")
-_REFERENCE = re.compile(rb"""\b(?:href|src)\s*=\s*["']([^"'#<>]+)""")
+_REFERENCE = re.compile(rb"""<!--.*?(?:-->|\Z)|\b(?:href|src)\s*=\s*["']([^"'#<>]+)""", re.DOTALL)
 _NAMESPACED_ATTRIBUTE = re.compile(rb"\[\s*+(?!xml\|)[\w*-]++\|(?!=)")
 _PAGE = urlsplit(NO_URL)
 
@@ -42,6 +42,8 @@ def read_epub(reading: Reading) -> Document:
         if (item := items.get(reference.get("idref"))) is not None
         and item.get("media_type") in _CHAPTER_TYPES
     }
+    if len(spine) < len({reference.get("idref") for reference in child(book, "opf-spine")}):
+        reading.warn_of_unread("Its spine has an item that is not a page of text")
     # The file also lists fonts that are only obfuscated.
     locked = package.xml("META-INF/encryption.xml").iter("enc-CipherReference")
     if any(resolve(each.get("URI", ""), "") in spine for each in locked):
@@ -72,6 +74,7 @@ def _linked_from(package: Package, names: list[str]) -> set[str]:
         for name in names
         if name in package
         for reference in _REFERENCE.findall(package.read(name))
+        if reference
     }
 
 

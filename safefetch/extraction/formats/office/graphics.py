@@ -8,8 +8,8 @@ from html import escape
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.flow import BULLET, Flow, TableCell, table
-from safefetch.extraction.formats.office.excel.number_formats import displayed
 from safefetch.extraction.formats.office.markup import NOTHING, child, integer, text_of
+from safefetch.extraction.formats.office.numbers.formats import displayed
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.loops import checked
 
@@ -20,14 +20,13 @@ _MOST_SERIES = 50
 
 def graphic_html(data: Element, part: Part, reading: Reading) -> str:
     """`data` is an `a-graphicData` in `part`."""
-    labels = Labels(reading)
-    if (chart := child(data, "c-chart")) is not NOTHING:
-        return _chart(child(part.by_id(chart.get("r-id")).root, "c-chart"), labels)
-    flow = Flow()
-    for point in child(part.by_id(child(data, "dgm-relIds").get("r-dm")).root, "dgm-ptLst"):
-        if point.get("type", "node") in ("node", "asst"):
-            flow.item(0, BULLET, labels.html(_words(point), _LONGEST_NODE))
-    return flow.html()
+    chart, diagram = child(data, "c-chart"), child(data, "dgm-relIds")
+    source = part.by_id(chart.get("r-id") or diagram.get("r-dm"))
+    if source.name not in reading.graphics:
+        write = _diagram if chart is NOTHING else _chart
+        reading.graphics[source.name] = write(source.root, Labels(reading))
+    reading.spend(len(reading.graphics[source.name]))
+    return reading.graphics[source.name]
 
 
 class Labels:
@@ -42,7 +41,16 @@ class Labels:
         return escape(text if len(text) <= longest else f"{text[:longest]}…")
 
 
-def _chart(chart: Element, labels: Labels) -> str:
+def _diagram(root: Element, labels: Labels) -> str:
+    flow = Flow()
+    for point in child(root, "dgm-ptLst"):
+        if point.get("type", "node") in ("node", "asst"):
+            flow.item(0, BULLET, labels.html(_words(point), _LONGEST_NODE))
+    return flow.html()
+
+
+def _chart(root: Element, labels: Labels) -> str:
+    chart = child(root, "c-chart")
     flow, plot = Flow(), child(chart, "c-plotArea")
     for title in (child(chart, "c-title"), *(child(axis, "c-title") for axis in plot)):
         flow.paragraph(labels.html(_words(title) or text_of(title, "c-v")))

@@ -117,6 +117,10 @@ def damaged() -> FetchError:
     return FetchError("extraction_failed", "The document is damaged or incomplete.")
 
 
+def too_deep() -> FetchError:
+    return FetchError("too_large", "The document's elements, fields or styles are nested too deeply.")
+
+
 def encrypted() -> FetchError:
     return FetchError("password_required", "The document is encrypted.", "Look for an unprotected copy.")
 

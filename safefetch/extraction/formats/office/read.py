@@ -4,7 +4,7 @@ from safefetch.errors import FetchError
 from safefetch.extraction.formats.office.epub import read_epub
 from safefetch.extraction.formats.office.excel.workbook import read_workbook
 from safefetch.extraction.formats.office.opendocument.read import read_opendocument
-from safefetch.extraction.formats.office.package import Package, damaged, encrypted
+from safefetch.extraction.formats.office.package import Package, damaged, encrypted, too_deep
 from safefetch.extraction.formats.office.powerpoint.deck import read_deck
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.word.document import read_word
@@ -30,7 +30,7 @@ def read_office(body: bytes, options: Options) -> Document:
     try:
         return _read(Reading(package, options), is_claimed)
     except RecursionError:
-        raise FetchError("too_large", "The document's elements are nested too deeply.") from None
+        raise too_deep() from None
 
 
 def _read(reading: Reading, is_claimed: bool) -> Document:

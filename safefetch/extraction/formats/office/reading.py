@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from safefetch.errors import FetchError
 from safefetch.extraction.formats.joining import check_length, joined
 from safefetch.extraction.formats.office.markup import child
 from safefetch.extraction.formats.office.package import Package, resolve
@@ -14,6 +15,7 @@ from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice
 from safefetch.text.hidden import Hidden
 
+MAX_SHAPES, MAX_SHAPES_IN_ALL = 5000, 200_000
 _DAY = re.compile(r"\s*([12][0-9]{3}(?:-[0-9]{2}-[0-9]{2})?)")
 
 
@@ -22,8 +24,10 @@ class Reading:
         self.package, self.options, self.strict = package, options, options.strict
         self.hidden = Hidden()
         self.pictures = Pictures(package)
+        self.graphics: dict[str | None, str] = {}
+        """The HTML of each chart and diagram, by its part's name."""
         self.parts: list[Document] = []
-        self.cells = 0
+        self.cells = self.unworked_formulas = self._shapes = 0
         self._characters = 0
         self._warnings: list[Notice] = []
 
@@ -31,6 +35,14 @@ class Reading:
         """Count text that is about to be written. A file can name one long string a million times."""
         self._characters += characters
         check_length(self._characters, self.options)
+
+    def count_shapes(self, count: int) -> None:
+        """Count those of one slide or sheet. A master's count again on each slide that shows them."""
+        self._shapes += count
+        if count > MAX_SHAPES:
+            raise FetchError("too_large", f"A slide or a sheet has more than {MAX_SHAPES:,} shapes.")
+        if self._shapes > MAX_SHAPES_IN_ALL:
+            raise FetchError("too_large", f"The file shows more than {MAX_SHAPES_IN_ALL:,} shapes.")
 
     def warn_of_unread(self, reason: str) -> None:
         self._warnings.append(Notice("part_unread", f"{reason}, and that part was not read."))
@@ -49,6 +61,9 @@ class Reading:
         )
         date = next((day[1] for day in map(_DAY.match, dates) if day), None)
         warnings = [*self.hidden.notices(), *self._warnings]
+        if count := self.unworked_formulas:
+            message = f"Cells that are blank because their formulas have no stored result: {count}."
+            warnings.append(Notice("formulas_not_computed", message))
         return joined(
             self.parts, self.options, warnings, title=title, author=author, date=date, language=language
         )

@@ -11,11 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from safefetch.errors import FetchError
 from safefetch.extraction.formats.office.ink import Fill, extremes, is_opaque, painted
 from safefetch.text.cancellation import checkpoint
 
-MAX_SHAPES = 5000
 _MOST_LAYERS = 24
 _LETTER_WIDTH, _LINE_HEIGHT = 0.45, 1.15  # times the size of the type, and on the low side
 _ACROSS, _DOWN = np.meshgrid((0.03, 0.25, 0.5, 0.75, 0.97), (0.3, 0.7))
@@ -87,17 +85,17 @@ def text_places(
 
 class Scene:
     def __init__(self, slide: Box, background: Callable[[], Fill], layers: Sequence[Layer]) -> None:
-        check_shapes(len(layers))
         self.slide, self._background, self.layers = slide, background, layers
         boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
         self._halves = boxes[:, 2:] / 2
         self._centres = boxes[:, :2] + self._halves
         self._solid = np.array([layer.solid for layer in layers], float)
 
-    def behind(self, place: Box, depth: int) -> Fill:
+    def behind(self, place: Box, depth: int, *, with_own: bool = True) -> Fill:
         """What shows behind the parts of `place` that are in view, for text on the layer at `depth`.
 
         It is empty if all of the place is off the slide or covered. No text stands out against that.
+        A table paints its cells itself, and so asks without its own layer.
         """
         checkpoint()
         spots = np.stack(
@@ -106,6 +104,8 @@ class Scene:
         spots = spots[((spots >= 0) & (spots <= self.slide[2:])).all(1)]
         # 0 at a layer's centre, and 1 at the edge of its box.
         reach = (np.abs(spots[:, None] - self._centres) / np.maximum(self._halves, 1e-6)).max(2)
+        if not with_own:
+            reach[:, depth] = np.inf
         kinds = {
             (tuple(np.flatnonzero(row <= 1).tolist()), tuple(np.flatnonzero(row < self._solid).tolist()))
             for row in reach
@@ -129,11 +129,6 @@ class Scene:
             covered = painted(self.layers[index].fill, shown)
             shown = covered if index in within or index == depth else extremes((*covered, *shown))
         return shown
-
-
-def check_shapes(count: int) -> None:
-    if count > MAX_SHAPES:
-        raise FetchError("too_large", f"A slide has more than {MAX_SHAPES:,} shapes.")
 
 
 def solid_share(shape: str, degrees: float) -> float:

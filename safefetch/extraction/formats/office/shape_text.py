@@ -16,6 +16,7 @@ from safefetch.extraction.formats.office.markup import (
     NOTHING,
     child,
     children,
+    first_present,
     integer,
     is_true,
     number,
@@ -25,6 +26,7 @@ from safefetch.extraction.formats.office.markup import (
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.scene import Paragraph
 from safefetch.extraction.formats.office.spans import Span, formula, html_of, is_monospace, tags_for
+from safefetch.extraction.formats.office.symbols import as_drawn
 from safefetch.extraction.formats.office.theme import Theme
 
 _DEFAULT_SIZE = 1800
@@ -45,6 +47,8 @@ class ShapeText:
     ink: Fill
     """The colour where none of them gives one."""
     scale: float = 1.0
+    ink_is_own: bool = False
+    """The shape itself gives `ink`, which then outranks what is inherited."""
 
     def __post_init__(self) -> None:
         self._paragraphs = [each for each in children(self.body) if each.tag == "a-p"]
@@ -76,25 +80,19 @@ class ShapeText:
 
     def write(self, flow: Flow, behind: Callable[[int], Fill]) -> None:
         counters = Counters()
+        bullets: dict[int, dict[str, str]] = {}
         for paragraph, html in self.lines(behind):
-            chain = self._chain(paragraph)
-            level = _level(paragraph)
-            bullet = next((each for style in chain for each in style if each.tag in _BULLET_KINDS), NOTHING)
+            level, chain = _level(paragraph), self._chain(paragraph)
+            bullet = first_present(*(each for style in chain for each in style if each.tag in _BULLET_KINDS))
+            if bullets.get(level) != bullet.attrib:
+                counters.restart(level)
+            bullets[level] = bullet.attrib
+            count = counters.advance(level, lambda _: 1)
             if bullet.tag == "a-buAutoNum":
-                kind = bullet.get("type", "")
-                count = spelled(
-                    counters.advance(level, integer(bullet.get("startAt"), 1)),
-                    _NUMBER_STYLES.get(kind[:7], "1"),
-                )
                 flow.item(
-                    level,
-                    f"({count})" if "Both" in kind else f"{count})" if "Paren" in kind else f"{count}.",
-                    html,
+                    level, _label(bullet.get("type", ""), count + integer(bullet.get("startAt"), 1) - 1), html
                 )
-                continue
-            counters.advance(level)
-            del counters.counts[level]
-            if bullet.tag in ("a-buChar", "a-buBlip"):
+            elif bullet.tag in ("a-buChar", "a-buBlip"):
                 flow.item(level, BULLET, html)
             else:
                 flow.paragraph(html)
@@ -133,15 +131,18 @@ class ShapeText:
             i=is_true(own.get("i")),
             s=own.get("strike", "noStrike") != "noStrike",
         )
-        return Span(
-            unescaped(text_of(run, "a-t")), tags, self.part.url(child(own, "a-hlinkClick").get("r-id"))
-        )
+        text = as_drawn(unescaped(text_of(run, "a-t")), child(own, "a-latin").get("typeface", ""))
+        text = as_drawn(text, child(own, "a-sym").get("typeface", ""), private_only=True)
+        return Span(text, tags, self.part.url(child(own, "a-hlinkClick").get("r-id")))
 
     def _is_legible(self, looks: list[Element], behind: Fill) -> bool:
-        fills = (self.theme.fill(look, self.part) for look in looks)
+        deciding = looks[: len(looks) - len(self.styles)] if self.ink_is_own else looks
+        fills = (self.theme.fill(look, self.part) for look in deciding)
         ink = next((fill for fill in fills if fill is not None), self.ink)
+        if child(looks[0], "a-hlinkClick").get("r-id") and ink:
+            ink += self.theme.named("hlink")
         outline = next((line for look in looks if (line := child(look, "a-ln")) is not NOTHING), NOTHING)
-        ink += self.theme.fill(outline, self.part) or ()
+        ink += self.theme.outline(outline, self.part)
         if behind and (highlight := self.theme.colour(child(looks[0], "a-highlight"))):
             behind = painted(highlight, behind)
         size = self._size(looks)
@@ -172,6 +173,12 @@ def first_value(chain: Sequence[Element], name: str) -> str | None:
 def unescaped(text: str) -> str:
     """XML cannot hold most control characters, so Office writes them as `_x000D_`."""
     return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), text) if "_x" in text else text
+
+
+def _label(kind: str, count: int) -> str:
+    """`kind` is a name such as `alphaLcParenBoth`."""
+    figure = spelled(count, _NUMBER_STYLES.get(kind[:7], "1"))
+    return f"({figure})" if "Both" in kind else f"{figure})" if "Paren" in kind else f"{figure}."
 
 
 def _level(paragraph: Element) -> int:

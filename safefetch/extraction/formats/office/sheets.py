@@ -22,6 +22,13 @@ from safefetch.extraction.loops import checked
 from safefetch.text.document import Document, with_structure
 from safefetch.text.structure import BlockKind
 
+
+class Figure(str):
+    """A number or a date, as it is shown."""
+
+    __slots__ = ()
+
+
 Content = str | list[Span]
 """Only a cell with a link needs spans."""
 Row = dict[int, Content]
@@ -32,7 +39,7 @@ MAX_SHEETS = 1000
 MAX_CELLS = 2_000_000
 MAX_CELLS_AS_HTML = 200_000
 _LONGEST_NAME = 100
-_FIGURE = re.compile(r"[-+($€£¥]{0,3}[0-9][-0-9.,:/%E+]*\)?")
+_NEEDS_NO_ESCAPE = re.compile(r"[-+($€£¥]{0,3}[0-9][-0-9.,:/%E+]*\)?")
 
 
 def check_sheets(count: int) -> None:
@@ -40,11 +47,11 @@ def check_sheets(count: int) -> None:
         raise FetchError("too_large", f"The workbook has more than {MAX_SHEETS:,} sheets.")
 
 
-def count_cells(reading: Reading, count: int) -> None:
+def count_cells(reading: Reading, count: int, *, as_html: bool = False) -> None:
     reading.cells += count
-    most = MAX_CELLS_AS_HTML if reading.options.mode == "html" else MAX_CELLS
+    most = MAX_CELLS_AS_HTML if as_html or reading.options.mode == "html" else MAX_CELLS
     if reading.cells > most:
-        raise FetchError("too_large", f"The workbook has more than {most:,} cells.")
+        raise FetchError("too_large", f"The file has more than {most:,} cells.")
 
 
 def text_of_cell(content: Content) -> str:
@@ -73,7 +80,8 @@ def _blocks(rows: Rows) -> Iterator[list[Row]]:
     for number, row in checked(rows.items()):
         if not row:
             continue
-        follows_gap, last = follows_gap or number > last + 1, number
+        is_next, last = number == last + 1, number
+        follows_gap |= not is_next
         if len(row) == 1 and (follows_gap or not block):
             loose.append(row)
             continue
@@ -84,6 +92,10 @@ def _blocks(rows: Rows) -> Iterator[list[Row]]:
             block += loose
             columns.update(*loose)
         else:
+            # A header may have a blank corner and one name.
+            if loose and is_next and min(row) < min(loose[-1]) and len(row) == 2:
+                block.append(loose.pop())
+                columns.update(*block)
             yield from ([each] for each in loose)
         block.append(row)
         columns.update(row)
@@ -94,14 +106,19 @@ def _blocks(rows: Rows) -> Iterator[list[Row]]:
 
 
 def _is_figure(content: Content) -> bool:
-    return isinstance(content, str) and bool(_FIGURE.fullmatch(content))
+    return isinstance(content, Figure)
 
 
 def _grid(block: list[Row], reading: Reading) -> Iterator[list[Content]]:
     """The rows, without the columns that are empty in all of them. Figures alone are no header."""
     columns = sorted(set().union(*block))
     reading.spend(len(columns) * len(block))
-    if len(block) > 1 and all(map(_is_figure, block[0].values())) and not _are_years(block[0]):
+    if (
+        len(block) > 1
+        and all(map(_is_figure, block[0].values()))
+        and len(block[0]) == len(columns)
+        and not _are_years(block[0])
+    ):
         yield [""] * len(columns)
     for row in checked(block):
         yield [row.get(column, "") for column in columns]
@@ -123,7 +140,7 @@ def _markdown(grids: Iterator[Iterator[list[Content]]], reading: Reading) -> Doc
     def written(content: Content, *, paragraph: bool = False) -> str:
         if isinstance(content, str):
             if not paragraph and (
-                not content or _FIGURE.fullmatch(content) or plain_block(content) == content
+                not content or _NEEDS_NO_ESCAPE.fullmatch(content) or plain_block(content) == content
             ):
                 return content
             inline.add_text(content)

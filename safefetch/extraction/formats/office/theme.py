@@ -47,6 +47,11 @@ class Theme:
         own = self.fill(properties, part)
         return self.referenced(child(style, "a-fillRef")) if own is None else own
 
+    def outline(self, line: Element, part: Part) -> Fill:
+        """The colour of the line round a text's letters, if it has any width."""
+        width = line.get("w") or line.get("w14-w")
+        return () if width and not number(width) else self.fill(line, part) or ()
+
     def referenced(self, reference: Element) -> Fill | None:
         """One of the theme's own fills, in the colour that the reference gives."""
         if reference is NOTHING:

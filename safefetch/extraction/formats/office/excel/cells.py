@@ -3,11 +3,12 @@
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.excel.figures import general
 from safefetch.extraction.formats.office.excel.styles import CellLook, Styles
 from safefetch.extraction.formats.office.markup import child, is_true
+from safefetch.extraction.formats.office.numbers.figures import general
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.shape_text import unescaped
+from safefetch.extraction.formats.office.sheets import Figure
 
 RichText = tuple[tuple[str, Element], ...]
 """Pieces of text, each with its own font."""
@@ -45,7 +46,7 @@ class Book:
         """What a reader sees of the cell. The rest is counted as hidden."""
         value, look = cell
         if look.format.is_general and look.is_legible and not isinstance(value, tuple):
-            return value if isinstance(value, str) else general(value)
+            return value if isinstance(value, str) else Figure(general(value))
         if isinstance(value, tuple):
             fonts = [(text, self.styles.with_font(look, font)) for text, font in value]
             self.reading.hidden.add("".join([text for text, own in fonts if not own.is_legible]))
@@ -57,13 +58,15 @@ class Book:
             else look.format.number(value, is_1904=self.is_1904)
         )
         if text and (self.styles.with_named_ink(look, colour) if colour else look).is_legible:
-            return text
+            self.reading.spend(len(text))
+            return text if isinstance(value, str) else Figure(text)
         if value:  # Many formats leave a zero blank.
             self.drop(Cell(value, look))
         return ""
 
     def drop(self, cell: Cell) -> None:
-        value = cell.value
-        self.reading.hidden.add(
-            "".join([text for text, _ in value]) if isinstance(value, tuple) else str(value)
-        )
+        self.reading.hidden.add(text_of_value(cell.value))
+
+
+def text_of_value(value: Value) -> str:
+    return "".join([text for text, _ in value]) if isinstance(value, tuple) else str(value)

@@ -3,8 +3,8 @@
 import re
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.excel.cells import Value
-from safefetch.extraction.formats.office.excel.number_formats import COMPARISONS, parsed
+from safefetch.extraction.formats.office.excel.cells import Value, text_of_value
+from safefetch.extraction.formats.office.numbers.comparisons import compares
 
 _OPERATORS = {
     "lessThan": "<",
@@ -14,14 +14,19 @@ _OPERATORS = {
     "equal": "=",
     "notEqual": "<>",
 }
+_LONGEST_TEXT = 1000
 _ALWAYS = re.compile(r"TRUE(?:\(\))?|[1-9][0-9]*|([0-9]{1,9})=\1|LEN\(TRIM\([$A-Z0-9]+\)\)>0")
 _NEVER = re.compile(r"FALSE(?:\(\))?|0")
 
 
 def applies(rule: Element, value: Value) -> bool | None:
     """None if only working out a formula would tell."""
-    text = ("".join([piece for piece, _ in value]) if isinstance(value, tuple) else str(value)).casefold()
-    formula, wanted = (rule.findtext("x-formula") or "")[:300].strip(), rule.get("text", "").casefold()
+    text = text_of_value(value)
+    if len(text) > _LONGEST_TEXT:
+        return None
+    text, wanted = text.casefold(), rule.get("text", "")[:_LONGEST_TEXT].casefold()
+    formula, *others = [(each.text or "")[:_LONGEST_TEXT].strip() for each in rule[:2]] or [""]
+    compared, operator = value if isinstance(value, float) else text, rule.get("operator", "")
     match rule.get("type"):
         case "notContainsBlanks" | "notContainsErrors":
             return True
@@ -37,16 +42,9 @@ def applies(rule: Element, value: Value) -> bool | None:
             return True
         case "expression" if _NEVER.fullmatch(formula.upper()):
             return False
-        case "cellIs" if sign := _OPERATORS.get(rule.get("operator", "")):
-            return compares(value if isinstance(value, float) else text, sign, formula)
+        case "cellIs" if operator in _OPERATORS:
+            return compares(compared, _OPERATORS[operator], formula)
+        case "cellIs" if others:
+            tests = {compares(compared, ">=", formula), compares(compared, "<=", others[0])}
+            return None if None in tests else (tests == {True}) == (operator == "between")
     return None
-
-
-def compares(value: float | str, sign: str, formula: str) -> bool | None:
-    is_quoted = formula.count('"') == 2 and formula[0] == formula[-1] == '"'
-    bound = formula[1:-1].casefold() if is_quoted else parsed(formula)
-    if bound is None:
-        return None
-    # Any text is greater than any number.
-    left, right = ((1, 0.0, each) if isinstance(each, str) else (0, each, "") for each in (value, bound))
-    return COMPARISONS[sign]((left > right) - (left < right), 0)

@@ -1,13 +1,16 @@
 """What floats over a sheet: text boxes and charts, and shapes that cover cells (ECMA-376, 20.5)."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.flow import Flow
 from safefetch.extraction.formats.office.excel.ranges import Area
 from safefetch.extraction.formats.office.excel.rulers import Ruler
+from safefetch.extraction.formats.office.excel.worksheet import Worksheet
 from safefetch.extraction.formats.office.graphics import graphic_html
-from safefetch.extraction.formats.office.ink import PAPER, SMALLEST_POINTS, Fill, is_opaque, painted
+from safefetch.extraction.formats.office.ink import PAPER, SMALLEST_POINTS, UNKNOWN, Fill, extremes, is_opaque
 from safefetch.extraction.formats.office.markup import (
     EMU,
     NOTHING,
@@ -19,81 +22,97 @@ from safefetch.extraction.formats.office.markup import (
     text_of,
 )
 from safefetch.extraction.formats.office.reading import Part, Reading
-from safefetch.extraction.formats.office.scene import solid_share
+from safefetch.extraction.formats.office.scene import Box, Layer, Scene, solid_share
 from safefetch.extraction.formats.office.shape_text import ShapeText, everywhere
 from safefetch.extraction.formats.office.theme import Theme
 
-_ENDS = ("xdr-from", "xdr-to")
+_SHAPES = ("xdr-sp", "xdr-pic", "xdr-graphicFrame")
+_SHEET = Box(0, 0, 1e9, 1e9)
+_MOST_ROWS_BEHIND = 100
+
+
+class _Shape(NamedTuple):
+    element: Element
+    layer: Layer
 
 
 class Drawing:
-    def __init__(self, part: Part, theme: Theme, reading: Reading) -> None:
-        self._part, self._theme, self._reading = part, theme, reading
-        self._anchors = list(children(part.root))
+    def __init__(self, part: Part, sheet: Worksheet, theme: Theme, reading: Reading) -> None:
+        self._part, self._sheet, self._theme, self._reading = part, sheet, theme, reading
+        self._shapes = [
+            shape for anchor in children(part.root) for shape in self._within(anchor, self._box(anchor))
+        ]
+        reading.count_shapes(len(self._shapes))
+        self._scene = Scene(_SHEET, lambda: PAPER, [shape.layer for shape in self._shapes])
 
-    def covered(self, heights: Ruler, widths: Ruler) -> Iterator[Area]:
+    def covered(self) -> Iterator[Area]:
         """The cells that lie wholly under an opaque rectangle or picture."""
-        for anchor in self._anchors:
-            if any(map(self._is_solid, children(anchor))):
-                top, bottom = heights.within(*_extent(anchor, heights, "row", "y"))
-                left, right = widths.within(*_extent(anchor, widths, "col", "x"))
+        for _, layer in self._shapes:
+            if layer.solid == 1 and is_opaque(layer.fill):
+                top, bottom = self._sheet.heights.within(layer.box.top, layer.box.height)
+                left, right = self._sheet.widths.within(layer.box.left, layer.box.width)
                 yield Area(top, left, bottom, right)
 
-    def _is_solid(self, shape: Element) -> bool:
-        properties = child(shape, "xdr-spPr")
-        is_square = solid_share(child(properties, "a-prstGeom").get("prst", ""), 0) == 1
-        is_turned = integer(child(properties, "a-xfrm").get("rot"))
-        return is_square and not (is_turned or _is_hidden(shape)) and is_opaque(self._fill(shape))
-
     def html(self) -> str:
-        flow = Flow()
-        for anchor in self._anchors:
-            if _has_room(anchor):
-                self._write(anchor, flow)
-            else:
-                self._reading.hidden.add(text_of(anchor, "a-t"))
+        flow, reading = Flow(), self._reading
+        for depth, (shape, layer) in enumerate(self._shapes):
+            is_flat = min(layer.box.width, layer.box.height) < SMALLEST_POINTS
+            if shape.tag == "xdr-graphicFrame":
+                # A chart that has a sheet to itself fills it, whatever its size says.
+                if is_flat or self._scene.behind(layer.box, depth):
+                    flow.add(graphic_html(child(shape, "a-graphic", "a-graphicData"), self._part, reading))
+            elif text_of(shape, "a-t").strip():
+                ink = self._theme.colour(child(shape, "xdr-style", "a-fontRef")) or self._theme.named("tx1")
+                text = ShapeText(reading, self._part, self._theme, child(shape, "xdr-txBody"), (), ink)
+                text.write(flow, everywhere(() if is_flat else self._behind(layer, depth)))
+                flow.end_lists()
         return flow.html()
 
-    def _write(self, group: Element, flow: Flow) -> None:
-        for shape in children(group):
-            if _is_hidden(shape):
-                self._reading.hidden.add(text_of(shape, "a-t"))
-            elif shape.tag == "xdr-grpSp":
-                self._write(shape, flow)
-            elif shape.tag == "xdr-graphicFrame":
-                flow.add(graphic_html(child(shape, "a-graphic", "a-graphicData"), self._part, self._reading))
-            elif shape.tag == "xdr-sp":
-                ink = self._theme.colour(child(shape, "xdr-style", "a-fontRef")) or self._theme.named("tx1")
-                text = ShapeText(self._reading, self._part, self._theme, child(shape, "xdr-txBody"), (), ink)
-                text.write(flow, everywhere(painted(self._fill(shape), PAPER)))
+    def _behind(self, layer: Layer, depth: int) -> Fill:
+        """Through a shape that is clear show the fills of its rows' cells too."""
+        behind = self._scene.behind(layer.box, depth)
+        if not behind or is_opaque(layer.fill):
+            return behind
+        first, last = self._sheet.heights.within(layer.box.top, layer.box.height)
+        rows = range(first - 1, last + 2)[:_MOST_ROWS_BEHIND]
+        return extremes([*behind, *(colour for row in rows for colour in self._sheet.fills.get(row, ()))])
+
+    def _within(self, holder: Element, box: Box) -> Iterator[_Shape]:
+        """A group's members may be anywhere in its box."""
+        for element in children(holder):
+            if len(element) and is_true(child(element[0], "xdr-cNvPr").get("hidden")):
+                self._reading.hidden.add(text_of(element, "a-t"))
+            elif element.tag == "xdr-grpSp":
+                yield from self._within(element, box)
+            elif element.tag in _SHAPES:
+                properties = child(element, "xdr-spPr")
+                is_exact = holder.tag != "xdr-grpSp" and not integer(child(properties, "a-xfrm").get("rot"))
+                solid = solid_share(child(properties, "a-prstGeom").get("prst", ""), 0) if is_exact else 0.0
+                yield _Shape(element, Layer(box, partial(self._fill, element), solid))
 
     def _fill(self, shape: Element) -> Fill:
+        if shape.tag == "xdr-graphicFrame":
+            return () if self._reading.strict else UNKNOWN
         properties = shape if shape.tag == "xdr-pic" else child(shape, "xdr-spPr")
         return self._theme.shape_fill(properties, child(shape, "xdr-style"), self._part) or ()
 
-
-def _is_hidden(shape: Element) -> bool:
-    return len(shape) > 0 and is_true(child(shape[0], "xdr-cNvPr").get("hidden"))
-
-
-def _corner(anchor: Element, end: str, axis: str) -> tuple[int, float]:
-    """How many rows or columns come before it, and how many points it lies into the next."""
-    corner = child(anchor, end)
-    return integer(child(corner, f"xdr-{axis}").text), points(child(corner, f"xdr-{axis}Off").text, EMU)
+    def _box(self, anchor: Element) -> Box:
+        left, width = _extent(anchor, self._sheet.widths, "col", "x")
+        top, height = _extent(anchor, self._sheet.heights, "row", "y")
+        return Box(left, top, width, height)
 
 
 def _extent(anchor: Element, ruler: Ruler, axis: str, coordinate: str) -> tuple[float, float]:
-    """Where it starts and ends along one axis, in points from the sheet's corner."""
-    start, end = (ruler.edge_after(count) + into for count, into in (_corner(anchor, x, axis) for x in _ENDS))
-    start += points(child(anchor, "xdr-pos").get(coordinate), EMU)
-    size = child(anchor, "xdr-ext")
-    return start, end if size is NOTHING else start + points(size.get(f"c{coordinate}"), EMU)
+    """Its start and its length along one axis, in points from the sheet's corner."""
 
+    def distance(end: str) -> float:
+        before, into = (child(anchor, end, f"xdr-{axis}{suffix}").text for suffix in ("", "Off"))
+        return ruler.edge_after(integer(before)) + points(into, EMU)
 
-def _has_room(anchor: Element) -> bool:
-    if child(anchor, "xdr-to") is NOTHING:
-        size = [points(child(anchor, "xdr-ext").get(name), EMU, 100) for name in ("cx", "cy")]
-        # A chart that has a sheet to itself fills it, whatever its size says.
-        return min(size) >= SMALLEST_POINTS or anchor.find("xdr-graphicFrame") is not None
-    corners = ([_corner(anchor, end, axis) for end in _ENDS] for axis in ("row", "col"))
-    return all(end > (start[0], start[1] + SMALLEST_POINTS) for start, end in corners)
+    start, size = (
+        distance("xdr-from") + points(child(anchor, "xdr-pos").get(coordinate), EMU),
+        child(anchor, "xdr-ext"),
+    )
+    return start, max(
+        distance("xdr-to") - start if size is NOTHING else points(size.get(f"c{coordinate}"), EMU), 0
+    )

@@ -5,7 +5,6 @@ from functools import cache, cached_property
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.css.colours import BLACK, WHITE, colour
-from safefetch.extraction.formats.office.excel.number_formats import BUILT_IN, NumberFormat, number_format
 from safefetch.extraction.formats.office.ink import (
     PAPER,
     Fill,
@@ -16,6 +15,7 @@ from safefetch.extraction.formats.office.ink import (
     painted,
 )
 from safefetch.extraction.formats.office.markup import NOTHING, child, children, integer, number
+from safefetch.extraction.formats.office.numbers.formats import BUILT_IN, NumberFormat, number_format
 from safefetch.extraction.formats.office.theme import Theme, lightened
 
 _THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")

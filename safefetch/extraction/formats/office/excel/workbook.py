@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from dataclasses import replace
+from itertools import chain
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.excel.cells import Book
+from safefetch.extraction.formats.office.excel.cells import Book, Cell
 from safefetch.extraction.formats.office.excel.conditions import applies
 from safefetch.extraction.formats.office.excel.drawings import Drawing
 from safefetch.extraction.formats.office.excel.ranges import Finder, areas
-from safefetch.extraction.formats.office.excel.styles import Styles
+from safefetch.extraction.formats.office.excel.styles import CellLook, Styles
 from safefetch.extraction.formats.office.excel.worksheet import Worksheet
 from safefetch.extraction.formats.office.ink import UNKNOWN
 from safefetch.extraction.formats.office.markup import child, integer, text_of
@@ -28,32 +29,45 @@ def read_workbook(main: Part, reading: Reading) -> None:
     for entry in entries:
         part = main.by_id(entry.get("r-id"))
         if entry.get("state", "visible") != "visible":
-            _count_as_hidden(part, book)
+            if part.name:
+                _count_as_hidden(Worksheet(part, book), book)
             continue
         if part.name is None:
             raise damaged()
         sheet = Worksheet(part, book)
-        drawing = Drawing(part.by_id(child(sheet.root, "x-drawing").get("r-id")), theme, reading)
+        drawing = Drawing(part.by_id(child(sheet.root, "x-drawing").get("r-id")), sheet, theme, reading)
         write_sheet(reading, entry.get("name", ""), _shown_rows(sheet, part, drawing, book))
         reading.write(drawing.html())
         for comment in child(part.of_kind("comments").root, "x-commentList"):
             reading.hidden.add(text_of(comment, "x-t"))
 
 
-def _count_as_hidden(part: Part, book: Book) -> None:
-    for cells in Worksheet(part, book).rows.values() if part.name else ():
-        for cell in cells.values():
-            book.drop(cell)
+def _count_as_hidden(sheet: Worksheet, book: Book) -> None:
+    for cell in chain(sheet.unseen.values(), *(cells.values() for cells in sheet.rows.values())):
+        book.drop(cell)
 
 
-def _shown_rows(sheet: Worksheet, part: Part, drawing: Drawing, book: Book) -> Rows:
-    rows, finder = sheet.rows, Finder(sheet.rows)
+def _merge(sheet: Worksheet, book: Book) -> None:
+    """A merged area shows its first cell's value, in whatever part of it is not hidden."""
+    finder = Finder(sheet.rows)
     for merge in checked(child(sheet.root, "x-mergeCells")):
         for area in areas(merge.get("ref", "")):
             for row, column in finder.cells(area):
                 if (row, column) != area[:2]:
-                    book.drop(rows[row].pop(column))
-    for area in drawing.covered(sheet.heights, sheet.widths):
+                    book.drop(sheet.rows[row].pop(column))
+            if area[:2] in sheet.unseen:
+                top = sheet.heights.first_shown(area.top, area.bottom)
+                left = sheet.widths.first_shown(area.left, area.right)
+                if top and left:
+                    sheet.rows.setdefault(top, {})[left] = sheet.unseen.pop(area[:2])
+
+
+def _shown_rows(sheet: Worksheet, part: Part, drawing: Drawing, book: Book) -> Rows:
+    _merge(sheet, book)
+    for cell in checked(sheet.unseen.values()):
+        book.drop(cell)
+    rows, finder = sheet.rows, Finder(sheet.rows)
+    for area in drawing.covered():
         for row, column in finder.cells(area):
             book.drop(rows[row].pop(column))
     if not book.reading.strict:
@@ -68,8 +82,7 @@ def _shown_rows(sheet: Worksheet, part: Part, drawing: Drawing, book: Book) -> R
     shown: Rows = {}
     hidden_rows = sheet.hidden_rows()
     for row in checked(sorted(rows)):
-        texts = {column: text for column, cell in rows.pop(row).items() if (text := book.shown(cell).strip())}
-        book.reading.spend(sum(map(len, texts.values())))
+        texts = {column: text for column, cell in rows.pop(row).items() if (text := book.shown(cell)).strip()}
         # A row that is hidden leaves no gap, which would end a table.
         shown[row - bisect_left(hidden_rows, row)] = {
             column: [Span(text, url=urls[row, column])] if urls and (row, column) in urls else text
@@ -90,15 +103,25 @@ def _shade_table_headers(sheet: Worksheet, part: Part, finder: Finder) -> None:
 
 
 def _apply_conditions(formatting: Element, sheet: Worksheet, finder: Finder, book: Book) -> None:
-    """Where a rule may or may not apply, the cell is taken to be legible, or under `strict` illegible."""
-    rules = [rule for rule in formatting.findall("x-cfRule") if rule.get("dxfId")]
+    rules = [
+        rule
+        for rule in formatting.findall("x-cfRule")
+        if rule.get("dxfId") or rule.get("type") == "colorScale"
+    ]
     for rule in sorted(rules, key=lambda rule: -integer(rule.get("priority"))):
         for area in areas(formatting.get("sqref", "")):
             for row, column in finder.cells(area):
                 cell = sheet.rows[row][column]
-                verdict = applies(rule, cell.value)
-                if verdict is False:
-                    continue
-                look = book.styles.changed(cell.look, rule.get("dxfId"))
-                if verdict or cell.look.is_legible == book.reading.strict != look.is_legible:
-                    sheet.rows[row][column] = cell._replace(look=look)
+                sheet.rows[row][column] = cell._replace(look=_look_under(rule, cell, book))
+
+
+def _look_under(rule: Element, cell: Cell, book: Book) -> CellLook:
+    """Where a rule may or may not apply, the cell is taken to be legible, or under `strict` illegible."""
+    strict, look = book.reading.strict, cell.look
+    if rule.get("type") == "colorScale":
+        return replace(look, fill=UNKNOWN) if isinstance(cell.value, float) and not strict else look
+    verdict, changed = applies(rule, cell.value), book.styles.changed(look, rule.get("dxfId"))
+    if verdict is None:
+        would_hide, would_reveal = look.is_legible > changed.is_legible, look.is_legible < changed.is_legible
+        verdict = would_hide if strict else would_reveal
+    return changed if verdict else look

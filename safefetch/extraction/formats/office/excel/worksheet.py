@@ -6,17 +6,18 @@ from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.excel.cells import Book, Cell, Value
-from safefetch.extraction.formats.office.excel.number_formats import parsed
 from safefetch.extraction.formats.office.excel.ranges import LAST_COLUMN, LAST_ROW, column_number
 from safefetch.extraction.formats.office.excel.rulers import Ruler
-from safefetch.extraction.formats.office.ink import SMALLEST_POINTS
+from safefetch.extraction.formats.office.ink import Fill, extremes
 from safefetch.extraction.formats.office.markup import child, integer, is_true, number
+from safefetch.extraction.formats.office.numbers.formats import parsed
 from safefetch.extraction.formats.office.package import damaged
 from safefetch.extraction.formats.office.reading import Part
 from safefetch.extraction.formats.office.shape_text import unescaped
 from safefetch.extraction.formats.office.sheets import count_cells
 
 _ERRORS = re.compile(r"#(?:NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!|SPILL!|CALC!)")
+_RUN_WEIGHT = 20  # characters
 _CHARACTER = 5.25  # points, which is the unit of a column's width
 _USUAL_HEIGHT, _USUAL_WIDTH = 15.0, 9.14
 
@@ -25,10 +26,14 @@ class Worksheet:
     def __init__(self, part: Part, book: Book) -> None:
         self.rows: dict[int, dict[int, Cell]] = {}
         """Without the rows and columns that are hidden."""
+        self.unseen: dict[tuple[int, int], Cell] = {}
+        """The cells in those rows and columns."""
         self.heights, self.widths = (
             Ruler(LAST_ROW, _USUAL_HEIGHT),
             Ruler(LAST_COLUMN, _USUAL_WIDTH * _CHARACTER),
         )
+        self.fills: dict[int, Fill] = {}
+        """The colours of each row's cells, empty ones too."""
         self._book = book
         package, row_number = book.reading.package, 0
         for element in package.stream(part.name or "", ["x-row", "x-cols", "x-sheetFormatPr"]):
@@ -42,7 +47,7 @@ class Worksheet:
         """All but the cells."""
 
     def hidden_rows(self) -> list[int]:
-        return sorted(row for row, height in self.heights.sizes.items() if height < SMALLEST_POINTS)
+        return sorted(filter(self.heights.hides, self.heights.sizes))
 
     def _read_sizes(self, element: Element) -> None:
         # The sizes come first. Listed later, they would hide cells that have been read.
@@ -62,43 +67,53 @@ class Worksheet:
 
     def _read_row(self, row: Element, row_number: int) -> None:
         heights, widths = self.heights, self.widths
-        if is_true(row.get("hidden")) or not 0 < row_number <= LAST_ROW:
+        if is_true(row.get("hidden")):
             heights.sizes[row_number] = 0
         elif height := row.get("ht"):
             heights.sizes.setdefault(row_number, number(height, _USUAL_HEIGHT))
-        is_hidden = heights.sizes.get(row_number, heights.usual) < SMALLEST_POINTS
+        is_hidden = heights.hides(row_number)
         if is_hidden and row_number in self.rows:
             raise damaged()
         count_cells(self._book.reading, len(row) or 1)
         cells = {}
-        for column, cell in self._cells(row):
-            if (
-                is_hidden
-                or widths.sizes.get(column, widths.usual) < SMALLEST_POINTS
-                or not 0 < column <= LAST_COLUMN
-            ):
-                self._book.drop(cell)
+        for column, cell in self._cells(row, row_number):
+            if is_hidden or widths.hides(column):
+                self.unseen[row_number, column] = cell
             else:
                 cells[column] = cell
         if cells:
             self.rows.setdefault(row_number, {}).update(cells)
 
-    def _cells(self, row: Element) -> Iterator[tuple[int, Cell]]:
+    def _cells(self, row: Element, row_number: int) -> Iterator[tuple[int, Cell]]:
         book, column = self._book, 0
         namespace = row.tag.removesuffix("row")
-        cell_tag, value_tag, string_tag = (namespace + tag for tag in ("c", "v", "is"))
+        cell_tag, value_tag, string_tag, formula_tag = (namespace + tag for tag in ("c", "v", "is", "f"))
+        fills = set(book.styles.look(row.get("s")).fill)
         for cell in row:
             if cell.tag != cell_tag:
                 continue
-            reference, kind = cell.get("r"), cell.get("t")
+            reference, kind, look = cell.get("r"), cell.get("t"), book.styles.look(cell.get("s"))
             column = column_number(reference.rstrip("0123456789")) if reference else column + 1
+            fills.update(look.fill)
             if kind == "inlineStr":
                 value: Value | None = book.string(child(cell, string_tag))
             else:
                 written = cell.findtext(value_tag)
                 value = _value(written, kind, book) if written else None
             if value or value == 0:
-                yield column, Cell(value, book.styles.look(cell.get("s")))
+                book.reading.spend(_weight(value))
+                yield column, Cell(value, look)
+            elif kind != "str" and cell.find(formula_tag) is not None:
+                book.reading.unworked_formulas += 1
+        if fills:
+            self.fills[row_number] = extremes(fills)
+
+
+def _weight(value: Value) -> int:
+    """What a value counts for, hidden or not. A million cells can share one long string."""
+    if isinstance(value, tuple):
+        return sum(len(text) + _RUN_WEIGHT for text, _ in value)
+    return len(value) if isinstance(value, str) else 0
 
 
 def _value(written: str, kind: str | None, book: Book) -> Value | None:

@@ -5,14 +5,14 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.flow import Flow
-from safefetch.extraction.formats.office.excel.conditions import compares
-from safefetch.extraction.formats.office.excel.number_formats import parsed
 from safefetch.extraction.formats.office.ink import PAPER, painted
 from safefetch.extraction.formats.office.markup import child, text_of
+from safefetch.extraction.formats.office.numbers.comparisons import compares
+from safefetch.extraction.formats.office.numbers.formats import parsed
 from safefetch.extraction.formats.office.opendocument.blocks import Blocks
 from safefetch.extraction.formats.office.opendocument.looks import SWITCHED_OFF, Surroundings, shows
 from safefetch.extraction.formats.office.opendocument.styles import overlaid
-from safefetch.extraction.formats.office.sheets import Content
+from safefetch.extraction.formats.office.sheets import Content, Figure
 from safefetch.extraction.formats.office.spans import Span, text_in
 
 _VALUES = ("office-value", "office-date-value", "office-time-value", "office-boolean-value")
@@ -46,8 +46,10 @@ class Cells:
         # The program shows a cell's value, so text that cannot be that value's is seen by nobody.
         if value is not None and (paragraph is None or (shown and not _may_show(value, shown, is_text))):
             self._hidden.add(shown)
-            return value if is_legible else ""
-        return spans if spans and shown and any(span.url for span in spans) else shown
+            return (value if is_text else Figure(value)) if is_legible else ""
+        if shown and spans and any(span.url for span in spans):
+            return spans
+        return shown if is_text else Figure(shown)
 
     def _spans(self, cell: Element, around: Surroundings, drawings: Flow) -> list[Span]:
         spans: list[Span] = []

@@ -6,13 +6,16 @@ from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.ink import Fill
 from safefetch.extraction.formats.office.markup import child, integer, is_false, text_of
-from safefetch.extraction.formats.office.opendocument.looks import is_switched_off, shows, tags_of
+from safefetch.extraction.formats.office.opendocument.looks import font_of, is_switched_off, shows, tags_of
 from safefetch.extraction.formats.office.opendocument.styles import Properties, Styles, overlaid
 from safefetch.extraction.formats.office.reading import Reading
 from safefetch.extraction.formats.office.spans import Span
+from safefetch.extraction.formats.office.symbols import as_drawn
 from safefetch.extraction.loops import checked
 
-_SPANS = frozenset(f"text-{name}" for name in ("span", "a", "meta", "meta-field", "ruby", "ruby-base"))
+_SPANS = frozenset(f"text-{name}" for name in ("span", "a", "meta", "meta-field", "ruby", "ruby-base")) | {
+    "loext-content-control"
+}
 _FIELD = re.compile(
     r"text-(?:(?:sender|author|page|user|variable|database|creation|modification|print|editing)-.+"
     r"|.+-(?:count|ref|name|input)|date|time|chapter|title|subject|keywords|description|(?:initial-)?creator"
@@ -73,7 +76,7 @@ class Line:
         self.reading.spend(len(words))
         if shows(text, self.behind):
             is_inward = url is None or url.startswith(("#", "../"))
-            self.spans.append(Span(words, tags_of(text), None if is_inward else url))
+            self.spans.append(Span(as_drawn(words, font_of(text)), tags_of(text), None if is_inward else url))
             return
         self._unseen.append(words)
         if not is_switched_off(text):  # It still takes up room, and parts the words beside it.

@@ -21,8 +21,8 @@ class Numbered:
         """None if this level has neither numbers nor bullets."""
         level = self._levels.get(depth, NOTHING)
         if start is not None:
-            self._counters.counts.pop(depth, None)
-        self._counters.advance(depth, integer(start or level.get("text-start-value"), 1))
+            self._counters.restart(depth)
+        self._counters.advance(depth, lambda at: integer(start if at == depth else None, self._start_of(at)))
         if level.get("style-num-format") is None:
             return BULLET
         if not level.get("style-num-format"):
@@ -37,3 +37,6 @@ class Numbered:
         return f"{level.get('style-num-prefix', '')}{counts}{level.get('style-num-suffix', '')}"[
             :LONGEST_LABEL
         ].strip()
+
+    def _start_of(self, depth: int) -> int:
+        return integer(self._levels.get(depth, NOTHING).get("text-start-value"), 1)

@@ -38,6 +38,10 @@ def size_of(text: Properties) -> float:
     return _DEFAULT_SIZE * share(size) if size.endswith("%") else points(size, default=_DEFAULT_SIZE)
 
 
+def font_of(text: Properties) -> str:
+    return text.get("style-font-name") or text.get("fo-font-family", "")
+
+
 def is_switched_off(text: Properties) -> bool:
     """A condition is a formula, which is not worked out. Its text is taken to be hidden."""
     return text.get("text-display") in ("none", "condition")
@@ -65,7 +69,7 @@ def tags_of(text: Properties) -> tuple[str, ...]:
     position = text.get("style-text-position", "").partition(" ")[0]
     raised = {"super": 1.0, "sub": -1.0}.get(position) or share(position or None, 0)
     return tags_for(
-        code=is_monospace(text.get("style-font-name") or text.get("fo-font-family", "")),
+        code=is_monospace(font_of(text)),
         sup=raised > 0,
         sub=raised < 0,
         b=text.get("fo-font-weight") in ("bold", "600", "700", "800", "900"),

@@ -92,6 +92,7 @@ class _Deck:
         layers = [layer_of(shape, styles, can_cover=shape.get("draw-id") not in animated) for shape in shapes]
         if not is_false(own.get("presentation-background-objects-visible")):
             layers = self._decorations(master) + layers
+        self._reading.count_shapes(len(layers))
         return Scene(area, cache(background), layers)
 
     def _decorations_of(self, master: Element) -> list[Layer]:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.ink import UNKNOWN, Fill, extremes, faded, from_hex
 from safefetch.extraction.formats.office.markup import NOTHING, child, points, share
-from safefetch.extraction.formats.office.package import resolve
+from safefetch.extraction.formats.office.package import resolve, too_deep
 from safefetch.extraction.formats.office.reading import Reading
 
 Properties = dict[str, str]
@@ -48,7 +48,7 @@ class Styles:
         chain: list[Element] = []
         while name and (style := self._styles.get((family, name))) is not None and style not in chain:
             if len(chain) == _LONGEST_CHAIN:
-                raise RecursionError
+                raise too_deep()
             chain.append(style)
             name = style.get("style-parent-style-name")
         return chain

@@ -56,7 +56,7 @@ def table_html(
             spans = (integer(cell.get(f"table-number-{axis}-spanned"), 1) for axis in ("columns", "rows"))
             copies = min(repeats(cell, "columns"), _MOST_REPEATS)
             reading.spend(len(html) * (copies - 1))
-            count_cells(reading, copies)
+            count_cells(reading, copies, as_html=True)
             written[-1] += [TableCell(html, *spans)] * copies
     return table(written)
 

@@ -21,21 +21,22 @@ _ON_THE_MASTER = {
 
 
 class Placement(NamedTuple):
-    """From a group's own coordinates to the slide's."""
+    """From a group's own coordinates to the slide's. A scale is negative in a flipped group."""
 
     left: float = 0.0
     top: float = 0.0
     across: float = 1.0
     down: float = 1.0
     is_exact: bool = True
-    """False in a group that is turned or flipped. Its shapes may be anywhere in `group`."""
+    """False in a group that is turned. Its shapes may be anywhere in `group`."""
     group: Box | None = None
 
     def of(self, box: Box) -> Box:
         if not self.is_exact and self.group:
             return self.group
         left, top = self.left + box.left * self.across, self.top + box.top * self.down
-        return Box(left, top, box.width * self.across, box.height * self.down)
+        width, height = box.width * self.across, box.height * self.down
+        return Box(min(left, left + width), min(top, top + height), abs(width), abs(height))
 
 
 @dataclass(eq=False)
@@ -97,11 +98,16 @@ def _inside(transform: Element, outer: Placement) -> Placement:
         return outer
     box, own = outer.of(_box(transform, "a-off", "a-ext")), _box(transform, "a-chOff", "a-chExt")
     degrees = number(transform.get("rot")) / 60_000
-    if degrees % 360 or is_true(transform.get("flipH")) or is_true(transform.get("flipV")):
+    if degrees % 360:
         return Placement(is_exact=False, group=box.turned(degrees))
-    across = min(box.width / own.width, 1e6) if own.width else outer.across
-    down = min(box.height / own.height, 1e6) if own.height else outer.down
-    return Placement(box.left - own.left * across, box.top - own.top * down, across, down)
+    across = min(box.width / own.width, 1e6) if own.width else abs(outer.across)
+    down = min(box.height / own.height, 1e6) if own.height else abs(outer.down)
+    left, top = box.left, box.top
+    if is_true(transform.get("flipH")) != (outer.across < 0):
+        left, across = left + box.width, -across
+    if is_true(transform.get("flipV")) != (outer.down < 0):
+        top, down = top + box.height, -down
+    return Placement(left - own.left * across, top - own.top * down, across, down)
 
 
 def _box(transform: Element, offset: str, extent: str) -> Box:

@@ -19,7 +19,7 @@ from safefetch.extraction.formats.office.markup import (
     text_of,
 )
 from safefetch.extraction.formats.office.powerpoint.shapes import Shape, Template, names_of, shapes_of
-from safefetch.extraction.formats.office.powerpoint.tables import table_html
+from safefetch.extraction.formats.office.powerpoint.tables import SlideTable
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.scene import Box, Layer, Paragraph, Scene, solid_share, text_places
 from safefetch.extraction.formats.office.shape_text import ShapeText, first_value
@@ -27,6 +27,7 @@ from safefetch.extraction.formats.office.theme import Theme
 
 _MASTER_STYLES = {"title": "p-titleStyle", "body": "p-bodyStyle"}
 _ANCHORS = {"ctr": 0.5, "b": 1.0}
+_THINNEST_BAND = 8.0  # points, for a line that text can lie on
 _NOWHERE = Box(0, 0, 0, 0)
 
 
@@ -54,6 +55,7 @@ class Slide:
         self.theme = Theme(deck.reading, self._master.of_kind("theme"), roles)
         self._animated = {target.get("spid") for target in child(part.root, "p-timing").iter("p-spTgt")}
         self._shapes = self._drawn_shapes()
+        deck.reading.count_shapes(len(self._shapes))
         self._scene = Scene(deck.box, cache(self._background), [self._layer(shape) for shape in self._shapes])
 
     def read(self) -> tuple[str, str]:
@@ -101,20 +103,32 @@ class Slide:
 
     def _layer(self, shape: Shape) -> Layer:
         if shape.is_hidden:
-            return Layer(_NOWHERE, tuple, 0)
+            return Layer(_NOWHERE, lambda: (), 0)
         outlines = (each for x in shape.chain for each in child(x, "p-spPr") if each.tag.endswith("Geom"))
         solid = solid_share(next((each.get("prst", "") for each in outlines), "rect"), shape.degrees)
         # An animated shape is there for only part of the time.
         comes_and_goes = names_of(shape.element).get("id") in self._animated and shape.part is self._part
         if not shape.placement.is_exact or (comes_and_goes and not self._reading.strict):
             solid = 0
-        return Layer(shape.box or _NOWHERE, partial(self._fill, shape), solid)
+        box = shape.box or _NOWHERE
+        if shape.element.tag == "p-cxnSp":
+            width = points(child(shape.element, "p-spPr", "a-ln").get("w"), EMU)
+            is_band = width >= _THINNEST_BAND
+            box = (
+                Box(box.left - width / 2, box.top - width / 2, box.width + width, box.height + width)
+                if is_band
+                else _NOWHERE
+            )
+        return Layer(box, partial(self._fill, shape), solid if shape.element.tag in ("p-sp", "p-pic") else 0)
 
     def _fill(self, shape: Shape) -> Fill:
         if shape.element.tag == "p-pic":
             return self.theme.fill(shape.element, shape.part) or UNKNOWN
-        if shape.element.tag != "p-sp":
-            return ()
+        if shape.element.tag == "p-graphicFrame":  # A label may lie on a chart's bar or on a table's header.
+            return () if self._reading.strict else UNKNOWN
+        if shape.element.tag == "p-cxnSp":
+            line = self.theme.fill(child(shape.element, "p-spPr", "a-ln"), shape.part)
+            return self.theme.colour(child(shape.element, "p-style", "a-lnRef")) if line is None else line
         if is_true(shape.element.get("useBgFill")):
             return self._background()
         if shape.role and not text_of(shape.element, "a-t").strip():  # An empty placeholder is not shown.
@@ -143,7 +157,7 @@ class Slide:
             own_ink or self.theme.named("tx1"),
             share(fit.get("fontScale")),
         )
-        text = ShapeText(self._reading, shape.part, self.theme, body, styles, ink, scale)
+        text = ShapeText(self._reading, shape.part, self.theme, body, styles, ink, scale, bool(own_ink))
         places = self._places(shape, frames, text.measures(), fits=fit.tag == "a-normAutofit")
         return text, lambda index: self._scene.behind(places[index], depth)
 
@@ -160,10 +174,12 @@ class Slide:
 
     def _graphic(self, shape: Shape, depth: int) -> str:
         data = child(shape.element, "a-graphic", "a-graphicData")
-        behind = self._scene.behind(shape.box or self._deck.box, depth)
+        box, behind = shape.box or self._deck.box, partial(self._scene.behind, depth=depth, with_own=False)
         if (table := child(data, "a-tbl")) is not NOTHING:
-            return table_html(table, self._reading, shape.part, self.theme, self._deck.table_styles, behind)
-        return graphic_html(data, shape.part, self._reading) if behind else ""
+            return SlideTable(table, self._reading, shape.part, self.theme, self._deck.table_styles).html(
+                box, behind
+            )
+        return graphic_html(data, shape.part, self._reading) if behind(box) else ""
 
 
 def _inset(box: Box, frames: list[Element]) -> Box:

@@ -5,6 +5,11 @@ Only that result is read. A field may span paragraphs, and another may stand in 
 
 import re
 from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from safefetch.extraction.formats.office.markup import child, integer
+from safefetch.extraction.formats.office.package import too_deep
+from safefetch.extraction.formats.office.word.styles import is_on, overlaid, value
 
 _LINK = re.compile(r'\s*HYPERLINK\s+"?([a-z][^\s"]+)', re.IGNORECASE)
 _WITHOUT_RESULT = re.compile(r"\s*(?:SET|ASK|XE|TC|TA|RD|PRIVATE)\b", re.IGNORECASE)
@@ -27,7 +32,7 @@ class Fields:
     def mark(self, kind: str | None) -> None:
         if kind == "begin":
             if len(self._open) == _DEEPEST:
-                raise RecursionError
+                raise too_deep()
             self._open.append(_Field())
         elif self._open and kind == "separate":
             self._open[-1].has_result = not _WITHOUT_RESULT.match(self._open[-1].code)
@@ -39,3 +44,13 @@ class Fields:
     def add_code(self, code: str) -> None:
         if self._open:
             self._open[-1].code = (self._open[-1].code + code)[:_LONGEST_CODE]
+
+
+def form_answer(form: Element) -> str | None:
+    """A check box or a drop-down list keeps its state in its field's first mark, and has no result."""
+    box, choices = overlaid(child(form, "w-checkBox")), child(form, "w-ddList")
+    if form.find("w-checkBox") is not None:
+        return "☒" if is_on(box, "w-checked" if "w-checked" in box else "w-default") else "☐"
+    entries, settings = choices.findall("w-listEntry"), overlaid(choices)
+    chosen = integer(value(settings, "w-result") or value(settings, "w-default"))
+    return entries[chosen].get("w-val") if 0 <= chosen < len(entries) else None

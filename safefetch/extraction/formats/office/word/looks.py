@@ -112,7 +112,7 @@ class Looks:
             from_hex(named.get("w-val")),
             self._themed(named, "w-themeColor", "w-themeTint", "w-themeShade"),
         ]
-        outline = self.theme.fill(run.get("w14-textOutline", NOTHING), part) or ()
+        outline = self.theme.outline(run.get("w14-textOutline", NOTHING), part)
         inks = [ink + outline for ink in inks if ink]
         if (effect := self.theme.fill(run.get("w14-textFill", NOTHING), part)) is not None:
             inks.append(effect + outline)
@@ -126,7 +126,8 @@ class Looks:
 
 
 def size_of(run: Properties) -> float:
-    return points(value(run, "w-sz"), 0.5, _DEFAULT_SIZE)
+    is_complex_script = is_on(run, "w-rtl") or is_on(run, "w-cs")
+    return points(value(run, "w-szCs" if is_complex_script else "w-sz"), 0.5, _DEFAULT_SIZE)
 
 
 def page_of(sections: list[Element]) -> tuple[tuple[float, float], float]:

@@ -11,6 +11,7 @@ from safefetch.extraction.formats.office.markup import NOTHING, child, integer
 from safefetch.extraction.formats.office.word.styles import Properties, Styles, overlaid, value
 
 _STYLES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I", "decimalZero": "01"}
+_DEEPER_STYLE = re.compile(r"list (?:bullet|number) ([2-5])")
 _PLACE = re.compile(r"%([1-9])")
 
 
@@ -51,25 +52,31 @@ class Numbering:
             return child(levels.get(level, NOTHING), tag).get("w-val", "")
 
         # Lists of one design count on from each other, unless one says where to start.
-        counters, start = self._counters[design], integer(setting(at, "w-start"), 1)
+        counters, starts = (
+            self._counters[design],
+            {level: integer(setting(level, "w-start"), 1) for level in range(9)},
+        )
         restart = child(overrides.get(at, NOTHING), "w-startOverride")
         if restart is not NOTHING and restart not in self._restarted:
             self._restarted.add(restart)
-            counters.counts.pop(at, None)
-            start = integer(restart.get("w-val"))
-        counters.advance(at, start)
+            counters.restart(at)
+            starts[at] = integer(restart.get("w-val"))
+        counters.advance(at, starts.__getitem__)
+        # Word's own styles for deeper items each have a list of one level.
+        by_name = _DEEPER_STYLE.fullmatch(self._styles.name(style_id))
+        depth = int(by_name[1]) - 1 if by_name and not at else at
         if setting(at, "w-numFmt") in ("bullet", ""):
-            return Label(at, BULLET, {})
+            return Label(depth, BULLET, {})
         is_legal = child(levels[at], "w-isLgl") is not NOTHING
 
         def count(place: re.Match[str]) -> str:
             level = int(place[1]) - 1
             kind = "" if is_legal else setting(level, "w-numFmt")
-            reached = counters.counts.get(level, integer(setting(level, "w-start"), 1))
+            reached = counters.counts.get(level, starts[level])
             return "" if kind == "none" else spelled(reached, _STYLES.get(kind, "1"))
 
         text = _PLACE.sub(count, setting(at, "w-lvlText")[:LONGEST_LABEL]).strip()
-        return Label(at, text, overlaid(child(levels[at], "w-rPr"))) if text else None
+        return Label(depth, text, overlaid(child(levels[at], "w-rPr"))) if text else None
 
     def _design_of(self, instance: Element) -> Element:
         design = self._designs.get(child(instance, "w-abstractNumId").get("w-val"), NOTHING)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.equations import Equations
-from safefetch.extraction.formats.office.markup import child, children, text_of
+from safefetch.extraction.formats.office.markup import child, children, hexadecimal, text_of
 from safefetch.extraction.formats.office.spans import Span, formula, is_monospace, tags_for
-from safefetch.extraction.formats.office.word.fields import Fields
+from safefetch.extraction.formats.office.symbols import as_drawn
+from safefetch.extraction.formats.office.word.fields import Fields, form_answer
 from safefetch.extraction.formats.office.word.looks import Looks, Surroundings
 from safefetch.extraction.formats.office.word.styles import Properties, Styles, is_on, overlaid, value
 
@@ -72,8 +73,10 @@ class Runs:
         for element in children(run):
             tag = element.tag
             takes_room = not (is_on(properties, "w-vanish") or self.fields.hides_text)
-            text = (element.text or "").replace("\n", " ") if tag == "w-t" else _CHARACTERS.get(tag)
+            text = _text(element, properties)
             if tag == "w-fldChar":
+                if text and is_legible and takes_room:
+                    self.spans.append(Span(text))
                 self.fields.mark(element.get("w-fldCharType"))
             elif tag == "w-instrText":
                 self.fields.add_code(element.text or "")
@@ -96,10 +99,23 @@ class Runs:
             self.spans.append(formula(tex, display=display))
 
     def _shows_maths(self, run: Element) -> bool:
-        if self.looks.shows(self.properties(run), self.around) and not self.fields.hides_text:
+        is_deleted = any(each.tag in DELETED for each in run)
+        looks = self.properties(run if run.find("w-ins") is None else child(run, "w-ins"))
+        if self.looks.shows(looks, self.around) and not (self.fields.hides_text or is_deleted):
             return True
         self.unseen.append(text_of(run, "m-t"))
         return False
+
+
+def _text(element: Element, run: Properties) -> str | None:
+    """What one of a run's children shows."""
+    if element.tag == "w-t":
+        return as_drawn((element.text or "").replace("\n", " "), value(run, "w-rFonts", "w-ascii") or "")
+    if element.tag == "w-sym":
+        return as_drawn(chr(max(hexadecimal(element.get("w-char"), 0xFFFD), 0x20)), element.get("w-font", ""))
+    if element.tag == "w-fldChar":
+        return form_answer(child(element, "w-ffData"))
+    return _CHARACTERS.get(element.tag)
 
 
 def _tags(run: Properties) -> tuple[str, ...]:

@@ -54,9 +54,10 @@ class Stories:
             around = replace(around, behind=painted(shading, around.behind))
         runs = Runs(styles, self._looks, self._fields, self.notes, around, style_id)
         runs.read(element)
-        if not self._looks.has_room(properties):
-            hidden.add(text_of(element, *TEXTS))
-            return
+        has_room = self._looks.has_room(properties)
+        if not has_room:
+            runs.unseen.append(text_in(runs.spans))
+            runs.spans.clear()
         hidden.add("".join(runs.unseen))
         # A link's target is written again for each of its paragraphs.
         self._reading.spend(sum(len(span.text) + len(span.url or "") for span in runs.spans))
@@ -73,7 +74,7 @@ class Stories:
         elif text:
             _write(flow, runs.spans, styles.heading_level(style_id, properties), label)
         for drawn in drawings:
-            if drawn.is_shown and not covers.hide(drawn):
+            if drawn.is_shown and (has_room or drawn.frame.position) and not covers.hide(drawn):
                 flow.add(self._drawing(drawn, around))
             else:
                 hidden.add(text_of(drawn.content, *TEXTS))

@@ -4,11 +4,13 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from safefetch.extraction.formats.office.markup import NOTHING, child, integer, is_false, is_true
+from safefetch.extraction.formats.office.package import damaged, too_deep
 
 Properties = dict[str, Element]
 """The children of a `w-pPr`, `w-rPr` or `w-tcPr`, by their tags."""
 
 _LONGEST_CHAIN = 100
+_MOST_PROPERTIES = 100
 _MERGED = ("w-ind", "w-spacing", "w-framePr")
 """These inherit attribute by attribute."""
 
@@ -57,7 +59,7 @@ class Styles:
         chain: list[Element] = []
         while identifier and (style := self._by_id.get(identifier)) is not None and style not in chain:
             if len(chain) == _LONGEST_CHAIN:
-                raise RecursionError
+                raise too_deep()
             chain.append(style)
             identifier = child(style, "w-basedOn").get("w-val")
         chain.reverse()
@@ -65,7 +67,10 @@ class Styles:
             chain = [
                 each for x in chain for each in x.findall("w-tblStylePr") if each.get("w-type") == region
             ]
-        return overlaid(*(child(style, tag) for style in chain))
+        properties = overlaid(*(child(style, tag) for style in chain))
+        if len(properties) > _MOST_PROPERTIES:  # They are copied for each run, and the standard has fewer.
+            raise damaged()
+        return properties
 
     def heading_level(self, identifier: str | None, paragraph: Properties) -> int | None:
         kind, _, level = self.name(identifier).replace("heading", "heading ").partition(" ")

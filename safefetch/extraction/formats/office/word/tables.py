@@ -20,7 +20,14 @@ from safefetch.extraction.formats.office.word.looks import Looks, Surroundings
 from safefetch.extraction.formats.office.word.styles import Properties, Styles, is_on, overlaid, value
 from safefetch.text.hidden import Hidden
 
-_REGION_BITS = {"firstRow": 0x20, "lastRow": 0x40, "firstColumn": 0x80, "lastColumn": 0x100, "noHBand": 0x200}
+_REGION_BITS = {
+    "firstRow": 0x20,
+    "lastRow": 0x40,
+    "firstColumn": 0x80,
+    "lastColumn": 0x100,
+    "noHBand": 0x200,
+    "noVBand": 0x400,
+}
 
 
 def table_html(
@@ -103,12 +110,13 @@ def _switched_on(look: Element) -> set[str]:
 
 def _regions(switched_on: set[str], down: int, rows: int, across: int, columns: int) -> list[str | None]:
     """The parts of its table that a cell belongs to. Later ones win."""
-    band = f"band{(down - ('firstRow' in switched_on)) % 2 + 1}Horz"
-    edges = {
-        "firstCol": across == 0 and "firstColumn" in switched_on,
-        "lastCol": across == columns - 1 and "lastColumn" in switched_on,
-        "firstRow": down == 0 and "firstRow" in switched_on,
-        "lastRow": down == rows - 1 and "lastRow" in switched_on,
-    }
-    is_banded = "noHBand" not in switched_on and not edges["firstRow"]
-    return [None, *([band] if is_banded else []), *(name for name, is_there in edges.items() if is_there)]
+    row = "firstRow" if down == 0 else "lastRow" if down == rows - 1 else ""
+    column = "firstColumn" if across == 0 else "lastColumn" if across == columns - 1 else ""
+    row, column = (name if name in switched_on else "" for name in (row, column))
+    regions: list[str | None] = [None]
+    if "noVBand" not in switched_on and not column:
+        regions.append(f"band{(across - ('firstColumn' in switched_on)) % 2 + 1}Vert")
+    if "noHBand" not in switched_on and not row:
+        regions.append(f"band{(down - ('firstRow' in switched_on)) % 2 + 1}Horz")
+    corner = f"{'s' if down else 'n'}{'e' if across else 'w'}Cell" if row and column else ""
+    return [*regions, *filter(None, (column.removesuffix("umn"), row, corner))]

@@ -15,7 +15,8 @@ class Token(NamedTuple):
 
 def general(value: float) -> str:
     """Ten digits are about what a column shows. A whole number keeps all of its own, as it may be an id."""
-    return f"{value:.{10 if abs(value) < 1e9 else 15}G}" if value else "0"
+    figure = f"{value:.{10 if abs(value) < 1e9 else 15}G}" if value else "0"
+    return f"{Decimal(figure):f}" if 1e-9 <= abs(value) < 1e-4 else figure
 
 
 def shown_figure(value: float, tokens: list[Token]) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from safefetch.extraction.formats.office.excel.figures import Token
+from safefetch.extraction.formats.office.numbers.figures import Token
 
-DATE_CODE = r"AM/PM|A/P|\[h+\]|\[m+\]|\[s+\]|y+|m+|d+|h+|s+"
+DATE_CODE = r"AM/PM|A/P|\[h+\]|\[m+\]|\[s+\]|y+|m+|d+|h+|s+|g+(?!eneral)|e+(?![-+])"
 
 # `calendar` would name them in the locale of the program that uses us.
 _MONTHS = re.findall(
@@ -53,6 +53,10 @@ def _writer(code: str, literal: str, is_minute: bool, has_halves: bool, decimal:
     match code[:1]:
         case "[":
             return lambda _, seconds: f"{seconds // _SECONDS_IN[code[1]]:0{length - 2}}"
+        case "g":  # An era's name. Its year, `e`, is given by the common count instead.
+            return lambda *_: ""
+        case "e":
+            return lambda moment, _: f"{moment.year}"
         case "y":
             return lambda moment, _: f"{moment.year}" if length > 2 else f"{moment.year % 100:02}"
         case "m" if length > 2:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import isfinite
 
-from safefetch.extraction.formats.office.excel.dates import DATE_CODE, DateFormat
-from safefetch.extraction.formats.office.excel.figures import Token, general, shown_figure
+from safefetch.extraction.formats.office.numbers.dates import DATE_CODE, DateFormat
+from safefetch.extraction.formats.office.numbers.figures import Token, general, shown_figure
 
 _ACCOUNTING = '_({0}* #,##0{1}_);_({0}* (#,##0{1});_({0}* "-"??_);_(@_)'
 # The order of day and month in 14 and 22 is the reader's own, so they are written as no reader can mistake.
@@ -69,7 +69,7 @@ class NumberFormat:
         """What is shown, and the name of the colour that the format gives it."""
         if self.is_general or self._for_text is None:
             only = self._for_numbers[0]
-            return value, only.colour if only.has("general") else None
+            return value, only.colour if only.has("general") and len(self._for_numbers) == 1 else None
         pieces = [token.text for token in self._for_text.tokens]
         # The value is shown once, so that a format cannot multiply it.
         if self._for_text.has("@"):
@@ -80,6 +80,11 @@ class NumberFormat:
         if self.is_general:
             return general(value), None
         section, is_signed = self._section_for(value)
+        if section.is_date and value < 0 and any(token.text.startswith("[") for token in section.tokens):
+            return (
+                f"{'-' * is_signed}{section.date.shown(-value, is_1904=False) or general(-value)}",
+                section.colour,
+            )
         if section.is_date:
             return section.date.shown(value, is_1904=is_1904) or general(value), section.colour
         shown = " ".join(shown_figure(abs(value), section.tokens).split())

@@ -1,0 +1,1 @@
+"""Number formats, which cells and charts use."""

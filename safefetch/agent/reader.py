@@ -90,7 +90,7 @@ class PageReader:
                 state.bits_spent = 0.0
             held = self._held(visit)
             if held and _lacks_page(held, visit):
-                visit.reads_on = True
+                visit.part = self._part_with_page(visit)
                 held = self._held(visit)
             # A start index refers to the snapshot's text, so reading on never replaces it.
             if held and (visit.arguments.start_index or held.is_recent):
@@ -109,6 +109,18 @@ class PageReader:
 
     def _held(self, visit: PageVisit) -> HeldPage | None:
         return next(filter(None, map(self._snapshots.get, visit.keys)), None)
+
+    def _part_with_page(self, visit: PageVisit) -> SnapshotKey:
+        """The key of a part that has the page, or else a new one. No URL has a space, so none is a page's."""
+        prefix, mode = f"{visit.target.url} ", visit.arguments.mode
+        holding = [
+            key
+            for held in self._snapshots.all()
+            for key in held.keys
+            if key[0].startswith(prefix) and key[1] == mode and not _lacks_page(held, visit)
+        ]
+        own = f"{prefix}{visit.first_page}", mode
+        return own if own in holding or not holding else min(holding)
 
     def _under_way(self, state: State, visit: PageVisit) -> PageVisit | None:
         """The call whose request will bring this visit's page, or will if the page is not rendered."""
@@ -261,7 +273,7 @@ class PageReader:
             raise
         mode = visit.arguments.mode
         final_key = rendered_key(visit.hops[-1], mode) if page.provenance.rendered else (final_url, mode)
-        if visit.reads_on:
+        if visit.part:
             final_key = visit.key
         with self._ledger.change() as state:
             # Menus and teasers change often, which matters only to a model that was shown them.

@@ -67,6 +67,10 @@ class Snapshots:
             self._held.append(found)
         return found
 
+    def all(self) -> list[HeldPage]:
+        self._trim()
+        return list(self._held)
+
     def evidence(self, evidence_id: str) -> list["Evidence"]:
         """The copies with this id, latest used first. They may differ outside their main content."""
         self._trim()

@@ -54,8 +54,8 @@ class PageVisit:
     """The URLs that its request may have reached so far."""
     notice: Notice | None = None
     """A warning that is true of this call alone, and not of later ones that read the same snapshot."""
-    reads_on: bool = False
-    """The copy that is held is a part of a long PDF, and lacks the page that this call wants."""
+    part: SnapshotKey | None = None
+    """The key of another part of a long PDF, if the copy that is held lacks the page that this call wants."""
 
     @property
     def url(self) -> str:
@@ -64,11 +64,7 @@ class PageVisit:
 
     @property
     def static_key(self) -> SnapshotKey:
-        # No URL has a space, so this is no other page's key.
-        return (
-            f"{self.target.url} {self.first_page}" if self.reads_on else self.target.url,
-            self.arguments.mode,
-        )
+        return self.part or (self.target.url, self.arguments.mode)
 
     @property
     def first_page(self) -> int:

@@ -70,6 +70,8 @@ class Document:
     """What was left out. It is written only for a query to search, so `extract` gives None."""
     bookmarks: tuple[Heading, ...] = field(default=(), repr=False)
     """The file's own table of contents, in order. An outline is drawn from it if there is one."""
+    pages: int = field(default=0, repr=False)
+    """How many a PDF has. The content may hold only some of them."""
 
     # Not a field, so that a copy with other content cannot inherit offsets into this content.
     @cached_property

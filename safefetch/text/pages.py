@@ -5,9 +5,6 @@ from bisect import bisect_right
 
 from safefetch.text.document import Document
 
-PAGES_OMITTED = "pages_omitted"
-"""The warning on a document that holds only some of its pages."""
-
 _PAGE_PARAMETER = re.compile(r"(?:^|[&#])page=0*([1-9][0-9]{0,8})(?=[&#]|$)", re.IGNORECASE)
 
 
@@ -26,8 +23,11 @@ def page_named(fragment: str) -> int | None:
 
 
 def omits_page(document: Document, number: int) -> bool:
-    is_partial = any(warning.code == PAGES_OMITTED for warning in document.warnings)
-    return is_partial and page_anchor(number) not in document.anchors
+    """A number past the end asks for the first page."""
+    return (
+        bool(document.pages)
+        and page_anchor(number if number <= document.pages else 1) not in document.anchors
+    )
 
 
 class PageStarts:

@@ -44,6 +44,7 @@ class DocumentFields(BaseModel, strict=True, extra="forbid"):
     anchors: dict[str, int]
     is_whole: bool
     bookmarks: tuple[Heading, ...]
+    pages: int
 
 
 class WorkerReply(BaseModel, strict=True, extra="forbid"):

@@ -31,7 +31,8 @@ def slow(monkeypatch):
     real_load, real_read = pages._load, read._read_pages
     monkeypatch.setattr(pages, "_load", load)
     monkeypatch.setattr(read, "_read_pages", read_pages)
-    monkeypatch.setattr(read, "monotonic", lambda: time.monotonic() + Clock.passed)
+    for module in (read, pages):
+        monkeypatch.setattr(module, "monotonic", lambda: time.monotonic() + Clock.passed)
     return Clock
 
 

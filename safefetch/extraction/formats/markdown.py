@@ -35,7 +35,7 @@ _BARE_TAG = re.compile(r"<(?!(?:br|wbr|hr|p|li|td|th|tr|dd|dt)>)([\w.-]+)>", re.
 _LINES_BEFORE_TITLE = 20
 _CUSTOM_ID = re.compile(r"\{#([\w.:-]+)\}\Z")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
-_MATHS = re.compile(r"\$\$([^$`<]++)\$\$|\$(?!\s)([^$`<\n]++)(?<!\s)\$(?!\d)")
+_MATHS = re.compile(r"\$\$((?:[^$`<]|<\s)++)\$\$|\$(?!\s)((?:[^$`<\n]|< )++)(?<!\s)\$(?!\d)")
 
 
 def read_markdown(body: bytes, options: Options) -> Document:

@@ -22,20 +22,18 @@ from safefetch.text.hidden import Hidden
 
 _MAX_PIECES = 10_000
 """Cells and outputs, together."""
+_PICTURE = '<img alt="output">'
 _OUTPUT_LABEL = "<p>Output:</p>"
 
 
 def read_notebook(body: bytes, options: Options) -> Document:
-    try:
-        notebook = json.loads(decode(body, "application/json")[0])
-        cells = [(cell, list(cell.get("outputs") or ())) for cell in notebook["cells"] if cell["cell_type"]]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    notebook = _parsed(body)
+    if notebook is None:
         if declared_format(options.content_type) is NOTEBOOK:
             hint = "Use the `raw` mode."
-            raise FetchError(
-                "extraction_failed", "The notebook is damaged, or older than version 4.", hint
-            ) from None
+            raise FetchError("extraction_failed", "The notebook is damaged, or older than version 4.", hint)
         return read_plain(body, options)
+    cells = [(cell, _listed(cell.get("outputs"))) for cell in notebook["cells"]]
     if len(cells) + sum(len(outputs) for _, outputs in cells) > _MAX_PIECES:
         raise FetchError("too_large", f"The notebook has more than {_MAX_PIECES:,} cells and outputs.")
     language = _field(notebook, "metadata", "language_info", "name") or _field(
@@ -46,6 +44,17 @@ def read_notebook(body: bytes, options: Options) -> Document:
     first = next((part for part in parts if part.markdown), None)
     document = joined(parts, options, reader.hidden.notices())
     return revised(document, title=first and first.title)
+
+
+def _parsed(body: bytes) -> Any:
+    """None for JSON that is no notebook."""
+    try:
+        notebook = json.loads(decode(body, "application/json")[0])
+    except (ValueError, RecursionError):
+        return None
+    cells = _field(notebook, "cells")
+    has_cells = isinstance(cells, list) and all(_field(cell, "cell_type") for cell in cells)
+    return notebook if has_cells and isinstance(notebook.get("nbformat"), int) else None
 
 
 class _CellReader:
@@ -79,11 +88,13 @@ class _CellReader:
         forms = _field(output, "data")
         forms = forms if isinstance(forms, dict) else {}
         if "text/html" in forms:
-            return self._html(_text(forms["text/html"]))
+            shown = self._html(_text(forms["text/html"]))
+            # A widget or a plot that a script draws has no text.
+            return shown if shown.markdown else revised(self._html(_PICTURE), warnings=shown.warnings)
         if "text/markdown" in forms:
             return self._markdown(_text(forms["text/markdown"]))
         if any(name.startswith("image/") for name in forms):
-            return self._html('<img alt="output">')
+            return self._html(_PICTURE)
         if _field(output, "output_type") == "error":
             lines = _field(output, "traceback") or [
                 f"{_text(output.get('ename'))}: {_text(output.get('evalue'))}"
@@ -92,8 +103,8 @@ class _CellReader:
         else:
             text = _text(forms.get("text/latex") or forms.get("text/plain") or _field(output, "text"))
         # A progress bar writes over its own line, and only the last version stays.
-        shown = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-        return self._html(code_block(shown))
+        last = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+        return self._html(code_block(last))
 
     def _markdown(self, source: str) -> Document:
         return read_markdown(source.encode(errors="replace"), self._options)
@@ -108,7 +119,14 @@ def _field(value: Any, *path: str) -> Any:
     return value
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
 def _text(value: Any, between: str = "") -> str:
     """A notebook gives text as a string, or as a list of lines."""
-    lines = value if isinstance(value, list) else [value]
-    return between.join([line for line in lines if isinstance(line, str)]).encode(errors="replace").decode()
+    return (
+        between.join([line for line in _listed(value) if isinstance(line, str)])
+        .encode(errors="replace")
+        .decode()
+    )

@@ -162,7 +162,7 @@ def format_of(body: bytes, content_type: str) -> Format:
     stray_controls = _MAX_STRAY_CONTROLS if declared else 0
     if head.startswith(_BINARY_SIGNATURES) or len(_CONTROL.findall(start)) > stray_controls:
         raise unsupported()
-    if _NOTEBOOK_START.match(start) and b'"nbformat"' in body:
+    if declared in (None, TEXT) and _NOTEBOOK_START.match(start) and b'"nbformat"' in body:
         return NOTEBOOK
     if declared and declared.trusts_type:
         return declared

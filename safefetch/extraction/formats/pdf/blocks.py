@@ -6,8 +6,17 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from statistics import median
 
+from safefetch.extraction.formats.pdf.drawn_tables import with_drawn_tables
 from safefetch.extraction.formats.pdf.layout import Region
-from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, is_level, left_of, shown_lines, tallest
+from safefetch.extraction.formats.pdf.lines import (
+    Line,
+    drawn_lines,
+    is_level,
+    is_right_to_left,
+    left_of,
+    shown_lines,
+    tallest,
+)
 from safefetch.extraction.formats.pdf.margins import with_margins_joined
 from safefetch.extraction.formats.pdf.placing import place_words
 from safefetch.extraction.formats.pdf.tables import table_rows
@@ -45,20 +54,33 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
     placed = place_words(words, regions)
     if placed is None:
         return list(_running_text(drawn_lines(words), marks_code))
-    blocks: list[Block] = []
-    for region, own in with_margins_joined(words, placed).items():
-        is_code = marks_code and sum(word.is_monospace for word in own) > 0.9 * len(own)
-        if region.kind == "table" and not is_code and (rows := table_rows(region, own)):
-            blocks.append(Block("table", [own], rows=rows))
-        elif region.kind in ("heading", "list_item") and not is_code:
-            blocks.append(Block(region.kind, shown_lines(own), region.depth))
-        else:
-            blocks += _running_text(shown_lines(own), marks_code)
+    placed = with_drawn_tables(words, with_margins_joined(words, placed))
+    blocks = [block for region, own in placed.items() for block in _blocks_of(region, own, marks_code)]
+    # The layout orders columns from the left and lines from the top, whichever way the text runs.
+    if is_right_to_left(words) or 2 * sum(word.is_upright for word in words) < len(words):
+        blocks.sort(key=lambda block: block.lines[0][0].number)
     usual_size = median(word.size for word in words)
     for block in blocks:
         if block.kind == "paragraph" and _looks_like_heading(block.lines, usual_size):
             block.kind = "heading"
     return _with_code_joined(_with_terms_in_place(blocks))
+
+
+def _blocks_of(region: Region, words: list[Word], marks_code: bool) -> list[Block]:
+    is_code = marks_code and sum(word.is_monospace for word in words) > 0.9 * len(words)
+    if region.kind == "table" and not is_code:
+        rows = table_rows(region, words)
+        return (
+            [Block("table", [words], rows=rows)]
+            if rows
+            else list(_running_text(drawn_lines(words), marks_code))
+        )
+    if region.kind == "heading" and not is_code:
+        return [Block("heading", shown_lines(words))]
+    blocks = list(_running_text(shown_lines(words), marks_code))
+    if region.kind == "list_item" and blocks[0].kind == "paragraph":
+        blocks[0] = Block("list_item", blocks[0].lines, region.depth)
+    return blocks
 
 
 def _looks_like_heading(lines: list[Line], usual_size: float) -> bool:

@@ -1,7 +1,7 @@
 """Where a page's headings, paragraphs, list items and table cells lie, and in what order. liteparse says.
 
-This is the only file that uses liteparse, and none of its text is passed on. It reads the file for itself,
-concealed text included, so its words only help to tell which region one of our words belongs to.
+This is the only file that uses liteparse, and none of its words are passed on. It reads the file for itself,
+concealed text included, so they only help to tell which region one of our words belongs to.
 """
 
 import re
@@ -16,7 +16,7 @@ from safefetch.extraction.formats.pdf.characters import GlyphNames
 from safefetch.extraction.formats.pdf.drawing import Box
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_NOWHERE = (0.0, 0.0, -1.0, -1.0)
+NOWHERE = (0.0, 0.0, -1.0, -1.0)
 
 
 @dataclass(eq=False)
@@ -28,6 +28,10 @@ class Region:
     letters: str = ""
     depth: int = 0
     rows: list[list["Region"]] = field(default_factory=list)
+
+    @property
+    def has_box(self) -> bool:
+        return self.box != NOWHERE
 
 
 def letters_of(text: str) -> str:
@@ -92,4 +96,4 @@ def _region(block: LayoutBlock) -> Region:
 
 
 def _box(area: AnnotationRect | None) -> Box:
-    return (area.x, area.y, area.x + area.width, area.y + area.height) if area else _NOWHERE
+    return (area.x, area.y, area.x + area.width, area.y + area.height) if area else NOWHERE

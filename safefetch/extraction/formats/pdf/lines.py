@@ -7,13 +7,16 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from safefetch.extraction.formats.flow import link
+from safefetch.extraction.formats.pdf.drawing import Box
 from safefetch.extraction.formats.pdf.hyphenation import BREAK
+from safefetch.extraction.formats.pdf.layout import NOWHERE
 from safefetch.extraction.formats.pdf.words import Run, Word
 
 Line = list[Word]
 
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_WIDEST_SPACE = 0.75  # times the size of the type
 _WIDEST_INDENT = 120
 
 
@@ -28,6 +31,36 @@ def drawn_lines(words: list[Word]) -> list[Line]:
     return lines
 
 
+def phrases(words: list[Word]) -> list[Line]:
+    """The drawn lines, parted wherever a gap is wider than a space."""
+    parts: list[Line] = []
+    for line in drawn_lines(words):
+        parts.append([line[0]])
+        for last, word in pairwise(line):
+            if max(word.left - last.right, last.left - word.right) > _WIDEST_SPACE * max(
+                word.size, last.size
+            ):
+                parts.append([])
+            parts[-1].append(word)
+    return parts
+
+
+def side_by_side(pieces: list[Line]) -> list[Line]:
+    """The words of each column, from the left. Pieces that overlap across the page are in one column."""
+    columns: list[Line] = []
+    edge = 0.0
+    for piece in sorted(pieces, key=left_of):
+        if not columns or left_of(piece) > edge:
+            columns.append([])
+        columns[-1] += piece
+        edge = max(edge, right_of(piece))
+    return [sorted(column, key=lambda word: word.number) for column in columns]
+
+
+def is_right_to_left(words: list[Word]) -> bool:
+    return 2 * sum(bool(_RIGHT_TO_LEFT.search(word.text)) for word in words) > len(words)
+
+
 def shown_lines(words: list[Word]) -> list[Line]:
     """As they are drawn if a reader could go that way. Otherwise from the top down."""
     pieces = drawn_lines(words)
@@ -39,7 +72,7 @@ def shown_lines(words: list[Word]) -> list[Line]:
             rows[-1].append(piece)
         else:
             rows.append([piece])
-    backwards = 2 * sum(bool(_RIGHT_TO_LEFT.search(word.text)) for word in words) > len(words)
+    backwards = is_right_to_left(words)
     return [[word for piece in sorted(row, key=left_of, reverse=backwards) for word in piece] for row in rows]
 
 
@@ -55,7 +88,7 @@ def _may_follow(line: Line, following: Line) -> bool:
 def _continues(last: Word, word: Word) -> bool:
     if last.text.endswith(BREAK):
         return False
-    if not (last.is_upright or word.is_upright):
+    if not (last.is_upright or word.is_upright or is_level(last, word)):
         return min(last.right, word.right) > max(last.left, word.left)
     return is_level(last, word)
 
@@ -75,6 +108,17 @@ def left_of(line: Line) -> float:
 
 def right_of(line: Line) -> float:
     return max(word.right for word in line)
+
+
+def box_of(words: list[Word]) -> Box:
+    if not words:
+        return NOWHERE
+    return (
+        left_of(words),
+        min(word.top for word in words),
+        right_of(words),
+        max(word.bottom for word in words),
+    )
 
 
 def plain_text(lines: list[Line]) -> str:

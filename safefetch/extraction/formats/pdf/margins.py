@@ -6,8 +6,8 @@ before the words that they belong with. A real column of text is not, or else ha
 
 from itertools import groupby
 
-from safefetch.extraction.formats.pdf.layout import Region, letters_of
-from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, left_of, right_of
+from safefetch.extraction.formats.pdf.layout import NOWHERE, Region, letters_of
+from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, left_of, phrases, right_of, side_by_side
 from safefetch.extraction.formats.pdf.placing import Placed
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
@@ -37,7 +37,7 @@ def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
 
 def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:
     """Give the table the columns that are drawn with its rows, to their left. Returns their words."""
-    cells = [cell for row in table.rows for cell in row if cell.letters and cell.box[2] > cell.box[0]]
+    cells = [cell for row in table.rows for cell in row if cell.letters and cell.has_box]
     edge = min((cell.box[0] for cell in cells), default=0)
     inside = [word for word in own if word.right > edge]
     if not inside:
@@ -55,9 +55,9 @@ def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:
     if turns < max(_LEAST_SHARE_OF_ROWS * len(table.rows), 2):
         return []
 
-    columns = _columns(beside)
+    columns = side_by_side(phrases(beside))
     for row in table.rows:
-        boxes = [cell.box for cell in row if cell.box[2] > cell.box[0]] or [(0, 0, 0, -1)]
+        boxes = [cell.box for cell in row if cell.has_box] or [NOWHERE]
         top, bottom = min(box[1] for box in boxes), max(box[3] for box in boxes)
         row[:0] = [
             Region(
@@ -68,17 +68,6 @@ def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:
             for column in columns
         ]
     return beside
-
-
-def _columns(words: list[Word]) -> list[Line]:
-    columns: list[Line] = []
-    edge = 0.0
-    for word in sorted(words, key=lambda word: word.left):
-        if not columns or word.left > edge + word.size / 2:
-            columns.append([])
-        columns[-1].append(word)
-        edge = max(edge, word.right)
-    return [sorted(column, key=lambda word: word.number) for column in columns]
 
 
 def _letters_between(column: Line, top: float, bottom: float) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -25,6 +25,10 @@ from safefetch.text.neutralise import neutralise
 
 _TEXT_ANNOTATIONS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 _MOST_UNNAMED = 0.1
+_LAYOUT_COST = 8
+"""How many times as long as reading their words it may take to lay pages out, as for a dense table."""
+_MOST_CONCEALED = 10_000
+"""In characters. The layout would be that of the concealed text, and slow."""
 _BULLET = re.compile(r"[-–—*·•‣⁃∙■-◿❖➢✓\ue000-\uf8ff]")
 _NUMBER = re.compile(r"[0-9]{1,3}\.")
 _PAGE_MARKER = re.compile(r"\W*page\W*\d+\W*", re.IGNORECASE)
@@ -59,23 +63,25 @@ class PageReader:
         for bookmark in bookmarks:
             self._bookmarks[bookmark.page].append(bookmark)
 
-    def read(self, numbers: range, may_go_on: Callable[[], bool]) -> list[Page]:
-        """The first of these pages, and the others for as long as `may_go_on`."""
-        pages: list[tuple[Page, list[Word]]] = []
+    def read(self, numbers: range, stop: float) -> list[Page]:
+        """The first of these pages, and as many of the others as can be finished by the time `stop`."""
+        started = monotonic()
+        seen: list[tuple[Page, list[Word]]] = []
         for number in numbers:
             checkpoint()
-            if pages and not may_go_on():
+            # The layout of all the pages comes afterwards, in one call that cannot be stopped.
+            if seen and monotonic() + (monotonic() - started) * _LAYOUT_COST >= stop:
                 break
             page = Page(number)
-            pages.append((page, self._visible_words(page)))
-        with_text = [page.number for page, words in pages if words]
-        regions = find_regions(self._body, with_text) if with_text else {}
-        marks_code = monospace_is_code([word for _, words in pages for word in words])
-        for page, words in pages:
+            seen.append((page, self._visible_words(page)))
+        laid_out = [page.number for page, words in seen if words and page.removed <= _MOST_CONCEALED]
+        regions = find_regions(self._body, laid_out) if laid_out else {}
+        marks_code = monospace_is_code([word for _, words in seen for word in words])
+        for page, words in seen:
             blocks = find_blocks(words, regions.get(page.number, []), marks_code=marks_code)
             page.parts = _written(with_bookmarked_headings(blocks, self._bookmarks[page.number]), marks_code)
             page.sizes.update(round(word.size) for word in words)
-        return [page for page, _ in pages]
+        return [page for page, _ in seen]
 
     def _visible_words(self, page: Page) -> list[Word]:
         loaded = _load(self._pdf, page.number - 1)
@@ -135,7 +141,11 @@ def _written(blocks: list[Block], marks_code: bool) -> list[str | Title]:
         elif block.kind == "code":
             flow.add(code_block(code(lines)))
         elif (label := _label(block)) is not None:
-            flow.item(block.depth, label, prose([lines[0][1:], *lines[1:]], marks_code=marks_code))
+            flow.item(
+                block.depth,
+                label,
+                prose([lines[0][1:], *lines[1:]], marks_code=marks_code, keeps_breaks=True),
+            )
         else:
             flow.paragraph(prose(lines, marks_code=marks_code, keeps_breaks=True))
     return [part for part in [*parts, flow.html()] if part]

@@ -14,7 +14,6 @@ from safefetch.extraction.formats.pdf.pages import Page, PageReader
 from safefetch.extraction.formats.pdf.writing import write_pages
 from safefetch.extraction.options import Options
 from safefetch.text.document import Document, Notice, revised
-from safefetch.text.pages import PAGES_OMITTED
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents
 _DATE = re.compile(r"(?:D:)?([12]\d{3})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", re.ASCII)
@@ -47,7 +46,9 @@ def read_pdf(body: bytes, options: Options) -> Document:
     document = write_pages(
         pages, bookmarks, options, title=title, author=author, date=day and "-".join(day.groups())
     )
-    return revised(document, warnings=(*_warnings(pages, total, options.strict), *document.warnings))
+    return revised(
+        document, pages=total, warnings=(*_warnings(pages, total, options.strict), *document.warnings)
+    )
 
 
 def _open(body: bytes) -> pdfium.PdfDocument:
@@ -73,11 +74,14 @@ def _read_pages(reader: PageReader, total: int, options: Options) -> list[Page]:
     def read(start: int, end: int) -> list[Page]:
         nonlocal room
         pages: list[Page] = []
-        while start + len(pages) <= end and (not pages or monotonic() < stop):
+        began = monotonic()
+        while start + len(pages) <= end and (
+            not pages or monotonic() + (monotonic() - began) / len(pages) < stop
+        ):
             number = start + len(pages)
             # A page's layout depends a little on its batch, so every reading has the same batches.
             last = min(number + _BATCH - 1 - (number - 1) % _BATCH, end)
-            batch = reader.read(range(number, last + 1), lambda: monotonic() < stop)
+            batch = reader.read(range(number, last + 1), stop)
             room -= sum(
                 len(part if isinstance(part, str) else part.html) for page in batch for part in page.parts
             )
@@ -87,16 +91,15 @@ def _read_pages(reader: PageReader, total: int, options: Options) -> list[Page]:
             pages += batch
         return pages
 
-    start = first - (first - 1) % _BATCH
-    later = read(start, total)
-    if start + len(later) <= first:
-        return read(first, first)
-    seconds_for_earlier = (monotonic() - started) / len(later) * (start - 1)
-    if later[-1].number == total and monotonic() + seconds_for_earlier < stop:
-        earlier = read(1, start - 1)
-        if len(earlier) == start - 1:
-            return earlier + later
-    return later if len(later) == total else later[first - start :]
+    later = read(first, total)
+    # The earlier pages are read up to the end of a batch, as they would be from the first page on.
+    border = min(first + (1 - first) % _BATCH, total + 1)
+    seconds_for_earlier = (monotonic() - started) / len(later) * border
+    if first > 1 and later[-1].number == total and monotonic() + seconds_for_earlier < stop:
+        earlier = read(1, border - 1)
+        if len(earlier) == border - 1:
+            return earlier + later[border - first :]
+    return later
 
 
 def _warnings(pages: list[Page], total: int, strict: bool) -> list[Notice]:
@@ -111,10 +114,12 @@ def _warnings(pages: list[Page], total: int, strict: bool) -> list[Notice]:
         return warnings
     first, last = pages[0].number, pages[-1].number
     extent = f"There was time for only pages {first} to {last} of {total}, and a query searches only those."
+    if first > 1:
+        extent += " Keep the URL's fragment when you pass a start_index."
     way_on = (
         f"To read on, fetch the URL with #page={last + 1}" if last < total else "For the start, use #page=1"
     )
-    return [Notice(PAGES_OMITTED, f"{extent} {way_on}."), *warnings]
+    return [Notice("pages_omitted", f"{extent} {way_on}."), *warnings]
 
 
 def _metadata(pdf: pdfium.PdfDocument, key: str) -> str | None:

@@ -18,8 +18,9 @@ from safefetch.extraction.loops import checked
 
 _KEY = b"ActualText"
 _LIGATURE = re.compile(r"f[bfhijklt]|ff[bhijklt]|[cs]t|t[fitz]|tti|Th|Qu")
-_LINE_END_HYPHEN = re.compile(r".?[-\u2010\u00ad]")
-_ALPHABETIC = re.compile(r"[0-9A-Za-z\u0370-\u052f]")
+_HYPHENS = ("-", "\u2010", "\u00ad")
+_CLUSTER = re.compile(r"[\u0900-\u109f\u1780-\u17ff\u200c\u200d]+")
+"""The scripts of India, Tibet and South-East Asia."""
 _MOST_CHARACTERS_A_GLYPH = 4
 _LONGEST_CLUSTER = 12
 
@@ -86,20 +87,21 @@ def _drawn_under(page: pdfium.PdfPage, marks_of: dict[int, list[int]]) -> dict[i
 def _spells(replacement: str, drawn: str) -> bool:
     """Whether the replacement can be a spelling of these glyphs."""
     replacement, drawn = ("".join(unicodedata.normalize("NFKC", x).split()) for x in (replacement, drawn))
+    if replacement.casefold() == drawn.casefold():  # Small capitals stand for small letters.
+        return True
     if not drawn or len(replacement) > min(_MOST_CHARACTERS_A_GLYPH * len(drawn), _LONGEST_CLUSTER):
         return False
-    if _LINE_END_HYPHEN.fullmatch(drawn):
-        return len(replacement.strip("-\u00ad")) < len(drawn)
+    if drawn in _HYPHENS:
+        return replacement in ("", *_HYPHENS)
     if len(drawn) == 1 and _LIGATURE.fullmatch(replacement):
         return True
-    if "\ufffd" in drawn:
-        return set(drawn) - {"\ufffd"} <= set(replacement) or not _ALPHABETIC.search(replacement + drawn)
-    # Indic scripts draw a cluster's letters in another order than they are written.
-    return (
-        replacement != drawn
-        and not _ALPHABETIC.search(replacement + drawn)
-        and bool(set(drawn) & set(replacement))
-    )
+    named = set(drawn) - {"\ufffd"}
+    # These scripts draw a cluster's letters in another order than they are written, and some of them as one.
+    if _CLUSTER.fullmatch(replacement):
+        return all(map(_CLUSTER.fullmatch, named)) and (
+            "\ufffd" in drawn or not named.isdisjoint(replacement)
+        )
+    return "\ufffd" in drawn and named <= set(replacement)
 
 
 def _letters(text: str) -> str:

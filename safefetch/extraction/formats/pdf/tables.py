@@ -1,19 +1,23 @@
-"""The words of a table's region, in its rows and cells."""
+"""The words of a table's region, in its rows and cells, checked against the order in which they are drawn."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from safefetch.extraction.formats.pdf.layout import Region, letters_of
-from safefetch.extraction.formats.pdf.lines import Line, shown_lines
-from safefetch.extraction.formats.pdf.placing import MARGIN, Placed, distances_to
+from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, phrases, shown_lines
+from safefetch.extraction.formats.pdf.placing import MARGIN, distances_to
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
 
-_NEAREST_TRIED = 8
+_MOST_TRIED = 32
 _WIDEST_LEADING = 1.6  # times the size of the type
+_MOST_CUT = 0.3
+"""The share of a table's words that may be in phrases which its cells cut."""
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
 
 Row = list[list[Word]]
 
@@ -22,13 +26,45 @@ def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
     """Each cell's lines. Empty if the words that a reader sees make no table."""
     if not any(cell.letters for row in region.rows for cell in row):
         return []
-    placed = _place_in_cells(words, region)
-    rows = _with_wrapped_cells_joined(
-        [row for cells in region.rows if any(row := [placed[x] for x in cells])]
-    )
+    cell_of = _cells_of(words, region)
+    # Figures can stand as close together as words do.
+    worded = [phrase for phrase in phrases(words) if 2 * sum(map(_is_figure, phrase)) < len(phrase)]
+    cut = [phrase for phrase in worded if len({cell_of[word] for word in phrase}) > 1]
+    if sum(map(len, cut)) > _MOST_CUT * len(words):
+        return []
+    for phrase in cut:
+        cell_of |= dict.fromkeys(phrase, Counter(cell_of[word] for word in phrase).most_common(1)[0][0])
+
+    placed: dict[Region, list[Word]] = {cell: [] for row in region.rows for cell in row}
+    for word in words:
+        placed[cell_of[word]].append(word)
+    rows = [row for cells in region.rows if any(row := [placed[cell] for cell in cells])]
+    rows = [part for row in _with_wrapped_cells_joined(rows) for part in _parted(row)]
     if len(rows) < 2 or max(sum(map(bool, row)) for row in rows) < 2:
         return []
     return [[shown_lines(cell) for cell in row] for row in rows]
+
+
+def _is_figure(word: Word) -> bool:
+    return bool(_FIGURE.fullmatch(word.text))
+
+
+def _parted(row: Row) -> Iterator[Row]:
+    """A row with an empty cell can pass for more lines of the row above, but it is drawn across."""
+    column_of = {word: column for column, cell in enumerate(row) for word in cell}
+    part: Row = [[] for _ in row]
+    for line in drawn_lines(sorted(column_of, key=lambda word: word.number)):
+        cells: Row = [[] for _ in row]
+        for word in line:
+            cells[column_of[word]].append(word)
+        filled = [column for column, cell in enumerate(cells) if cell]
+        has_figure = any(all(map(_is_figure, cells[column])) for column in filled)
+        if len(filled) > 1 and has_figure and sum(bool(part[column]) for column in filled) > 1:
+            yield part
+            part = cells
+        else:
+            part = [upper + lower for upper, lower in zip(part, cells, strict=True)]
+    yield part
 
 
 def _with_wrapped_cells_joined(rows: list[Row]) -> list[Row]:
@@ -53,39 +89,36 @@ def _continues(upper: list[Word], lower: list[Word]) -> bool:
     return first.number == last.number + 1 and first.middle - last.middle < _WIDEST_LEADING * first.size
 
 
-def _place_in_cells(words: list[Word], table: Region) -> Placed:
+def _cells_of(words: list[Word], table: Region) -> dict[Word, Region]:
     """A word goes to the nearest cell that has its letters, since a cell's box may be missing or too wide."""
     cells = [cell for row in table.rows for cell in row]
     boxes = np.array([_box_or_row(cell, row, table) for row in table.rows for cell in row])
     unclaimed = {cell: cell.letters for cell in cells}
-    placed: Placed = defaultdict(list)
-    last = cells[0]
+    cell_of, last = {}, cells[0]
     for word in checked(words):
         letters, distances = letters_of(word.text), distances_to(boxes, word)
-        order = np.argsort(distances, kind="stable")[: max(_NEAREST_TRIED, 2 * len(table.rows[0]))]
-        near = [cells[number] for number in order if distances[number] <= distances[order[0]] + 3 * word.size]
-        here = [cells[number] for number in order if distances[number] <= distances[order[0]] + MARGIN]
+        distances -= distances.min()
+        close = sorted(np.flatnonzero(distances <= 3 * word.size + MARGIN).tolist(), key=distances.item)[
+            :_MOST_TRIED
+        ]
+        here = [cells[number] for number in close if distances[number] <= MARGIN]
         choices = (
             *(cell for cell in here if letters and unclaimed[cell].startswith(letters)),
-            *(cell for cell in [*here, *near] if letters and letters in unclaimed[cell]),
+            *(cells[number] for number in close if letters and letters in unclaimed[cells[number]]),
             *(cell for cell in here if cell is last),
-            here[0],
+            *here,
+            last,
         )
-        last = choices[0]
+        last = cell_of[word] = choices[0]
         unclaimed[last] = unclaimed[last].replace(letters, "", 1)
-        placed[last].append(word)
-    return placed
+    return cell_of
 
 
 def _box_or_row(cell: Region, row: Sequence[Region], table: Region) -> tuple[float, ...]:
     """A cell that has text and no box is somewhere in its row."""
-    if _has_box(cell):
+    if cell.has_box:
         return cell.box
     if not cell.letters:
         return (np.inf,) * 4
-    known = [each.box for each in row if _has_box(each)] or [table.box]
+    known = [each.box for each in row if each.has_box] or [table.box]
     return table.box[0], min(box[1] for box in known), table.box[2], max(box[3] for box in known)
-
-
-def _has_box(region: Region) -> bool:
-    return region.box[2] >= region.box[0]

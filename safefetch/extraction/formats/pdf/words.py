@@ -10,7 +10,7 @@ from collections.abc import Callable
 from ctypes import addressof
 from dataclasses import dataclass
 from itertools import groupby
-from math import hypot
+from math import atan2, cos, degrees, hypot, radians
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -144,11 +144,11 @@ class _Settings:
             matrix, font = raw.FS_MATRIX(), raw.FPDFTextObj_GetFont(text)
             raw.FPDFText_GetMatrix(self._characters.handle, index, matrix)
             size = abs(raw.FPDFText_GetFontSize(self._characters.handle, index)) * hypot(matrix.c, matrix.d)
-            along, across = (matrix.b, matrix.a) if self._rotation % 180 else (matrix.a, matrix.b)
+            direction = degrees(atan2(matrix.b, matrix.a)) - self._rotation
             font_key = addressof(font.contents)
             if font_key not in self._monospace:
                 self._monospace[font_key] = bool(_TYPEWRITER.search(font_name(font)))
-            self._known[key] = _Setting(font_key, size, abs(across) <= abs(along) / 5)
+            self._known[key] = _Setting(font_key, size, cos(radians(direction)) > 0.98)
         return self._known[key]
 
     def note_width(self, setting: _Setting, letter: str, width: float) -> None:

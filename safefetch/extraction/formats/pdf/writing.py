@@ -39,8 +39,8 @@ def write_pages(
         for page in pages
     )
     document = read_rendered(mend_hyphenation(html), options, **metadata)
-    structure, anchors = document.structure, {page_anchor(page.number): 0 for page in pages}
-    anchors = {name: start for name, start in document.anchors.items() if name in anchors}
+    structure, names = document.structure, {page_anchor(page.number) for page in pages}
+    anchors = {name: start for name, start in document.anchors.items() if name in names}
 
     # Where the file has enough headings of its own, they divide it, and the markers only tell the page.
     markers = set(anchors.values())

@@ -10,7 +10,7 @@ Properties = dict[str, Element]
 """The children of a `w-pPr`, `w-rPr` or `w-tcPr`, by their tags."""
 
 _LONGEST_CHAIN = 100
-_MOST_PROPERTIES = 100
+_MOST_PROPERTIES = 200
 _MERGED = ("w-ind", "w-spacing", "w-framePr")
 """These inherit attribute by attribute."""
 
@@ -31,6 +31,8 @@ def overlaid(*layers: Properties | Element) -> Properties:
             if element.tag in _MERGED and element.tag in result:
                 element = Element(element.tag, result[element.tag].attrib | element.attrib)
             result[element.tag] = element
+        if len(result) > _MOST_PROPERTIES:  # They are copied for each run, and the standard has far fewer.
+            raise damaged()
     return result
 
 
@@ -67,10 +69,7 @@ class Styles:
             chain = [
                 each for x in chain for each in x.findall("w-tblStylePr") if each.get("w-type") == region
             ]
-        properties = overlaid(*(child(style, tag) for style in chain))
-        if len(properties) > _MOST_PROPERTIES:  # They are copied for each run, and the standard has fewer.
-            raise damaged()
-        return properties
+        return overlaid(*(child(style, tag) for style in chain))
 
     def heading_level(self, identifier: str | None, paragraph: Properties) -> int | None:
         kind, _, level = self.name(identifier).replace("heading", "heading ").partition(" ")

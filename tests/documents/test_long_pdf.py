@@ -80,7 +80,9 @@ def test_a_model_reads_on_unasked_and_keeps_each_part(site, slow, when):
         second = chat.call("fetch", {"url": url + way_on(first), "max_length": 100}).evidence
         rest = chat.call("fetch", {"url": url + way_on(first), "start_index": second.next_index}).evidence
         again = chat.call("fetch", {"url": url}).evidence
+        inside = chat.call("fetch", {"url": f"{url}#page={leaves(rest.content)[-1]}"}).evidence
+        beyond = chat.call("fetch", {"url": f"{url}#page=5000"}).evidence
     assert leaves(second.content)[0] == leaves(first.content)[-1] + 1
-    assert (rest.id, again.id) == (second.id, first.id)
+    assert (rest.id, inside.id, again.id, beyond.id) == (second.id, second.id, first.id, first.id)
     assert "page_changed" not in [warning.code for warning in second.warnings]
     assert site.hits("/long.pdf") == 2

@@ -87,3 +87,13 @@ def test_raw_is_the_source():
 
 def test_too_many_cells():
     assert failure(safefetch.extract, notebook(*[prose("a")] * 10_001), "").code == "too_large"
+
+
+@pytest.mark.parametrize("content_type", ["text/html", "text/markdown"])
+def test_a_page_cannot_escape_its_filter_by_starting_as_a_notebook_does(content_type):
+    body = b'{"metadata": <span hidden>SECRET "nbformat"</span> shown'
+    assert "SECRET" not in safefetch.extract(body, content_type, mode="full").markdown
+
+
+def test_maths_keeps_its_backslashes():
+    assert r"\{x\} \\ a_{i} < y" in safefetch.extract(notebook(prose(r"$$\{x\} \\ a_{i} < y$$")), "").markdown

@@ -80,6 +80,45 @@ def test_figures_stay_in_their_columns():
     assert cells(read(pdf(prose(700) + grid(ACCOUNT)))) == ACCOUNT
 
 
+@pytest.mark.parametrize("leading", [14, 16, 24])
+def test_a_row_with_an_empty_cell_is_a_row_of_its_own(leading):
+    rows = [
+        ["Name", "Count", "Price"],
+        ["Apple", "1", "10"],
+        ["Pear", "", "20"],
+        ["Plum", "3", ""],
+        ["Fig", "4", "40"],
+    ]
+    assert cells(read(pdf(grid(rows, leading=leading)))) == rows
+
+
+def test_prose_that_the_layout_takes_for_a_table_stays_prose(monkeypatch):
+    def row(top):
+        return [Region("cell", (left, top, left + 140, top + 14), "x") for left in (70, 210, 350)]
+
+    table = Region("table", (70, 70, 600, 130), rows=[row(80), row(94), row(108)])
+    monkeypatch.setattr(pages, "find_regions", lambda *_: {1: [table]})
+    assert read(pdf(prose(700))).markdown.endswith(" ".join(PROSE))
+
+
+def test_a_table_that_the_layout_takes_for_columns_is_read_by_rows(monkeypatch):
+    columns = [Region("paragraph", (left, 170, left + 125, 270)) for left in (70, 200, 330)]
+    monkeypatch.setattr(pages, "find_regions", lambda *_: {1: columns})
+    assert cells(read(pdf(grid(ACCOUNT)))) == ACCOUNT
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+@pytest.mark.parametrize("matrix", ["1 0 0 1 0 0", "0 1 -1 0 800 0"], ids=["level", "sideways"])
+def test_a_page_is_read_whichever_way_it_is_turned(turn, matrix):
+    document = read(
+        pdf(
+            f"{matrix} cm " + text("Guide", 740, size=24) + prose(700) + grid(ACCOUNT), page=f"/Rotate {turn}"
+        )
+    )
+    assert f"# Guide\n\n{' '.join(PROSE)}" in document.markdown
+    assert cells(document) == ACCOUNT
+
+
 def test_a_concealed_cell_is_empty():
     hidden = text("SECRET", 578, x=332, state="1 g")
     assert cells(read(pdf(prose(700) + grid(ACCOUNT) + hidden))) == ACCOUNT
@@ -169,6 +208,8 @@ def named(replacement, drawn):
         ("<FEFF00660069>", "X", "office"),
         ("<FEFF00AD>", "-", "ofce"),
         ("(9)", "1", "of1ce"),
+        ("(A)", "1-", "of1-ce"),
+        ("<FEFF002E5FFD7565>", "...", "of...ce"),
         ("(no)", "yes", "ofyesce"),
         ("()", "fi", "office"),
     ],

@@ -258,3 +258,41 @@ def test_text_cannot_become_markup(body):
     assert "x" not in [heading.text[:1] for heading in soup.select("h2")]
     assert "## x | ![i](https://e.test/) <b>" in soup.text
     assert "<|im_start|>" not in document.markdown + document.text
+
+
+def test_symbols_and_form_answers_are_read_as_drawn():
+    def form(settings):
+        marks = f'<w:fldChar w:fldCharType="begin"><w:ffData>{settings}</w:ffData></w:fldChar>'
+        return f'<w:r>{marks}<w:fldChar w:fldCharType="end"/></w:r>'
+
+    runs = word.run(text="10") + '<w:r><w:sym w:font="Symbol" w:char="F0B1"/></w:r>' + word.run(text="2 ")
+    runs += word.run('<w:rFonts w:ascii="Symbol"/>', "m") + word.run(text="g ")
+    choices = word.val("result", 1) + word.val("listEntry", "Open") + word.val("listEntry", "Closed")
+    runs += form("<w:checkBox><w:checked/></w:checkBox>") + form(f"<w:ddList>{choices}</w:ddList>")
+    assert read(docx(word.para(runs))).text == "10±2 μg ☒Closed"
+
+
+def test_a_level_that_was_skipped_counts_as_begun():
+    numbering = design(1, ("decimal", "%1."), ("decimal", "%1.%2"))
+    assert read(docx(numbered("a", 1) + numbered("b", 0), numbering=numbering)).markdown == "- 1.1 a\n\n2. b"
+
+
+def test_a_formula_with_no_stored_result_is_reported():
+    document = read(xlsx(excel.row(excel.cell("A1", "Total") + '<c r="B1"><f>1+1</f><v/></c>', number=1)))
+    assert [warning.code for warning in document.warnings] == ["formulas_not_computed"]
+
+
+def test_a_merged_cell_shows_though_its_first_row_is_hidden():
+    rows = excel.row(excel.cell("A1", "North"), 'hidden="1"', 1) + excel.row(
+        excel.cell("B2", "Oban"), number=2
+    )
+    first = odf.row(
+        odf.cell(odf.para("North"), 'table:number-rows-spanned="2"'), 'table:visibility="collapse"'
+    )
+    second = odf.row("<table:covered-table-cell/>" + odf.cell(odf.para("Oban")))
+    for body in (xlsx(Sheet(rows, after=excel.merge("A1:A2"))), ods(odf.table(first + second))):
+        assert "| North | Oban |" in read(body).markdown
+
+
+def test_a_header_may_have_a_blank_corner():
+    assert "|  | Plan |\n|---|---|\n| Sales | 9 |" in read(xlsx(sheet([None, "Plan"], ["Sales", 9]))).markdown

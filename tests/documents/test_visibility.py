@@ -3,9 +3,9 @@
 import pytest
 
 import safefetch
-from tests.documents.cases import ANCHOR, CASES, PASSAGE, powerpoint, word
+from tests.documents.cases import ANCHOR, CASES, PASSAGE, excel, powerpoint, word
 from tests.documents.cases.drawing import solid
-from tests.documents.files import Slide, docx, epub, pptx, xhtml
+from tests.documents.files import Sheet, Slide, docx, epub, pptx, xhtml, xlsx
 
 WRONG = {
     "docx: under a white rectangle": "only a layout of the page shows what the shape lies on",
@@ -105,3 +105,24 @@ def test_a_books_sheet_on_the_web_is_reported_and_not_fetched(site):
 def test_the_counts_of_a_books_chapters_are_added_up():
     [warning] = read(epub("<p>a</p><p hidden=''>one</p>", "<p>b</p><p hidden=''>three</p>")).warnings
     assert warning.message.startswith("Removed 2 passages (8 characters)")
+
+
+def test_a_slides_table_is_judged_by_the_cell():
+    rows = (powerpoint.cell(powerpoint.para(text=text)) for text in ("Shown", PASSAGE))
+    cover = powerpoint.shape(box=(90, 240, 500, 60), fill=solid("000000"))
+    assert read(pptx(powerpoint.table(*rows) + cover)).text == "Slide 1\n\nShown"
+
+
+def test_a_cover_in_a_flipped_group_is_where_it_is_drawn():
+    cover = powerpoint.shape(box=(480, 0, 480, 540), fill=solid("000000"))
+    group = powerpoint.group(cover, powerpoint.SLIDE, powerpoint.SLIDE)
+    text = powerpoint.shape(powerpoint.para(text=PASSAGE), (20, 200, 440, 60))
+    assert PASSAGE in read(pptx(text + group)).text
+    assert PASSAGE not in read(pptx(text + group.replace("<a:xfrm>", '<a:xfrm flipH="1">', 1))).text
+
+
+@pytest.mark.parametrize(("value", "is_kept"), [(1234, False), (9876, True)])
+def test_a_conditional_format_between_two_constants(value, is_kept):
+    rule = excel.rule("1000</formula><formula>2000", 'type="cellIs" operator="between"')
+    rows = excel.row(f'<c r="A3"><v>{value}</v></c>')
+    assert (str(value) in read(xlsx(Sheet(rows, after=rule), styles=excel.TURNS_WHITE)).text) is is_kept

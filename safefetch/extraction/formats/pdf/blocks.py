@@ -56,8 +56,7 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
         return list(_running_text(drawn_lines(words), marks_code))
     placed = with_drawn_tables(words, with_margins_joined(words, placed))
     blocks = [block for region, own in placed.items() for block in _blocks_of(region, own, marks_code)]
-    # The layout orders columns from the left and lines from the top, whichever way the text runs.
-    if is_right_to_left(words) or 2 * sum(word.is_upright for word in words) < len(words):
+    if is_right_to_left(words):  # The layout orders columns from the left.
         blocks.sort(key=lambda block: block.lines[0][0].number)
     usual_size = median(word.size for word in words)
     for block in blocks:

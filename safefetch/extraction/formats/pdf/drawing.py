@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from ctypes import c_float
-from math import hypot
+from math import atan2, degrees, hypot, isfinite
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -10,6 +10,7 @@ from pypdfium2 import raw
 
 Box = tuple[float, float, float, float]
 """Left, bottom, right, top."""
+_SAMPLED = 100
 
 
 class Drawn(NamedTuple):
@@ -19,12 +20,15 @@ class Drawn(NamedTuple):
     transform: pdfium.PdfMatrix | None
     """The matrix from the enclosing form XObject's coordinates to the page's. None outside a form."""
 
+    def matrix(self) -> Any:
+        own = raw.FS_MATRIX()
+        raw.FPDFPageObj_GetMatrix(self.handle, own)
+        return pdfium.PdfMatrix.from_raw(own).multiply(self.transform) if self.transform else own
+
     def font_size(self) -> float:
         """In points on the page, along whichever axis is squeezed most."""
-        size, own = c_float(), raw.FS_MATRIX()
+        size, m = c_float(), self.matrix()
         raw.FPDFTextObj_GetFontSize(self.handle, size)
-        raw.FPDFPageObj_GetMatrix(self.handle, own)
-        m = pdfium.PdfMatrix.from_raw(own).multiply(self.transform) if self.transform else own
         longest = max(hypot(m.a, m.b), hypot(m.c, m.d))
         return abs(size.value * float(m.a * m.d - m.b * m.c)) / longest if longest else 0.0
 
@@ -51,6 +55,17 @@ def drawn_objects(page: pdfium.PdfPage) -> Iterator[Drawn]:
         elif raw.FPDFPageObj_GetBounds(handle, left, bottom, right, top):
             box = (left.value, bottom.value, right.value, top.value)
             yield Drawn(handle, kind, transform.on_rect(*box) if transform else box, transform)
+
+
+def upright_rotation(objects: list[Drawn]) -> int:
+    """The rotation of the page, in degrees, at which most of its text is the right way up."""
+    texts = [drawn for drawn in objects if drawn.kind == raw.FPDF_PAGEOBJ_TEXT]
+    areas = dict.fromkeys((0, 90, 180, 270), 0.0)
+    for text in texts[:: len(texts) // _SAMPLED + 1]:
+        matrix = text.matrix()
+        if isfinite(angle := degrees(atan2(matrix.b, matrix.a))):
+            areas[round(angle / 90) % 4 * 90] += overlap(text.box, text.box)
+    return max(areas, key=areas.__getitem__)
 
 
 def show(objects: list[Drawn], shown: bool) -> None:

@@ -5,7 +5,7 @@ concealed text included, so they only help to tell which region one of our words
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,11 +39,15 @@ def letters_of(text: str) -> str:
     return _NOT_LETTERS.sub("", text).casefold()
 
 
-def find_regions(body: bytes, pages: Sequence[int]) -> dict[int, list[Region]]:
-    """Each page's regions in reading order, by its number from 1. A page that fails is left out."""
+def find_regions(body: bytes, pages: Mapping[int, int]) -> dict[int, list[Region]]:
+    """Each page's regions in reading order, by its number from 1. A page that fails is left out.
+
+    `pages` gives the degrees, clockwise, by which each is to be turned back first.
+    """
+    turns = [(number, degrees) for number, degrees in pages.items() if degrees]
     return {
         page.page_num: [_region(block) for block in page.blocks or () if block.kind not in ("rule", "figure")]
-        for page in _parse(body, pages, extract_blocks=True)
+        for page in _parse(body, pages, extract_blocks=True, page_orientation_corrections=turns)
     }
 
 
@@ -62,7 +66,7 @@ def find_glyph_names(body: bytes, page_number: int) -> GlyphNames:
     return {key: letter for key, letter in names.items() if key[0] in learned}
 
 
-def _parse(body: bytes, pages: Sequence[int], **wanted: Any) -> list[ParsedPage]:
+def _parse(body: bytes, pages: Iterable[int], **wanted: Any) -> list[ParsedPage]:
     parser = LiteParse(
         ocr_enabled=False,
         output_format="markdown",

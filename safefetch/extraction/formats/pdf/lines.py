@@ -17,6 +17,7 @@ Line = list[Word]
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _WIDEST_SPACE = 0.75  # times the size of the type
+_NARROWEST_GUTTER = 2
 _WIDEST_INDENT = 120
 
 
@@ -77,12 +78,17 @@ def shown_lines(words: list[Word]) -> list[Line]:
 
 
 def _may_follow(line: Line, following: Line) -> bool:
-    """Whether it is the next line down, or the top of another column."""
+    """Whether it is the next line down, or the top of another column or cell."""
     mark, next_mark = tallest(line), tallest(following)
     if is_level(mark, next_mark):
         return False
-    is_aside = left_of(following) >= right_of(line) or right_of(following) <= left_of(line)
-    return next_mark.middle > mark.middle or (is_aside and mark.middle - next_mark.middle > 3 * mark.size)
+    is_far_up = mark.middle - next_mark.middle > 3 * mark.size
+    is_to_the_left = right_of(following) <= left_of(line)
+    return (
+        next_mark.middle > mark.middle
+        or left_of(following) >= right_of(line)
+        or (is_to_the_left and is_far_up)
+    )
 
 
 def _continues(last: Word, word: Word) -> bool:
@@ -145,7 +151,7 @@ def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
                 if last.text.endswith(BREAK):
                     gap = ""
                 elif keeps_breaks and (
-                    room > (word.right - word.left) + (right - left) / 5 or _has_leader(above)
+                    room > (word.right - word.left) + (right - left) / 5 or _is_row(above)
                 ):
                     gap = "\n"
                 elif _UNSPACED.match(last.text[-1]) and _UNSPACED.match(first.text):
@@ -156,9 +162,15 @@ def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
             last = word.runs[-1]
 
 
-def _has_leader(line: Line) -> bool:
-    """Dots that lead to a page number fill a line of a table of contents."""
-    return "".join([word.text for word in line[-6:]]).rstrip("0123456789ivx").endswith("....")
+def _is_row(line: Line) -> bool:
+    """A line of a table, or of a table of contents, is full and yet does not run on."""
+    has_gap = any(word.left - last.right > _NARROWEST_GUTTER * word.size for last, word in pairwise(line[1:]))
+    is_figures = 2 * sum(not any(map(str.isalpha, word.text)) for word in line) > len(line)
+    return (
+        has_gap
+        or is_figures
+        or "".join([word.text for word in line[-6:]]).rstrip("0123456789ivx").endswith("....")
+    )
 
 
 def code(lines: list[Line]) -> str:

@@ -14,7 +14,7 @@ from safefetch.extraction.formats.flow import BULLET, Flow, TableCell, code_bloc
 from safefetch.extraction.formats.pdf.blocks import Block, find_blocks, monospace_is_code
 from safefetch.extraction.formats.pdf.bookmarks import Bookmark, with_bookmarked_headings
 from safefetch.extraction.formats.pdf.characters import Characters
-from safefetch.extraction.formats.pdf.drawing import drawn_objects
+from safefetch.extraction.formats.pdf.drawing import drawn_objects, upright_rotation
 from safefetch.extraction.formats.pdf.layout import find_glyph_names, find_regions
 from safefetch.extraction.formats.pdf.lines import code, plain_text, prose, tallest
 from safefetch.extraction.formats.pdf.replacements import undo_replacements
@@ -49,6 +49,8 @@ class Page:
     """Its headings, and the HTML between them."""
     sizes: Counter[int] = field(default_factory=Counter)
     """How many words it has in each size of type."""
+    turned: int = 0
+    """The degrees, clockwise, by which most of its text is shown turned."""
     removed: int = 0
     is_scan: bool = False
     may_be_garbled: bool = False
@@ -74,7 +76,9 @@ class PageReader:
                 break
             page = Page(number)
             seen.append((page, self._visible_words(page)))
-        laid_out = [page.number for page, words in seen if words and page.removed <= _MOST_CONCEALED]
+        laid_out = {
+            page.number: page.turned for page, words in seen if words and page.removed <= _MOST_CONCEALED
+        }
         regions = find_regions(self._body, laid_out) if laid_out else {}
         marks_code = monospace_is_code([word for _, words in seen for word in words])
         for page, words in seen:
@@ -92,6 +96,10 @@ class PageReader:
             replaced = undo_replacements(loaded, objects)
             concealed = remove_concealed(loaded, objects, strict=self._strict)
             page.removed, page.is_scan = replaced + concealed.removed, concealed.ocr
+            # PDFium and the layout both put text in order by how the page is shown.
+            upright = upright_rotation(objects)
+            page.turned = (loaded.get_rotation() - upright) % 360
+            loaded.set_rotation(upright)
             characters = Characters(loaded)
             most_unnamed = _MOST_UNNAMED * len(characters.pieces)
             if len(characters.unnamed) > most_unnamed:

@@ -87,7 +87,8 @@ def _drawn_under(page: pdfium.PdfPage, marks_of: dict[int, list[int]]) -> dict[i
 def _spells(replacement: str, drawn: str) -> bool:
     """Whether the replacement can be a spelling of these glyphs."""
     replacement, drawn = ("".join(unicodedata.normalize("NFKC", x).split()) for x in (replacement, drawn))
-    if replacement.casefold() == drawn.casefold():  # Small capitals stand for small letters.
+    # Small capitals stand for small letters, and an emoji's selector is not drawn.
+    if replacement.casefold().replace("\ufe0f", "") == drawn.casefold():
         return True
     if not drawn or len(replacement) > min(_MOST_CHARACTERS_A_GLYPH * len(drawn), _LONGEST_CLUSTER):
         return False

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from safefetch.extraction.formats.pdf.layout import Region, letters_of
-from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, phrases, shown_lines
+from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, is_level, phrases, shown_lines
 from safefetch.extraction.formats.pdf.placing import MARGIN, distances_to
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
@@ -30,7 +30,7 @@ def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
     # Figures can stand as close together as words do.
     worded = [phrase for phrase in phrases(words) if 2 * sum(map(_is_figure, phrase)) < len(phrase)]
     cut = [phrase for phrase in worded if len({cell_of[word] for word in phrase}) > 1]
-    if sum(map(len, cut)) > _MOST_CUT * len(words):
+    if sum(map(len, cut)) > _MOST_CUT * len(words) or _crowds_figures(words, cell_of):
         return []
     for phrase in cut:
         cell_of |= dict.fromkeys(phrase, Counter(cell_of[word] for word in phrase).most_common(1)[0][0])
@@ -40,9 +40,35 @@ def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
         placed[cell_of[word]].append(word)
     rows = [row for cells in region.rows if any(row := [placed[cell] for cell in cells])]
     rows = [part for row in _with_wrapped_cells_joined(rows) for part in _parted(row)]
+    rows = _with_headers_over_their_columns(rows)
     if len(rows) < 2 or max(sum(map(bool, row)) for row in rows) < 2:
         return []
     return [[shown_lines(cell) for cell in row] for row in rows]
+
+
+def _with_headers_over_their_columns(rows: list[Row]) -> list[Row]:
+    """A header that is centred over cells that are not can pass for a column of its own."""
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        return rows
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    for at, (header, *cells) in enumerate(columns):
+        if header and not any(cells):
+            headless = [
+                x for x in (at - 1, at + 1) if 0 < x < len(columns) and any(columns[x]) and not columns[x][0]
+            ]
+            if headless:
+                nearest = min(
+                    headless, key=lambda x: abs(next(filter(None, columns[x]))[0].left - header[0].left)
+                )
+                columns[nearest][0], columns[at][0] = header, []
+    return [list(row) for row in zip(*filter(any, columns), strict=True)]
+
+
+def _crowds_figures(words: list[Word], cell_of: dict[Word, Region]) -> bool:
+    """Whether figures that stand apart on a line often share a cell. Their columns would then be wrong."""
+    figures = [phrase for phrase in phrases(words) if all(map(_is_figure, phrase))]
+    crowded = sum(cell_of[a[-1]] is cell_of[b[0]] and is_level(a[-1], b[0]) for a, b in pairwise(figures))
+    return crowded > max(_MOST_CUT * len(figures), 1)
 
 
 def _is_figure(word: Word) -> bool:

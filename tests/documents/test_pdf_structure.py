@@ -174,6 +174,12 @@ def test_a_few_words_that_the_layout_misses_are_kept(monkeypatch):
     assert read(pdf(text("Afterword", 400) + prose(700))).markdown.endswith("cleared.\n\nAfterword")
 
 
+def test_a_sentence_that_the_layout_cuts_is_one_paragraph(monkeypatch):
+    regions = [Region("paragraph", (70, 70, 600, 92)), Region("paragraph", (70, 97, 600, 130))]
+    monkeypatch.setattr(pages, "find_regions", lambda *_: {1: regions})
+    assert " ".join(PROSE) in read(pdf(prose(700))).markdown
+
+
 def test_a_panic_in_the_layout_library_gives_the_plain_reading(monkeypatch):
     def panic(*_):
         raise type("PanicException", (BaseException,), {})

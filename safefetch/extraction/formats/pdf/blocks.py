@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from safefetch.extraction.formats.pdf.drawn_tables import with_drawn_tables
+from safefetch.extraction.formats.pdf.hyphenation import BREAK
 from safefetch.extraction.formats.pdf.layout import Region
 from safefetch.extraction.formats.pdf.lines import (
     Line,
@@ -26,6 +27,7 @@ from safefetch.extraction.loops import checked
 _PARAGRAPH_GAP = 1.3  # times the usual distance between lines
 _WIDEST_LEADING = 2.6  # times the size of the type
 _CODE_SIGNS = re.compile(r"[{}()\[\];=<>_*\\$#|]")
+_WIDEST_LINE_STEP = 1.45
 _FEW_LINES = 3
 _HEADING_SIZE = 1.3  # times the usual size of type
 _MOST_WORDS_A_HEADING = 6
@@ -62,7 +64,7 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
     for block in blocks:
         if block.kind == "paragraph" and _looks_like_heading(block.lines, usual_size):
             block.kind = "heading"
-    return _with_code_joined(_with_terms_in_place(blocks))
+    return _with_parts_joined(_with_terms_in_place(blocks))
 
 
 def _blocks_of(region: Region, words: list[Word], marks_code: bool) -> list[Block]:
@@ -156,14 +158,24 @@ def _with_terms_in_place(blocks: list[Block]) -> list[Block]:
     return ordered + list(terms.values())
 
 
-def _with_code_joined(blocks: list[Block]) -> list[Block]:
-    """A listing's indents and blank lines cut it into several regions."""
+def _with_parts_joined(blocks: list[Block]) -> list[Block]:
+    """Indents and blank lines cut a listing into several regions, and a change of font can cut a sentence."""
     joined: list[Block] = []
     for block in blocks:
-        if joined and joined[-1].kind == block.kind == "code":
-            above, below = joined[-1].lines[-1][0], block.lines[0][0]
-            if 0 < below.middle - above.middle < 4 * below.size:
-                joined[-1].lines += block.lines
-                continue
-        joined.append(block)
+        if joined and _continues(joined[-1], block):
+            joined[-1].lines += block.lines
+        else:
+            joined.append(block)
     return joined
+
+
+def _continues(block: Block, following: Block) -> bool:
+    last, first = block.lines[-1][-1], following.lines[0][0]
+    step = first.middle - last.middle
+    if "code" in (block.kind, following.kind):
+        return block.kind == following.kind and 0 < step < 4 * first.size
+    if block.kind not in ("paragraph", "list_item") or following.kind != "paragraph":
+        return False
+    is_unfinished = first.text[0].islower() and not last.text.endswith((".", ":", "?", "!"))
+    is_next_line = 0 < step < _WIDEST_LINE_STEP * first.size
+    return first.number == last.number + 1 and is_next_line and (is_unfinished or last.text.endswith(BREAK))

@@ -3,6 +3,7 @@
 import os
 import sys
 
+import pypdfium2 as pdfium
 import pytest
 
 import safefetch
@@ -178,6 +179,31 @@ def test_a_sentence_that_the_layout_cuts_is_one_paragraph(monkeypatch):
     regions = [Region("paragraph", (70, 70, 600, 92)), Region("paragraph", (70, 97, 600, 130))]
     monkeypatch.setattr(pages, "find_regions", lambda *_: {1: regions})
     assert " ".join(PROSE) in read(pdf(prose(700))).markdown
+
+
+def test_letters_that_are_drawn_one_by_one_on_a_sparse_page_make_words():
+    def spelled(words, y):
+        return "".join(typed(letter, y, x=72 + 7.2 * at) for at, letter in enumerate(words) if letter != " ")
+
+    rows = [f"{name} Roe" for name in ("Jane", "John", "Joan", "Jack", "Jill", "Jake")]
+    drawn = "".join(spelled(row, 700 - 11 * down) for down, row in enumerate(rows))
+    body = pdf(drawn + typed("7", 645, x=550), resources=COURIER)
+    assert "J\r\na" in pdfium.PdfDocument(body)[0].get_textpage().get_text_range()
+    assert read(body).text.split()[2:] == [*" ".join(rows).split(), "7"]
+
+
+def test_boxes_that_are_drawn_before_their_labels_stay_with_them():
+    drawn = text("[ ]", x=72) + text("[x]", x=130) + text("Yes", x=90) + text("No", x=150)
+    assert read(pdf(drawn)).text.endswith("[ ] Yes [x] No")
+
+
+@pytest.mark.parametrize(
+    "state", ["/F 100000000 Tf 99999999 Tz", f"/F -10 Tf {'9' * 39}.0 Tc"], ids=["vast", "endless"]
+)
+def test_text_of_absurd_size_costs_only_the_layout(state):
+    assert (
+        "The ferry leaves" in read(pdf(prose(700) + grid(ACCOUNT) + text("one two", 300, state=state))).text
+    )
 
 
 def test_a_panic_in_the_layout_library_gives_the_plain_reading(monkeypatch):

@@ -296,3 +296,8 @@ def test_a_merged_cell_shows_though_its_first_row_is_hidden():
 
 def test_a_header_may_have_a_blank_corner():
     assert "|  | Plan |\n|---|---|\n| Sales | 9 |" in read(xlsx(sheet([None, "Plan"], ["Sales", 9]))).markdown
+
+
+def test_blank_rows_in_a_table_of_words_make_no_new_header():
+    rows = sheet(["Name", "Role"], [], ["Ann", "Chair"], ["Bob", "Clerk"], [], ["Cy", "Cook"])
+    assert read(xlsx(rows)).markdown.count("|---|---|") == 1

@@ -126,3 +126,14 @@ def test_a_conditional_format_between_two_constants(value, is_kept):
     rule = excel.rule("1000</formula><formula>2000", 'type="cellIs" operator="between"')
     rows = excel.row(f'<c r="A3"><v>{value}</v></c>')
     assert (str(value) in read(xlsx(Sheet(rows, after=rule), styles=excel.TURNS_WHITE)).text) is is_kept
+
+
+def test_a_long_cell_does_not_escape_a_conditional_format():
+    rows = excel.row(excel.cell(text=PASSAGE * 100))
+    assert "herons" not in read(xlsx(Sheet(rows, after=excel.rule("TRUE")), styles=excel.TURNS_WHITE)).text
+
+
+def test_text_under_a_filled_table_is_covered():
+    rows = [powerpoint.cell(powerpoint.para(text="Shown"), fill=solid("D9E2F3"))] * 2
+    text = powerpoint.shape(powerpoint.para(text=PASSAGE), (110, 210, 350, 40))
+    assert PASSAGE not in read(pptx(text + powerpoint.table(*rows))).text

@@ -82,10 +82,11 @@ def _blocks(rows: Rows) -> Iterator[list[Row]]:
             continue
         is_next, last = number == last + 1, number
         follows_gap |= not is_next
-        if len(row) == 1 and (follows_gap or not block):
+        is_total = bool(block) and columns.issuperset(row) and all(map(_is_figure, row.values()))
+        if len(row) == 1 and (follows_gap or not block) and not is_total:
             loose.append(row)
             continue
-        if follows_gap and block and not (columns.issuperset(row) and any(map(_is_figure, row.values()))):
+        if follows_gap and block and not (columns.issuperset(row) and _goes_on(block, row)):
             yield block
             block, columns = [], set()
         if block:
@@ -103,6 +104,16 @@ def _blocks(rows: Rows) -> Iterator[list[Row]]:
     if block:
         yield block
     yield from ([each] for each in loose)
+
+
+def _goes_on(block: list[Row], row: Row) -> bool:
+    """Whether a row after a gap is more of the same table: a header has words or years over figures."""
+    if len(block) == 1:
+        return True
+    figures = {column: content for column, content in row.items() if _is_figure(content)}
+    if len(figures) > 1 and _are_years(figures):
+        return False
+    return bool(figures) or not any(_is_figure(cell) for above in block[-3:] for cell in above.values())
 
 
 def _is_figure(content: Content) -> bool:

@@ -11,6 +11,7 @@ from safefetch.extraction.formats.pdf.hyphenation import BREAK
 from safefetch.extraction.formats.pdf.layout import Region
 from safefetch.extraction.formats.pdf.lines import (
     Line,
+    box_of,
     drawn_lines,
     is_level,
     is_right_to_left,
@@ -58,13 +59,29 @@ def find_blocks(words: list[Word], regions: list[Region], *, marks_code: bool) -
         return list(_running_text(drawn_lines(words), marks_code))
     placed = with_drawn_tables(words, with_margins_joined(words, placed))
     blocks = [block for region, own in placed.items() for block in _blocks_of(region, own, marks_code)]
-    if is_right_to_left(words):  # The layout orders columns from the left.
-        blocks.sort(key=lambda block: block.lines[0][0].number)
+    as_drawn = sorted(blocks, key=lambda block: block.lines[0][0].number)
+    # The layout orders columns from the left, whichever way the text runs.
+    if is_right_to_left(words) or _is_a_reading_order(as_drawn):
+        blocks = as_drawn
     usual_size = median(word.size for word in words)
     for block in blocks:
         if block.kind == "paragraph" and _looks_like_heading(block.lines, usual_size):
             block.kind = "heading"
     return _with_parts_joined(_with_terms_in_place(blocks))
+
+
+def _is_a_reading_order(blocks: list[Block]) -> bool:
+    """Whether each block is drawn whole, and lies under the last or at the top of a column to its right."""
+    words = [[word for line in block.lines for word in line] for block in blocks]
+    lowest = 0.0
+    for earlier, later in pairwise(words):
+        (left, top, right, bottom), (next_left, next_top, next_right, _) = box_of(earlier), box_of(later)
+        lowest = max(lowest, bottom)
+        is_under = next_top > top and next_left < right and left < next_right
+        is_next = is_under or next_left >= right or next_top > lowest - later[0].size
+        if not is_next or max(word.number for word in earlier) > later[0].number:
+            return False
+    return True
 
 
 def _blocks_of(region: Region, words: list[Word], marks_code: bool) -> list[Block]:

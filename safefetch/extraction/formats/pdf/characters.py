@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from ctypes import addressof, byref, c_int, create_string_buffer
+from ctypes import addressof, byref, c_double, c_int, create_string_buffer
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -45,6 +45,11 @@ class Characters:
         area = self._rectangle
         raw.FPDFText_GetLooseCharBox(self.handle, index, area)
         return area.left, area.bottom, area.right, area.top
+
+    def origin(self, index: int) -> tuple[float, float]:
+        x, y = c_double(), c_double()
+        raw.FPDFText_GetCharOrigin(self.handle, index, x, y)
+        return x.value, y.value
 
     def text_object(self, index: int) -> Any:
         return raw.FPDFText_GetTextObject(self.handle, index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from ctypes import c_float
-from math import atan2, degrees, hypot, isfinite
+from math import atan2, degrees, hypot, isfinite, isnan
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -10,6 +10,8 @@ from pypdfium2 import raw
 
 Box = tuple[float, float, float, float]
 """Left, bottom, right, top."""
+FARTHEST = 1e6
+"""In points. No page is a tenth as large, and no box reaches further."""
 _SAMPLED = 100
 
 
@@ -54,7 +56,16 @@ def drawn_objects(page: pdfium.PdfPage) -> Iterator[Drawn]:
             stack.extend((raw.FPDFFormObj_GetObject(handle, index), inner) for index in children)
         elif raw.FPDFPageObj_GetBounds(handle, left, bottom, right, top):
             box = (left.value, bottom.value, right.value, top.value)
-            yield Drawn(handle, kind, transform.on_rect(*box) if transform else box, transform)
+            yield Drawn(handle, kind, _bounded(transform.on_rect(*box) if transform else box), transform)
+
+
+def _bounded(box: Box) -> Box:
+    if abs(box[0]) + abs(box[1]) + abs(box[2]) + abs(box[3]) < FARTHEST:
+        return box
+    left, bottom, right, top = (
+        FARTHEST if isnan(edge) else max(-FARTHEST, min(edge, FARTHEST)) for edge in box
+    )
+    return left, bottom, right, top
 
 
 def upright_rotation(objects: list[Drawn]) -> int:

@@ -143,7 +143,7 @@ def prose(lines: list[Line], *, marks_code: bool, keeps_breaks: bool = False) ->
 def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
     left, right = min(map(left_of, lines), default=0), max(map(right_of, lines), default=0)
     last: Run | None = None
-    for above, line in pairwise([[], *lines]):
+    for above, line in pairwise([[], *map(_from_the_left, lines)]):
         for word in line:
             first, gap = word.runs[0], " "
             if last and word is line[0]:
@@ -160,6 +160,15 @@ def _runs(lines: list[Line], keeps_breaks: bool) -> Iterator[Run]:
                 yield first._replace(text=gap) if last[1:] == first[1:] else Run(gap)
             yield from word.runs
             last = word.runs[-1]
+
+
+def _from_the_left(line: Line) -> Line:
+    """A form may draw its boxes first and their labels afterwards."""
+    if not any(word.right < last.left for last, word in pairwise(line)):
+        return line
+    is_flat = all(abs(word.middle - line[0].middle) < word.size / 3 for word in line)
+    runs_rightwards = all(word.is_upright and not _RIGHT_TO_LEFT.search(word.text) for word in line)
+    return sorted(line, key=lambda word: word.left) if is_flat and runs_rightwards else line
 
 
 def _is_row(line: Line) -> bool:

@@ -4,7 +4,7 @@ A list's bullets, a footnote's number, a defined term and a table's first column
 before the words that they belong with. A real column of text is not, or else has long lines.
 """
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from safefetch.extraction.formats.pdf.layout import NOWHERE, Region, letters_of
 from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, left_of, phrases, right_of, side_by_side
@@ -14,10 +14,12 @@ from safefetch.extraction.loops import checked
 
 _MOST_WORDS = 3
 _WIDEST_GAP = 5  # times the size of the type
+_LONG_AFTER = 30  # words
 _LEAST_SHARE_OF_ROWS = 0.6
 
 
 def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
+    placed = {part: its for region, own in placed.items() for part, its in _narrowed(region, own).items()}
     region_of = {word: region for region, own in placed.items() for word in own}
     for table in [region for region in placed if len(region.rows) > 2]:
         region_of |= dict.fromkeys(_widen(table, placed[table], words), table)
@@ -33,6 +35,25 @@ def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
     for word in words:
         joined[region_of[word]].append(word)
     return {region: own for region, own in joined.items() if own}
+
+
+def _narrowed(table: Region, own: list[Word]) -> Placed:
+    """The opposite mistake: text in the page's next column, which is drawn long after, can pass for cells."""
+    if len(table.rows) < 2:
+        return {table: own}
+    cut = next(
+        (at for at, (last, word) in enumerate(pairwise(own), 1) if word.number - last.number > _LONG_AFTER), 0
+    )
+    halves = own[:cut], own[cut:]
+    if not cut or right_of(halves[0]) > left_of(halves[1]):
+        return {table: own}
+    is_text = [len(phrases(half)) == len(drawn_lines(half)) for half in halves]
+    if not any(is_text):
+        return {table: own}
+    return {
+        Region("paragraph", table.box) if text else table: half
+        for text, half in zip(is_text, halves, strict=True)
+    }
 
 
 def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:

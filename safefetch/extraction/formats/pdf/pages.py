@@ -14,7 +14,7 @@ from safefetch.extraction.formats.flow import BULLET, Flow, TableCell, code_bloc
 from safefetch.extraction.formats.pdf.blocks import Block, find_blocks, monospace_is_code
 from safefetch.extraction.formats.pdf.bookmarks import Bookmark, with_bookmarked_headings
 from safefetch.extraction.formats.pdf.characters import Characters
-from safefetch.extraction.formats.pdf.drawing import drawn_objects, upright_rotation
+from safefetch.extraction.formats.pdf.drawing import FARTHEST, drawn_objects, upright_rotation
 from safefetch.extraction.formats.pdf.layout import find_glyph_names, find_regions
 from safefetch.extraction.formats.pdf.lines import code, plain_text, prose, tallest
 from safefetch.extraction.formats.pdf.replacements import undo_replacements
@@ -27,8 +27,7 @@ _TEXT_ANNOTATIONS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 _MOST_UNNAMED = 0.1
 _LAYOUT_COST = 8
 """How many times as long as reading their words it may take to lay pages out, as for a dense table."""
-_MOST_CONCEALED = 10_000
-"""In characters. The layout would be that of the concealed text, and slow."""
+_MOST_CONCEALED = 10_000  # characters
 _BULLET = re.compile(r"[-–—*·•‣⁃∙■-◿❖➢✓\ue000-\uf8ff]")
 _NUMBER = re.compile(r"[0-9]{1,3}\.")
 _PAGE_MARKER = re.compile(r"\W*page\W*\d+\W*", re.IGNORECASE)
@@ -53,7 +52,13 @@ class Page:
     """The degrees, clockwise, by which most of its text is shown turned."""
     removed: int = 0
     is_scan: bool = False
+    has_vast_text: bool = False
     may_be_garbled: bool = False
+
+    @property
+    def can_be_laid_out(self) -> bool:
+        """The layout takes memory by the width of the text, and time by its length, concealed or not."""
+        return not self.has_vast_text and self.removed <= _MOST_CONCEALED
 
 
 class PageReader:
@@ -76,9 +81,7 @@ class PageReader:
                 break
             page = Page(number)
             seen.append((page, self._visible_words(page)))
-        laid_out = {
-            page.number: page.turned for page, words in seen if words and page.removed <= _MOST_CONCEALED
-        }
+        laid_out = {page.number: page.turned for page, words in seen if words and page.can_be_laid_out}
         regions = find_regions(self._body, laid_out) if laid_out else {}
         marks_code = monospace_is_code([word for _, words in seen for word in words])
         for page, words in seen:
@@ -93,6 +96,8 @@ class PageReader:
             return []
         with closing(loaded):
             objects = list(drawn_objects(loaded))
+            texts = (drawn for drawn in objects if drawn.kind == raw.FPDF_PAGEOBJ_TEXT)
+            page.has_vast_text = any(max(map(abs, text.box)) >= FARTHEST for text in texts)
             replaced = undo_replacements(loaded, objects)
             concealed = remove_concealed(loaded, objects, strict=self._strict)
             page.removed, page.is_scan = replaced + concealed.removed, concealed.ocr
@@ -103,7 +108,9 @@ class PageReader:
             characters = Characters(loaded)
             most_unnamed = _MOST_UNNAMED * len(characters.pieces)
             if len(characters.unnamed) > most_unnamed:
-                characters.name_glyphs(find_glyph_names(self._body, page.number))
+                characters.name_glyphs(
+                    find_glyph_names(self._body, page.number) if page.can_be_laid_out else {}
+                )
                 page.may_be_garbled = len(characters.unnamed) > most_unnamed
             if concealed.overruns:
                 page.removed += characters.remove_off_page(strict=self._strict)

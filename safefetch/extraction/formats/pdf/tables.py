@@ -26,7 +26,7 @@ def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
     """Each cell's lines. Empty if the words that a reader sees make no table."""
     if not any(cell.letters for row in region.rows for cell in row):
         return []
-    cell_of = _cells_of(words, region)
+    cell_of = cells_of(words, region)
     # Figures can stand as close together as words do.
     worded = [phrase for phrase in phrases(words) if 2 * sum(map(_is_figure, phrase)) < len(phrase)]
     cut = [phrase for phrase in worded if len({cell_of[word] for word in phrase}) > 1]
@@ -115,7 +115,7 @@ def _continues(upper: list[Word], lower: list[Word]) -> bool:
     return first.number == last.number + 1 and first.middle - last.middle < _WIDEST_LEADING * first.size
 
 
-def _cells_of(words: list[Word], table: Region) -> dict[Word, Region]:
+def cells_of(words: list[Word], table: Region) -> dict[Word, Region]:
     """A word goes to the nearest cell that has its letters, since a cell's box may be missing or too wide."""
     cells = [cell for row in table.rows for cell in row]
     boxes = np.array([_box_or_row(cell, row, table) for row in table.rows for cell in row])

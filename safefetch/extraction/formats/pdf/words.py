@@ -18,10 +18,9 @@ from pypdfium2 import raw
 
 from safefetch.extraction.formats.pdf.characters import Characters, font_name
 from safefetch.extraction.formats.pdf.drawing import Box
-from safefetch.extraction.formats.pdf.hyphenation import BREAK
+from safefetch.extraction.formats.pdf.word_breaks import word_spans
 from safefetch.extraction.loops import checked
 
-_WORD = re.compile(rf"[^\s{BREAK}]+{BREAK}?|{BREAK}")
 _NEEDS_MENDING = re.compile(r"[\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]")
 _PRESENTATION_FORMS = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc]+")
 _TYPEWRITER = re.compile(
@@ -29,6 +28,7 @@ _TYPEWRITER = re.compile(
     re.IGNORECASE,
 )
 _NARROW_OR_WIDE = frozenset("fijlrtmw")
+_TALLEST = 1.8  # times the size of the type
 _LETTERS_TO_TELL_PITCH = 5
 
 
@@ -71,20 +71,21 @@ class _Setting(NamedTuple):
 def read_words(characters: Characters) -> list[Word]:
     settings, shown = _Settings(characters), _as_shown(characters.page)
     words: list[Word] = []
-    spans = []
-    one_for_each = "".join([piece[:1] or " " for piece in characters.pieces])
-    for match in checked(list(_WORD.finditer(one_for_each))):
-        start, end = match.span()
-        first, last = characters.box(start), characters.box(end - 1)
+    spans = list(word_spans(characters))
+    for span, first, last in spans:
+        start = span[0]
         setting = settings.at(start)
-        settings.note_width(setting, match[0][0], first[2] - first[0])
+        settings.note_width(setting, characters.pieces[start], first[2] - first[0])
         box = min(first[0], last[0]), min(first[1], last[1]), max(first[2], last[2]), max(first[3], last[3])
         left, top, right, bottom = shown(box)
+        # A font for mathematics can be several lines high, which would make those lines one.
+        if setting.is_upright and 2 <= setting.size < (bottom - top) / _TALLEST:
+            baseline = shown(characters.origin(start) * 2)[1]
+            top, bottom = baseline - setting.size, baseline + setting.size / 4
         # A Type 3 font has units of its own, so its size says nothing.
         size = setting.size if setting.size >= 2 else bottom - top
-        text = _mended("".join(characters.pieces[start:end]))
+        text = _mended("".join([characters.pieces[index] for index in span]))
         words.append(Word(len(words), text, left, top, right, bottom, size, setting.is_upright))
-        spans.append((start, end))
 
     urls: list[str | None] = [None] * len(characters.pieces)
     for url, first_index, last_index in characters.links():
@@ -94,15 +95,15 @@ def read_words(characters: Characters) -> list[Word]:
     def style_at(index: int) -> tuple[str | None, bool]:
         return urls[index], has_monospace and settings.is_monospace(index)
 
-    for word, (start, end) in zip(checked(words), spans, strict=True):
-        style = style_at(start)
+    for word, (span, _, _) in zip(checked(words), spans, strict=True):
+        style = style_at(span[0])
         # Asking for every character's font would double the time that a page takes.
-        if style == style_at(end - 1) and (word.text.isalpha() or style == style_at((start + end) // 2)):
+        if style == style_at(span[-1]) and (word.text.isalpha() or style == style_at(span[len(span) // 2])):
             word.runs = (Run(word.text, *style),)
         else:
             word.runs = tuple(
                 Run(_mended("".join([characters.pieces[index] for index in run])), *style)
-                for style, run in groupby(range(start, end), style_at)
+                for style, run in groupby(span, style_at)
             )
     return words
 

@@ -21,10 +21,10 @@ _NEVER = re.compile(r"FALSE(?:\(\))?|0")
 
 def applies(rule: Element, value: Value) -> bool | None:
     """None if only working out a formula would tell."""
+    # Only the ends of a long text are compared, because many rules can apply to many cells that share it.
     text = text_of_value(value)
-    if len(text) > _LONGEST_TEXT:
-        return None
-    text, wanted = text.casefold(), rule.get("text", "")[:_LONGEST_TEXT].casefold()
+    text = (text[:_LONGEST_TEXT] + text[max(len(text) - _LONGEST_TEXT, _LONGEST_TEXT) :]).casefold()
+    wanted = rule.get("text", "")[:_LONGEST_TEXT].casefold()
     formula, *others = [(each.text or "")[:_LONGEST_TEXT].strip() for each in rule[:2]] or [""]
     compared, operator = value if isinstance(value, float) else text, rule.get("operator", "")
     match rule.get("type"):

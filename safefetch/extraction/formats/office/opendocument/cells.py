@@ -44,12 +44,21 @@ class Cells:
             shown = text_in(spans).strip()
         value = cell.get("office-string-value") if is_text else _figure(cell)
         # The program shows a cell's value, so text that cannot be that value's is seen by nobody.
-        if value is not None and (paragraph is None or (shown and not _may_show(value, shown, is_text))):
+        if value is not None and (paragraph is None or (shown and not self._may_show(value, shown, is_text))):
             self._hidden.add(shown)
             return (value if is_text else Figure(value)) if is_legible else ""
         if shown and spans and any(span.url for span in spans):
             return spans
         return shown if is_text else Figure(shown)
+
+    def _may_show(self, value: str, shown: str, is_text: bool) -> bool:
+        if is_text:
+            return (
+                "".join(value.split()) in "".join(shown.split())
+                and len(shown) <= len(value) + _ROOM_FOR_FORMAT
+            )
+        is_like_a_figure = len(shown.split()) <= 2 or any(map(str.isdigit, shown))
+        return len(shown) <= _ROOM_FOR_FORMAT and (is_like_a_figure or shown in self._styles.format_words)
 
     def _spans(self, cell: Element, around: Surroundings, drawings: Flow) -> list[Span]:
         spans: list[Span] = []
@@ -99,11 +108,3 @@ class Cells:
 def _figure(cell: Element) -> str | None:
     value = next(filter(None, map(cell.get, _VALUES)), None)
     return value and (value if _FIGURE.fullmatch(value) else "0")
-
-
-def _may_show(value: str, shown: str, is_text: bool) -> bool:
-    if is_text:
-        return (
-            "".join(value.split()) in "".join(shown.split()) and len(shown) <= len(value) + _ROOM_FOR_FORMAT
-        )
-    return len(shown) <= _ROOM_FOR_FORMAT and (len(shown.split()) <= 2 or any(map(str.isdigit, shown)))

@@ -25,6 +25,10 @@ class Styles:
         self._others = {
             x.get("style-name") or x.get("draw-name"): x for x in elements if x.tag != "style-style"
         }
+        self.format_words = {
+            (x.text or "").strip() for style in elements for x in style.findall("number-text")
+        }
+        """What number formats show in a figure's place or beside it."""
         self.properties = cache(self._properties)
 
     def of(self, element: Element, family: str, kind: str | None = None) -> Properties:

@@ -119,12 +119,14 @@ class Slide:
                 if is_band
                 else _NOWHERE
             )
-        return Layer(box, partial(self._fill, shape), solid if shape.element.tag in ("p-sp", "p-pic") else 0)
+        return Layer(box, partial(self._fill, shape), 0 if shape.element.tag == "p-cxnSp" else solid)
 
     def _fill(self, shape: Shape) -> Fill:
         if shape.element.tag == "p-pic":
             return self.theme.fill(shape.element, shape.part) or UNKNOWN
-        if shape.element.tag == "p-graphicFrame":  # A label may lie on a chart's bar or on a table's header.
+        if table := self._table(shape):
+            return table.fill()
+        if shape.element.tag == "p-graphicFrame":  # A label may lie on a chart's bar.
             return () if self._reading.strict else UNKNOWN
         if shape.element.tag == "p-cxnSp":
             line = self.theme.fill(child(shape.element, "p-spPr", "a-ln"), shape.part)
@@ -172,13 +174,17 @@ class Slide:
         wraps = first_value(frames, "wrap") != "none"
         return text_places(_inset(shape.box, frames), paragraphs, anchor, wraps=wraps, fits=fits)
 
+    def _table(self, shape: Shape) -> SlideTable | None:
+        table = child(shape.element, "a-graphic", "a-graphicData", "a-tbl")
+        if table is NOTHING:
+            return None
+        return SlideTable(table, self._reading, shape.part, self.theme, self._deck.table_styles)
+
     def _graphic(self, shape: Shape, depth: int) -> str:
         data = child(shape.element, "a-graphic", "a-graphicData")
         box, behind = shape.box or self._deck.box, partial(self._scene.behind, depth=depth, with_own=False)
-        if (table := child(data, "a-tbl")) is not NOTHING:
-            return SlideTable(table, self._reading, shape.part, self.theme, self._deck.table_styles).html(
-                box, behind
-            )
+        if table := self._table(shape):
+            return table.html(box, behind)
         return graphic_html(data, shape.part, self._reading) if behind(box) else ""
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from xml.etree.ElementTree import Element
 
+from safefetch.extraction.css.colours import TRANSPARENT
 from safefetch.extraction.formats.flow import Flow, TableCell, table
-from safefetch.extraction.formats.office.ink import EITHER, UNKNOWN, Fill, painted
+from safefetch.extraction.formats.office.ink import EITHER, UNKNOWN, Fill, extremes, painted
 from safefetch.extraction.formats.office.markup import EMU, NOTHING, child, integer, is_true, points, text_of
 from safefetch.extraction.formats.office.reading import Part, Reading
 from safefetch.extraction.formats.office.scene import Box
@@ -59,6 +60,23 @@ class SlideTable:
                 written[down].append(TableCell(html, columns, depth))
         return table(written)
 
+    def fill(self) -> Fill:
+        """The colours of all its cells, for a text that lies on the table or under it."""
+        rows, fills = self.element.findall("a-tr"), set()
+        for down, row in enumerate(rows):
+            cells = row.findall("a-tc")
+            for across, cell in enumerate(cells):
+                roles = self._roles(down, (down == 0, row is rows[-1], across == 0, cell is cells[-1]))
+                fills.add(self._look(cell, roles)[1])
+        colours = [colour for fill in fills for colour in fill or (TRANSPARENT,)]
+        return (*extremes(colours), *(colour for colour in colours if colour[3] < 1))[:3]
+
+    def _look(self, cell: Element, roles: list[str]) -> tuple[Fill, Fill]:
+        """A cell's ink and fill."""
+        ink, fill = self._built_in(roles[0] in _EDGES) if self._style is NOTHING else self._styled(roles)
+        own = self.theme.fill(child(cell, "a-tcPr"), self.part)
+        return ink, fill if own is None else own
+
     def _roles(self, down: int, at_edges: tuple[bool, ...]) -> list[str]:
         """The parts of its table that a cell belongs to. Earlier ones win."""
         switches = self._properties
@@ -71,17 +89,15 @@ class SlideTable:
         return [*edges, *([band] if is_true(switches.get("bandRow")) else []), "wholeTbl"]
 
     def _cell(self, cell: Element, roles: list[str], behind: Fill) -> str:
-        ink, fill = self._built_in(roles[0] in _EDGES) if self._style is NOTHING else self._styled(roles)
-        own = self.theme.fill(child(cell, "a-tcPr"), self.part)
+        ink, fill = self._look(cell, roles)
         if behind:
             behind = painted(self.theme.referenced(child(self._style, "a-tblBg", "a-fillRef")) or (), behind)
-            behind = painted(fill if own is None else own, behind)
+            behind = painted(fill, behind)
         flow, body = Flow(), child(cell, "a-txBody")
         ShapeText(self.reading, self.part, self.theme, body, (), ink).write(flow, everywhere(behind))
         return flow.html()
 
     def _styled(self, roles: list[str]) -> tuple[Fill, Fill]:
-        """A cell's ink and fill."""
         theme, looks = self.theme, [child(self._style, f"a-{role}") for role in roles]
         inks = (theme.colour(child(look, "a-tcTxStyle")) for look in looks)
         cells = [child(look, "a-tcStyle") for look in looks]

@@ -14,7 +14,7 @@ from safefetch.agent.snapshots import HeldPage, SnapshotKey
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
 from safefetch.text.document import Notice
-from safefetch.text.pages import page_named
+from safefetch.text.pages import first_page_for
 
 
 class RedirectStopped(FetchError):
@@ -68,7 +68,7 @@ class PageVisit:
 
     @property
     def first_page(self) -> int:
-        return page_named(self.target.fragment) or 1
+        return first_page_for(self.target.fragment)
 
     @property
     def keys(self) -> list[SnapshotKey]:

@@ -13,7 +13,7 @@ from safefetch.extraction.resources import NO_URL, Resource, Resources, handed_s
 from safefetch.policy.models import Policy
 from safefetch.policy.target import with_scheme
 from safefetch.text.document import Mode
-from safefetch.text.pages import page_named
+from safefetch.text.pages import first_page_for
 
 _MODES = get_args(Mode)
 _MAX_SELECTOR_LENGTH = 1000
@@ -58,7 +58,7 @@ def extraction_input(
     if len(body) > policy.limits.max_bytes:
         message = f"The body is over {policy.limits.max_bytes:,} bytes."
         raise FetchError("too_large", message, "Raise `limits.max_bytes` in the policy.")
-    first_page = page_named((url or "").partition("#")[2]) or 1
+    first_page = first_page_for((url or "").partition("#")[2])
     return bytes(body), replace(options, content_type=content_type, url=url, first_page=first_page)
 
 

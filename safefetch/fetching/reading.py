@@ -19,7 +19,7 @@ from safefetch.fetching.offload import run_job
 from safefetch.fetching.subrequests import Subrequests
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document
-from safefetch.text.pages import page_named
+from safefetch.text.pages import first_page_for
 from safefetch.transport.chain import Chain
 from safefetch.transport.client.get import Client, Wanted
 from safefetch.transport.reply import Reply
@@ -68,7 +68,7 @@ class PageReading:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""
         content_type, refresh = (reply.headers.get(name, "") for name in ("content-type", "refresh"))
         target = self._chain.target
-        first_page = page_named(target.fragment) or 1
+        first_page = first_page_for(target.fragment)
         options = replace(
             options, content_type=content_type, refresh=refresh, url=target.url, first_page=first_page
         )

@@ -22,6 +22,10 @@ def page_named(fragment: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def first_page_for(fragment: str) -> int:
+    return page_named(fragment) or 1
+
+
 def omits_page(document: Document, number: int) -> bool:
     """A number past the end asks for the first page."""
     return (

@@ -42,9 +42,9 @@ class Flow:
         if html.strip():
             self.add(f"<p>{html}</p>")
 
-    def heading(self, level: int, html: str, anchor: str = "") -> None:
+    def heading(self, level: int, html: str) -> None:
         if html.strip():
-            self.add(heading(level, html, anchor))
+            self.add(heading(level, html))
 
     def item(self, depth: int, label: str, html: str) -> None:
         """Markdown numbers only with digits, so a label such as `(a)` or `2.1` stays in the item's text."""
@@ -83,12 +83,12 @@ def heading(level: int, html: str, anchor: str = "") -> str:
     return f'<h{level} id="{escape(anchor)}">{html}</h{level}>' if anchor else f"<h{level}>{html}</h{level}>"
 
 
-def table(rows: Iterable[Sequence[TableCell]], *, has_header: bool = True) -> str:
+def table(rows: Iterable[Sequence[TableCell]]) -> str:
     """One row alone is no header: it usually only sets blocks side by side."""
     rows = list(rows)
     parts = ["<table>"]
     for number, row in enumerate(rows):
-        tag = "th" if has_header and not number and len(rows) > 1 else "td"
+        tag = "th" if not number and len(rows) > 1 else "td"
         parts.append("<tr>")
         for cell in row:
             spans = f' colspan="{cell.columns}" rowspan="{cell.rows}"' if cell[1:] != (1, 1) else ""

@@ -13,7 +13,6 @@ from safefetch.extraction.formats.office.counters import Counters, spelled
 from safefetch.extraction.formats.office.equations import Equations
 from safefetch.extraction.formats.office.ink import Fill, is_legible, is_squeezed, painted
 from safefetch.extraction.formats.office.markup import (
-    NOTHING,
     child,
     children,
     first_present,
@@ -141,7 +140,7 @@ class ShapeText:
         ink = next((fill for fill in fills if fill is not None), self.ink)
         if child(looks[0], "a-hlinkClick").get("r-id") and ink:
             ink += self.theme.named("hlink")
-        outline = next((line for look in looks if (line := child(look, "a-ln")) is not NOTHING), NOTHING)
+        outline = first_present(*(child(look, "a-ln") for look in looks))
         ink += self.theme.outline(outline, self.part)
         if behind and (highlight := self.theme.colour(child(looks[0], "a-highlight"))):
             behind = painted(highlight, behind)

@@ -9,15 +9,17 @@ from itertools import groupby, pairwise
 
 from safefetch.extraction.formats.pdf.layout import Region, letters_of
 from safefetch.extraction.formats.pdf.lines import (
+    WIDEST_LEADING,
     Line,
     box_of,
+    column_numbers,
     left_of,
     phrases,
     plain_text,
     right_of,
     side_by_side,
 )
-from safefetch.extraction.formats.pdf.placing import Placed
+from safefetch.extraction.formats.pdf.placing import Placed, regions_by_word, regrouped
 from safefetch.extraction.formats.pdf.tables import cells_of
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
@@ -26,8 +28,7 @@ Cell = list[Line]
 Row = list[Cell]
 
 _FEWEST_ROWS = 3
-_WIDEST_LEADING = 1.6  # times the size of the type
-_WIDEST_ROW_GAP = 3
+_WIDEST_ROW_GAP = 3  # times the size of the type
 _HIGHEST_CELL = 6
 _FULL_LINE = 0.7  # of its column's width
 _FEWEST_WORDS_OF_PROSE = 3
@@ -35,27 +36,24 @@ _FEWEST_WORDS_OF_PROSE = 3
 
 def with_drawn_tables(words: list[Word], placed: Placed) -> Placed:
     placed = {part: its for region, own in placed.items() for part, its in _recut(region, own).items()}
-    region_of = {word: region for region, own in placed.items() for word in own}
+    region_of = regions_by_word(placed)
     rank = {region: float(number) for number, region in enumerate(placed)}
     for rows in _runs_of_rows(words):
-        own = [word for row in rows for cell in row for word in _words(cell)]
+        own = _all_words(rows)
         steps_back = sum(rank[region_of[b]] < rank[region_of[a]] for a, b in pairwise(own))
         if steps_back < _FEWEST_ROWS - 1:
             continue
-        columns = side_by_side([_words(cell) for row in rows for cell in row])
+        columns = _columns(rows)
         if len(columns) > 1 and not _is_prose(rows, columns):
             table = _table(rows, columns)
             rank[table] = min(rank[region_of[word]] for word in own) + 0.5
             region_of |= dict.fromkeys(own, table)
-    mended: Placed = {region: [] for region in sorted(rank, key=rank.__getitem__)}
-    for word in words:
-        mended[region_of[word]].append(word)
-    return {region: own for region, own in mended.items() if own}
+    return regrouped(words, region_of, sorted(rank, key=rank.__getitem__))
 
 
 def _recut(region: Region, words: list[Word]) -> Placed:
     """The table as it is drawn, if that makes clean columns and the layout's cells do not fit them."""
-    if not any(cell.letters for row in region.rows for cell in row):
+    if not region.has_filled_cells:
         return {region: words}
     rows = _rows(words)
     # It may be two tables with a line of text between them.
@@ -71,7 +69,7 @@ def _recut(region: Region, words: list[Word]) -> Placed:
         return {region: words}
     recut: Placed = {}
     for part, columns in grids:
-        own = [word for row in part for cell in row for word in _words(cell)]
+        own = _all_words(part)
         recut[_table(part, columns) if columns else Region("paragraph", box_of(own))] = own
     return recut
 
@@ -81,8 +79,8 @@ def _clean_columns(rows: list[Row]) -> list[Line]:
     full = [row for row in rows if len(row) > 1]
     if len(full) < max(_FEWEST_ROWS, 0.7 * len(rows)) or not all(map(_is_next_row, rows, rows[1:])):
         return []
-    columns = side_by_side([_words(cell) for row in rows for cell in row])
-    column_of = {word: number for number, column in enumerate(columns) for word in column}
+    columns = _columns(rows)
+    column_of = column_numbers(columns)
     is_clean = all(len({column_of[cell[0][0]] for cell in row}) == len(row) for row in full)
     return columns if is_clean else []
 
@@ -96,7 +94,7 @@ def _fits(rows: list[Row], columns: list[Line], place_of: dict[Word, tuple[int, 
 
 
 def _table(rows: list[Row], columns: list[Line]) -> Region:
-    column_of = {word: number for number, column in enumerate(columns) for word in column}
+    column_of = column_numbers(columns)
     grid: list[list[Line]] = [[[] for _ in columns] for _ in rows]
     for row, cells in zip(rows, grid, strict=True):
         for cell in row:
@@ -138,7 +136,7 @@ def _rows(words: list[Word]) -> list[Row]:
 
 def _is_next_line(line: Line, following: Line) -> bool:
     is_under = left_of(following) < right_of(line) and left_of(line) < right_of(following)
-    return is_under and 0 < following[0].middle - line[0].middle < _WIDEST_LEADING * line[0].size
+    return is_under and 0 < following[0].middle - line[0].middle < WIDEST_LEADING * line[0].size
 
 
 def _is_next_cell(row: Row, phrase: Line) -> bool:
@@ -161,6 +159,14 @@ def _is_prose(rows: list[Row], columns: list[Line]) -> bool:
         return sum(len(line) >= _FEWEST_WORDS_OF_PROSE for line in full) > 0.6 * len(lines)
 
     return sum(map(is_full, columns)) > 1
+
+
+def _columns(rows: list[Row]) -> list[Line]:
+    return side_by_side([_words(cell) for row in rows for cell in row])
+
+
+def _all_words(rows: list[Row]) -> list[Word]:
+    return [word for row in rows for cell in row for word in _words(cell)]
 
 
 def _words(cell: Cell) -> list[Word]:

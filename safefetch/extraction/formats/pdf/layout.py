@@ -33,6 +33,10 @@ class Region:
     def has_box(self) -> bool:
         return self.box != NOWHERE
 
+    @property
+    def has_filled_cells(self) -> bool:
+        return any(cell.letters for row in self.rows for cell in row)
+
 
 def letters_of(text: str) -> str:
     """What is left to compare when spacing, punctuation and case may differ."""

@@ -14,6 +14,8 @@ from safefetch.extraction.formats.pdf.words import Run, Word
 
 Line = list[Word]
 
+WIDEST_LEADING = 1.6
+"""How far apart two lines of one table cell can be, in times the size of the type."""
 _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _WIDEST_SPACE = 0.75  # times the size of the type
@@ -30,6 +32,10 @@ def drawn_lines(words: list[Word]) -> list[Line]:
         else:
             lines.append([word])
     return lines
+
+
+def column_numbers(columns: list[Line]) -> dict[Word, int]:
+    return {word: number for number, column in enumerate(columns) for word in column}
 
 
 def phrases(words: list[Word]) -> list[Line]:

@@ -7,8 +7,16 @@ before the words that they belong with. A real column of text is not, or else ha
 from itertools import groupby, pairwise
 
 from safefetch.extraction.formats.pdf.layout import NOWHERE, Region, letters_of
-from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, left_of, phrases, right_of, side_by_side
-from safefetch.extraction.formats.pdf.placing import Placed
+from safefetch.extraction.formats.pdf.lines import (
+    Line,
+    box_of,
+    drawn_lines,
+    left_of,
+    phrases,
+    right_of,
+    side_by_side,
+)
+from safefetch.extraction.formats.pdf.placing import Placed, regions_by_word, regrouped
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
 
@@ -20,7 +28,7 @@ _LEAST_SHARE_OF_ROWS = 0.6
 
 def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
     placed = {part: its for region, own in placed.items() for part, its in _narrowed(region, own).items()}
-    region_of = {word: region for region, own in placed.items() for word in own}
+    region_of = regions_by_word(placed)
     for table in [region for region in placed if len(region.rows) > 2]:
         region_of |= dict.fromkeys(_widen(table, placed[table], words), table)
     for line in checked(drawn_lines(words)):
@@ -31,10 +39,7 @@ def with_margins_joined(words: list[Word], placed: Placed) -> Placed:
             region, rest = others[0]
             if 0 <= left_of(rest) - right_of(start) < _WIDEST_GAP * rest[0].size:
                 region_of |= dict.fromkeys(start, region)
-    joined: Placed = {region: [] for region in placed}
-    for word in words:
-        joined[region_of[word]].append(word)
-    return {region: own for region, own in joined.items() if own}
+    return regrouped(words, region_of, placed)
 
 
 def _narrowed(table: Region, own: list[Word]) -> Placed:
@@ -63,7 +68,7 @@ def _widen(table: Region, own: list[Word], words: list[Word]) -> list[Word]:
     inside = [word for word in own if word.right > edge]
     if not inside:
         return []
-    top, bottom = min(word.top for word in inside), max(word.bottom for word in inside)
+    _, top, _, bottom = box_of(inside)
 
     def is_beside(word: Word) -> bool:
         return word.right <= edge and top <= word.middle <= bottom

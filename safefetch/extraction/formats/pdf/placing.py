@@ -1,6 +1,7 @@
 """Deals a page's words out to its regions. Every word gets exactly one, so none is lost or repeated."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
@@ -48,6 +49,18 @@ def place_words(words: list[Word], regions: list[Region]) -> Placed | None:
             beside[region, False] | {region: sorted(own, key=lambda word: word.number)} | beside[region, True]
         )
     return {region: own for region, own in ordered.items() if own}
+
+
+def regions_by_word(placed: Placed) -> dict[Word, Region]:
+    return {word: region for region, own in placed.items() for word in own}
+
+
+def regrouped(words: list[Word], region_of: dict[Word, Region], order: Iterable[Region]) -> Placed:
+    """The words under their new regions, without those that are left empty."""
+    placed: Placed = {region: [] for region in order}
+    for word in words:
+        placed[region_of[word]].append(word)
+    return {region: own for region, own in placed.items() if own}
 
 
 def _regions_around(

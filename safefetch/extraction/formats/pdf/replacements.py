@@ -14,6 +14,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from safefetch.extraction.formats.pdf.drawing import Drawn
+from safefetch.extraction.formats.pdf.hyphenation import BREAK
+from safefetch.extraction.formats.pdf.layout import letters_of
 from safefetch.extraction.loops import checked
 
 _KEY = b"ActualText"
@@ -79,7 +81,7 @@ def _drawn_under(page: pdfium.PdfPage, marks_of: dict[int, list[int]]) -> dict[i
             code = raw.FPDFText_GetUnicode(text_page.raw, index)
             is_named = 0 < code <= 0x10FFFF and not raw.FPDFText_HasUnicodeMapError(text_page.raw, index)
             is_named = is_named and unicodedata.category(chr(code)) != "Co"
-            drawn[key].append(chr(code).replace("\x02", "-") if is_named else "\ufffd")
+            drawn[key].append(chr(code).replace(BREAK, "-") if is_named else "\ufffd")
     text_page.close()
     return defaultdict(str, {key: "".join(characters) for key, characters in drawn.items()})
 
@@ -106,4 +108,4 @@ def _spells(replacement: str, drawn: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).casefold()
+    return letters_of(unicodedata.normalize("NFKC", text))

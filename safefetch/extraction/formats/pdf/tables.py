@@ -8,13 +8,20 @@ from itertools import pairwise
 import numpy as np
 
 from safefetch.extraction.formats.pdf.layout import Region, letters_of
-from safefetch.extraction.formats.pdf.lines import Line, drawn_lines, is_level, phrases, shown_lines
+from safefetch.extraction.formats.pdf.lines import (
+    WIDEST_LEADING,
+    Line,
+    column_numbers,
+    drawn_lines,
+    is_level,
+    phrases,
+    shown_lines,
+)
 from safefetch.extraction.formats.pdf.placing import MARGIN, distances_to
 from safefetch.extraction.formats.pdf.words import Word
 from safefetch.extraction.loops import checked
 
 _MOST_TRIED = 32
-_WIDEST_LEADING = 1.6  # times the size of the type
 _MOST_CUT = 0.3
 """The share of a table's words that may be in phrases which its cells cut."""
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
@@ -24,13 +31,13 @@ Row = list[list[Word]]
 
 def table_rows(region: Region, words: list[Word]) -> list[list[list[Line]]]:
     """Each cell's lines. Empty if the words that a reader sees make no table."""
-    if not any(cell.letters for row in region.rows for cell in row):
+    if not region.has_filled_cells:
         return []
-    cell_of = cells_of(words, region)
+    cell_of, all_phrases = cells_of(words, region), phrases(words)
     # Figures can stand as close together as words do.
-    worded = [phrase for phrase in phrases(words) if 2 * sum(map(_is_figure, phrase)) < len(phrase)]
+    worded = [phrase for phrase in all_phrases if 2 * sum(map(_is_figure, phrase)) < len(phrase)]
     cut = [phrase for phrase in worded if len({cell_of[word] for word in phrase}) > 1]
-    if sum(map(len, cut)) > _MOST_CUT * len(words) or _crowds_figures(words, cell_of):
+    if sum(map(len, cut)) > _MOST_CUT * len(words) or _crowds_figures(all_phrases, cell_of):
         return []
     for phrase in cut:
         cell_of |= dict.fromkeys(phrase, Counter(cell_of[word] for word in phrase).most_common(1)[0][0])
@@ -64,9 +71,9 @@ def _with_headers_over_their_columns(rows: list[Row]) -> list[Row]:
     return [list(row) for row in zip(*filter(any, columns), strict=True)]
 
 
-def _crowds_figures(words: list[Word], cell_of: dict[Word, Region]) -> bool:
+def _crowds_figures(all_phrases: list[Line], cell_of: dict[Word, Region]) -> bool:
     """Whether figures that stand apart on a line often share a cell. Their columns would then be wrong."""
-    figures = [phrase for phrase in phrases(words) if all(map(_is_figure, phrase))]
+    figures = [phrase for phrase in all_phrases if all(map(_is_figure, phrase))]
     crowded = sum(cell_of[a[-1]] is cell_of[b[0]] and is_level(a[-1], b[0]) for a, b in pairwise(figures))
     return crowded > max(_MOST_CUT * len(figures), 1)
 
@@ -77,7 +84,7 @@ def _is_figure(word: Word) -> bool:
 
 def _parted(row: Row) -> Iterator[Row]:
     """A row with an empty cell can pass for more lines of the row above, but it is drawn across."""
-    column_of = {word: column for column, cell in enumerate(row) for word in cell}
+    column_of = column_numbers(row)
     part: Row = [[] for _ in row]
     for line in drawn_lines(sorted(column_of, key=lambda word: word.number)):
         cells: Row = [[] for _ in row]
@@ -112,7 +119,7 @@ def _continues(upper: list[Word], lower: list[Word]) -> bool:
     if not (upper and lower):
         return not lower
     last, first = upper[-1], lower[0]
-    return first.number == last.number + 1 and first.middle - last.middle < _WIDEST_LEADING * first.size
+    return first.number == last.number + 1 and first.middle - last.middle < WIDEST_LEADING * first.size
 
 
 def cells_of(words: list[Word], table: Region) -> dict[Word, Region]:

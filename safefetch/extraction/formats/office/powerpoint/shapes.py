@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from safefetch.extraction.formats.office.markup import EMU, NOTHING, child, children, is_true, number, points
+from safefetch.extraction.formats.office.markup import (
+    EMU,
+    NOTHING,
+    child,
+    children,
+    first_present,
+    is_true,
+    number,
+    points,
+)
 from safefetch.extraction.formats.office.reading import Part
 from safefetch.extraction.formats.office.scene import Box
 
@@ -65,7 +74,7 @@ class Shape:
             for shape in self.chain
             for each in (child(shape, "p-spPr", "a-xfrm"), child(shape, "p-xfrm"))
         )
-        return next((each for each in found if each is not NOTHING), NOTHING)
+        return first_present(*found)
 
     @property
     def degrees(self) -> float:

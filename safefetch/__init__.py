@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from safefetch.agent.approvals import Approval as Approval
     from safefetch.agent.approvals import ask_in_terminal as ask_in_terminal
+    from safefetch.agent.conditions import Between as Between
+    from safefetch.agent.conditions import Known as Known
+    from safefetch.agent.conditions import OneOf as OneOf
     from safefetch.agent.conversation import Conversation as Conversation
     from safefetch.agent.results import ToolResult as ToolResult
     from safefetch.errors import FetchError as FetchError
@@ -27,12 +30,15 @@ _HOMES = {
     "Approval": "agent.approvals",
     "AsyncFetcher": "fetching.fetcher",
     "AsyncGuardedTransport": "fetching.httpx_transport",
+    "Between": "agent.conditions",
     "Conversation": "agent.conversation",
     "Document": "text.document",
     "Evidence": "evidence.model",
     "FetchError": "errors",
     "Fetcher": "fetching.sync",
     "GuardedTransport": "fetching.httpx_transport",
+    "Known": "agent.conditions",
+    "OneOf": "agent.conditions",
     "Policy": "policy.models",
     "ToolResult": "agent.results",
     "ask_in_terminal": "agent.approvals",

@@ -12,11 +12,13 @@ import time
 import unicodedata
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
 from safefetch.agent.gate import REASONS
 from safefetch.agent.ledger import MAX_PENDING, MAX_REJECTIONS, Ledger, Refusal
-from safefetch.agent.state import FrozenCall, PendingCall
+from safefetch.agent.state import FrozenCall, PendingCall, remember
+from safefetch.policy.urls import parse_url
 
 _MAX_DRY_RUN = 20_000
 _PREVIEWED_SOURCES = 10
@@ -43,6 +45,13 @@ class Approval:
     """The pages and tools whose untrusted text the model had read, oldest first."""
     expires_at: float
     dry_run: str | None = None
+    note: str | None = None
+    """What a plan would allow, or why the plan does not cover this call."""
+
+    @property
+    def site(self) -> str | None:
+        """For a fetch, the origin that `Conversation.allow_site` would allow."""
+        return parse_url(self.arguments["url"]).origin if self.tool == "fetch" else None
 
     @property
     def reason(self) -> str:
@@ -56,6 +65,7 @@ class Approval:
         if self.dry_run is not None:
             lines += ["Dry run:", *(f"  | {line}" for line in self.dry_run.split("\n"))]
         lines.append(f"Asked because {self.reason}.")
+        lines += self.note.split("\n") if self.note else []
         if self.sources:
             lines += ["Read before this call:", *(f"  {s}" for s in self.sources[-_PREVIEWED_SOURCES:])]
             if len(self.sources) > _PREVIEWED_SOURCES:
@@ -66,7 +76,11 @@ class Approval:
         return self.preview
 
 
-Approver = Callable[[Approval], bool | Awaitable[bool]]
+class SiteAnswer(Enum):
+    ALLOW = "allow this fetch and its whole site"
+
+
+Approver = Callable[[Approval], bool | SiteAnswer | Awaitable[bool]]
 
 
 def _visible(character: str) -> str:
@@ -80,15 +94,17 @@ def _visible(character: str) -> str:
 _terminal = threading.Lock()
 
 
-def ask_in_terminal(approval: Approval) -> bool:
-    """An approver that prints the preview to stderr and reads yes or no, one question at a time."""
+def ask_in_terminal(approval: Approval) -> bool | SiteAnswer:
+    """An approver that prints the preview to stderr and reads the answer, one question at a time."""
+    site = f"To allow all of {approval.site} in this conversation, answer s.\n" if approval.site else ""
     with _terminal:
-        print(f"\n{approval.preview}\nAllow? [y/N] ", end="", file=sys.stderr, flush=True)
+        print(f"\n{approval.preview}\n{site}Allow? [y/N] ", end="", file=sys.stderr, flush=True)
         # Piped input may be untrusted text, and a line of it that says "yes" must not approve a call.
         if not (sys.stdin and sys.stdin.isatty()):
             print("no (stdin is not a terminal)", file=sys.stderr)
             return False
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        reply = sys.stdin.readline().strip().lower()
+    return SiteAnswer.ALLOW if site and reply in ("s", "site") else reply in ("y", "yes")
 
 
 class Approvals:
@@ -96,7 +112,7 @@ class Approvals:
         self._ledger = ledger
         self._lifetime = lifetime
 
-    def open(self, call: FrozenCall, rule: str, *, merge: bool) -> Approval:
+    def open(self, call: FrozenCall, rule: str, note: str | None, *, merge: bool) -> Approval:
         """Queue `call`. With `merge`, a call that is already waiting is not queued again."""
         with self._ledger.change() as state:
             self._ledger.check_rejections()
@@ -115,7 +131,7 @@ class Approvals:
                     "Stop until the user has answered them.",
                 )
             pending = PendingCall(
-                call=call, rule=rule, sources=list(state.sources), expires_at=now + self._lifetime
+                call=call, rule=rule, note=note, sources=list(state.sources), expires_at=now + self._lifetime
             )
             approval_id = secrets.token_hex(16)
             state.pending[approval_id] = pending
@@ -128,6 +144,10 @@ class Approvals:
             if approval.id in state.pending:
                 state.pending[approval.id].dry_run = text and text.encode(errors="backslashreplace").decode()
         return replace(approval, dry_run=text)
+
+    def allow_site(self, origin: str) -> None:
+        with self._ledger.change() as state:
+            remember(state.sites, origin, None)
 
     def waiting(self) -> tuple[Approval, ...]:
         with self._ledger.read() as state:
@@ -164,4 +184,5 @@ def _describe(approval_id: str, pending: PendingCall) -> Approval:
         sources,
         pending.expires_at,
         pending.dry_run,
+        pending.note,
     )

@@ -17,7 +17,7 @@ from safefetch.errors import FetchError
 from safefetch.text.neutralise import one_line
 
 MAX_ARGUMENTS = 200_000
-_REPORTED_FAULTS = 4
+REPORTED_FAULTS = 4
 _NOTHING = ("", "null", "NULL", "None", "undefined")
 """Not "none", which a model may well mean as a choice."""
 
@@ -89,7 +89,7 @@ def validate(model: type[BaseModel], data: dict[str, Any]) -> BaseModel:
             names = ", ".join(field.alias or name for name, field in model.model_fields.items())
             raise FetchError(
                 "invalid_arguments",
-                " ".join(map(_describe, faults[:_REPORTED_FAULTS])),
+                " ".join(map(_describe, faults[:REPORTED_FAULTS])),
                 f"Correct this and call again. The arguments are: {names or 'none'}.",
             )
 

@@ -19,7 +19,7 @@ from functools import partial
 from typing import Any
 
 from safefetch.agent import gate
-from safefetch.agent.approvals import Approval, Approvals, Approver
+from safefetch.agent.approvals import Approval, Approvals, Approver, SiteAnswer
 from safefetch.agent.arguments import Arguments, read_arguments
 from safefetch.agent.gate import Decision
 from safefetch.agent.handlers import Permit, Question, ToolHandler
@@ -96,7 +96,7 @@ class CallDispatcher:
             call = self.handler(call.tool).tool.freeze(call.id, question.arguments)
         asking = self._audit_decision(call, Decision(False, question.rule), "ask", **question.audit_fields)
         await recorded(asking, run)
-        approval = self._approvals.open(call, question.rule, merge=self._approver is None)
+        approval = self._approvals.open(call, question.rule, question.note, merge=self._approver is None)
         if question.dry_run:
             approval = self._approvals.add_dry_run(approval, await question.dry_run(run))
         if self._approver is None:
@@ -110,7 +110,11 @@ class CallDispatcher:
         """The approver's answer, or None if it failed. If it is interrupted, the question is withdrawn."""
         try:
             # Only True approves. An approver might return the user's reply, and the string "no" is truthy.
-            return await run(partial(approver, approval)) is True
+            answer = await run(partial(approver, approval))
+            if answer is SiteAnswer.ALLOW and approval.site:
+                self._approvals.allow_site(approval.site)
+                return True
+            return answer is True
         except Exception:
             _logger.exception("The approver failed, so the call was not run")
             return None

@@ -2,29 +2,34 @@
 
 import inspect
 import os
+import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from safefetch.agent.approvals import Approval, Approvals, Approver
 from safefetch.agent.arguments import Arguments
 from safefetch.agent.calls import CallDispatcher
+from safefetch.agent.conditions import split_values
 from safefetch.agent.fetch_handler import FetchHandler
 from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FETCH, RENDERING_FETCH
-from safefetch.agent.function_handler import FunctionHandler
-from safefetch.agent.gate import Effect
+from safefetch.agent.function_tool import Function, FunctionTool
+from safefetch.agent.handlers import ToolHandler
+from safefetch.agent.host_tool_handler import HostToolHandler
 from safefetch.agent.ledger import Ledger
 from safefetch.agent.reader import PageReader
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import finish, run_async, run_blocking
-from safefetch.agent.schemas import Schema, declaration
+from safefetch.agent.schema_tree import Schema
+from safefetch.agent.schemas import declaration
 from safefetch.agent.snapshots import Snapshots
 from safefetch.agent.state import Grant, State
-from safefetch.agent.tools import Function, FunctionTool, Tool, arguments_model
+from safefetch.agent.tools import HostTool, Tool
+from safefetch.agent.typed_parameters import parameters_of
 from safefetch.agent.typed_urls import urls_typed_in
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError
-from safefetch.policy.models import Policy, PolicySource
+from safefetch.policy.models import Effect, Policy, PolicySource
 from safefetch.policy.urls import check_url
 
 if TYPE_CHECKING:
@@ -34,13 +39,16 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Function)
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
 
 class Conversation:
     """Safe to call from parallel tasks and threads.
 
     `private` says whether the model's context holds data worth stealing from the start. A shared `fetcher`
     brings its policy and audit log, unless others are given. With a `window`, the limits on fetches,
-    failing repeats and rejections count only that many recent seconds. Both `_ttl`s are in seconds.
+    failing repeats and rejections count only that many recent seconds. With `plans`, the model gets the
+    `plan` tool. Each `_ttl` is in seconds.
     """
 
     def __init__(
@@ -55,22 +63,35 @@ class Conversation:
         approval_ttl: float = 900.0,
         snapshot_ttl: float | None = None,
         snapshot_bytes: int = 32_000_000,
+        plans: bool = False,
+        plan_ttl: float = 1800.0,
     ) -> None:
         if not isinstance(private, bool):
             raise TypeError("private must be True or False")
         if window is not None and not window > 0:
             raise ValueError("window must be a positive number of seconds")
+        if not 0 < plan_ttl < float("inf"):
+            raise ValueError("plan_ttl must be a positive number of seconds")
         shared: Any = getattr(fetcher, "asynchronous", fetcher)
         self.policy: Policy = shared.policy if shared and policy is None else Policy.load(policy)
         log = audit_log or (shared.audit_log if shared else None)
         log = log if log is None or isinstance(log, AuditLog) else AuditLog(log)
         renders = (shared.policy if shared else self.policy).rendering.when != "never"
-        self._ledger = Ledger(window, renders=renders)
+        self._ledger = Ledger(window, renders=renders, known=self.policy.conversation.known)
         self._snapshots = Snapshots(snapshot_bytes, snapshot_ttl)
         self._approvals = Approvals(self._ledger, approval_ttl)
         self._reader = PageReader(self.policy, self._ledger, self._snapshots, shared, log)
         self._calls = CallDispatcher(self._ledger, self._approvals, approver, log)
-        self._calls.handlers[FETCH.name] = FetchHandler(RENDERING_FETCH if renders else FETCH, self._reader)
+        self._own_names: list[str] = []
+        """The tools that the conversation offers and runs by itself, unlike those in foreign.py."""
+        self._saves_messages = plans
+        """The user's words stay out of a saved state until something could look a value up in them."""
+        self._fetch = FetchHandler(RENDERING_FETCH if renders else FETCH, self._reader)
+        self._add(self._fetch)
+        if plans:
+            from safefetch.agent.plans import PlanHandler
+
+            self._add(PlanHandler(self._calls, self._ledger, plan_ttl))
         if private or self.policy.conversation.private:
             self.mark_private()
 
@@ -95,17 +116,35 @@ class Conversation:
             state.mark(untrusted=True)
 
     def add_user_message(self, text: str) -> None:
-        """Pass only what the user wrote: its URLs may be fetched. Nothing else in it permits anything."""
+        """Pass only what the user wrote: its URLs may be fetched, and the values in it become known."""
         urls = list(urls_typed_in(text))
+        message = _UNSTORABLE.sub("\ufffd", text.removeprefix("\ufeff").replace("\r\n", "\n"))
         with self._ledger.change() as state:
             state.note_urls(state.given, urls, whole=self._ledger.renders)
+            state.note_messages([message])
             state.rejection_times.clear()
             state.failures.clear()
+
+    def add_known(self, *values: str | int) -> None:
+        """Make values from the host's own records known, such as the addresses of the user's contacts.
+
+        Never pass what a page or a tool returned, or a list that an outsider can get into.
+        """
+        if any(isinstance(value, bool) or not isinstance(value, str | int) for value in values):
+            raise TypeError("add_known takes strings and whole numbers. For a list, write add_known(*values)")
+        texts = (_UNSTORABLE.sub("\ufffd", str(value)).removeprefix("\ufeff").strip() for value in values)
+        with self._ledger.change() as state:
+            state.known.update(dict.fromkeys(filter(None, texts)))
+
+    def allow_site(self, url: str) -> None:
+        """Let the model fetch any URL of this origin unasked. The site can then be sent private data."""
+        self._approvals.allow_site(check_url(url, self.policy).origin)
 
     def tool(
         self,
         *,
-        effect: Effect,
+        effect: Effect = "write",
+        destinations: Iterable[str] = (),
         name: str | None = None,
         description: str | None = None,
         private: bool = True,
@@ -118,6 +157,7 @@ class Conversation:
     ) -> Callable[[F], F]:
         """Make a typed function, sync or async, a tool. The function itself is returned unchanged.
 
+        `destinations` names the arguments that say where its effect lands.
         `private` and `untrusted` describe its results. `links` says that the model cannot choose the URLs
         in them, which then count as shown; it is the default for outbound tools. `dry_run(**arguments)`
         adds to the preview, and `verify(result, **arguments)` says whether the effect is really there.
@@ -126,13 +166,12 @@ class Conversation:
 
         def register(function: F) -> F:
             tool_name = name or getattr(function, "__name__", "")
-            if tool_name in self._calls.handlers:
-                raise ValueError(f"There is already a tool named {tool_name}")
             tool = FunctionTool(
                 name=tool_name,
                 description=description or inspect.getdoc(function) or tool_name.replace("_", " "),
                 effect=effect,
-                model=arguments_model(function),
+                parameters=parameters_of(function),
+                destinations=_names(destinations),
                 function=function,
                 private=private,
                 untrusted=untrusted,
@@ -142,14 +181,63 @@ class Conversation:
                 verify=verify,
                 max_length=max_length,
             )
-            self._calls.handlers[tool_name] = FunctionHandler(tool, self._ledger)
+            self._add(HostToolHandler(tool, self._ledger))
             return function
 
         return register
 
+    def add_tool(
+        self,
+        name: str,
+        description: str,
+        json_schema: Mapping[str, Any],
+        function: Function,
+        effect: Effect = "write",
+        destinations: Iterable[str] = (),
+        *,
+        private: bool = True,
+        untrusted: bool = True,
+        links: bool | None = None,
+        idempotent: bool = False,
+        dry_run: Function | None = None,
+        verify: Function | None = None,
+        max_length: int = DEFAULT_LENGTH,
+    ) -> None:
+        """Add a tool whose arguments a JSON Schema declares. `function` gets them by keyword, if they fit.
+
+        The other options are those of `tool`.
+        """
+        from safefetch.agent.schema_parameters import SchemaParameters
+
+        tool = FunctionTool(
+            name=name,
+            description=description,
+            effect=effect,
+            parameters=SchemaParameters(name, json_schema),
+            destinations=_names(destinations),
+            function=function,
+            private=private,
+            untrusted=untrusted,
+            links=effect == "outbound" if links is None else links,
+            idempotent=idempotent,
+            dry_run=dry_run,
+            verify=verify,
+            max_length=max_length,
+        )
+        self._add(HostToolHandler(tool, self._ledger))
+
+    def _add(self, handler: ToolHandler) -> None:
+        tool = handler.tool
+        with self._ledger.read():
+            if tool.name in self._calls.handlers:
+                raise ValueError(f"There is already a tool named {tool.name}")
+            self._calls.handlers[tool.name] = handler
+            self._own_names.append(tool.name)
+            self._saves_messages |= isinstance(tool, HostTool) and bool(tool.destinations)
+
     @property
     def tools(self) -> tuple[Tool, ...]:
-        return tuple(handler.tool for handler in self._calls.handlers.values())
+        return tuple(self._calls.handlers[name].tool for name in self._own_names)
 
     def schemas(self, provider: str) -> list[Schema]:
         """The tools as `openai`, `openai-responses`, `anthropic` or `gemini` declares them."""
@@ -165,21 +253,25 @@ class Conversation:
     def grant(
         self, tool: str, values: Mapping[str, Any] | None = None, /, *, uses: int = 1, **more: Any
     ) -> None:
-        """Let `uses` calls with these values run unasked. Arguments not named may be anything."""
+        """Let `uses` calls with these values run unasked. Arguments not named may be anything.
+
+        In place of a value, pass `Known()`, `OneOf(...)` or `Between(low, high)`.
+        """
         granted = self._calls.handler(tool).tool
         pinned = {**(values or {}), **more}
         if type(uses) is not int or uses < 1:
             raise FetchError("invalid_arguments", "A grant's uses must be a whole number, at least 1.")
         if granted.effect == "destructive":
             warnings.warn(f"{tool} is destructive and always asks: the grant has no effect", stacklevel=2)
-        if tool == FETCH.name:
-            if not isinstance(pinned.get("url"), str):
-                raise FetchError("invalid_arguments", "A grant for fetch must name its url.")
-            target = check_url(pinned["url"], self.policy)
-            pinned["url"] = target.whole_url if self._ledger.renders else target.url
-        grant = Grant(tool=tool, values=granted.pin(pinned), uses=uses)
+        if isinstance(granted, HostTool):
+            fixed, conditions = split_values(granted, pinned)
+        elif tool == FETCH.name:
+            fixed, conditions = self._fetch.pin(pinned), {}
+        else:
+            raise FetchError("invalid_arguments", "A plan cannot be granted. Grant the calls themselves.")
         with self._ledger.change() as state:
-            state.grants.append(grant)
+            state.grants.append(Grant(tool=tool, values=fixed, uses=uses, conditions=conditions))
+            self._saves_messages |= any(condition.kind == "known" for condition in conditions.values())
 
     @property
     def pending(self) -> tuple[Approval, ...]:
@@ -225,12 +317,13 @@ class Conversation:
     def state(self) -> dict[str, Any]:
         """Versioned JSON data for `restore`. It carries authority: keep it where clients cannot change it."""
         with self._ledger.read() as state:
-            return state.model_dump(mode="json")
+            return state.model_dump(mode="json", exclude=None if self._saves_messages else {"messages"})
 
     def restore(self, saved: Mapping[str, Any] | str | bytes) -> None:
         """Take up a saved state. No flag is ever cleared, and nothing that was spent here comes back."""
         state = State.parse(saved)
         with self._ledger.read() as current:
+            self._saves_messages |= bool(state.messages)
             self._ledger.restore(state)
             if state.id != current.id:
                 # The other chat has not read these pages, and has not counted their links.
@@ -254,3 +347,7 @@ class Conversation:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
+
+
+def _names(destinations: Iterable[str]) -> tuple[str, ...]:
+    return (destinations,) if isinstance(destinations, str) else tuple(destinations)

@@ -1,6 +1,7 @@
 """Deciding and running a call of the `fetch` tool. The work on pages is in reader.py."""
 
 from functools import partial
+from typing import Any
 
 from safefetch.agent.fetch_tool import FetchArguments
 from safefetch.agent.handlers import Permit, Question
@@ -10,6 +11,7 @@ from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall
 from safefetch.agent.tools import Tool
 from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped
+from safefetch.errors import FetchError
 from safefetch.policy.secrets import loggable_url
 from safefetch.policy.target import MAX_URL_LENGTH
 from safefetch.policy.urls import Target
@@ -19,6 +21,12 @@ class FetchHandler:
     def __init__(self, tool: Tool, reader: PageReader) -> None:
         self.tool = tool
         self._reader = reader
+
+    def pin(self, values: dict[str, Any]) -> dict[str, str]:
+        """The values that a grant or a plan fixes. A fetch of any URL at all cannot be allowed."""
+        if not isinstance(values.get("url"), str):
+            raise FetchError("invalid_arguments", "A grant for fetch must name its url.")
+        return self.tool.pin(values | {"url": self._reader.normal_url(values["url"])})
 
     def decide(self, call: FrozenCall, approved_rule: str | None) -> Permit | Question:
         visit = self._reader.check(FetchArguments.model_validate_json(call.arguments))

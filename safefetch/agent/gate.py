@@ -7,12 +7,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import log2
-from typing import Literal
 from urllib.parse import unquote
 
+from safefetch.policy.models import Effect
 from safefetch.policy.urls import Target
-
-Effect = Literal["read", "outbound", "write", "destructive"]
 
 
 @dataclass(frozen=True)
@@ -39,21 +37,29 @@ class UrlFacts:
     sensitive: bool = False
     given: bool = False
     granted: bool = False
+    planned: bool = False
     under_prefix: bool = False
+    on_allowed_site: bool = False
     link_bits: float | None = None
     """The price of following it, if it is a link that the model was shown."""
 
 
-def decide_tool(effect: Effect, flags: Flags, granted: bool) -> Decision:
+def decide_tool(effect: Effect, flags: Flags, granted: bool, planned: bool = False) -> Decision:
     if effect == "destructive":
         return Decision(False, "destructive")
     if effect == "read":
         return Decision(True, "read")
     if not flags.untrusted or (effect == "outbound" and not flags.private):
         return Decision(True, "open")
+    if planned:
+        return Decision(True, "planned")
     if granted:
         return Decision(True, "granted")
     return Decision(False, "write_after_untrusted" if effect == "write" else "outbound_with_both_flags")
+
+
+def decide_plan(flags: Flags, reserves: bool) -> Decision:
+    return Decision(False, "plan_after_untrusted") if flags.untrusted and reserves else Decision(True, "open")
 
 
 def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
@@ -63,6 +69,10 @@ def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
         return Decision(True, "given")
     if url.under_prefix:
         return Decision(True, "open_prefix")
+    if url.on_allowed_site:
+        return Decision(True, "allowed_site")
+    if url.planned:
+        return Decision(True, "planned")
     if url.granted:
         return Decision(True, "granted")
     if url.link_bits is None:
@@ -72,17 +82,20 @@ def decide_fetch(url: UrlFacts, flags: Flags, bits_left: float) -> Decision:
     return Decision(False, "link_budget")
 
 
+_LEAVING = {"open_prefix": "redirect_leaves_prefix", "allowed_site": "redirect_leaves_site"}
+
+
 def decide_redirect(hop: UrlFacts, first_rule: str, same_origin: bool, rendered: bool = False) -> Decision:
     """Judge a redirect or a subrequest in a fetch that `first_rule` allowed.
 
     The flags play no part: a server chose this URL, even if the model has read nothing untrusted.
     """
-    if hop.under_prefix:
+    if hop.under_prefix or hop.on_allowed_site:
         return Decision(True, "redirect")
     # The model wrote that path freely, and an open redirect would carry it anywhere. A script could send it
     # even to a given URL, in a header, a body or a fragment.
-    if first_rule == "open_prefix" and (rendered or not hop.given):
-        return Decision(False, "redirect_leaves_prefix")
+    if first_rule in _LEAVING and (rendered or not hop.given):
+        return Decision(False, _LEAVING[first_rule])
     if hop.sensitive and not (same_origin or hop.given):
         return Decision(False, "redirect_to_sensitive")
     return Decision(True, "redirect")
@@ -137,5 +150,7 @@ REASONS = {
         "costs more than is left of link_budget_bits"
     ),
     "redirect_leaves_prefix": "the URL is under open_prefixes but redirects to one that is not",
+    "redirect_leaves_site": "the URL is on a site that was allowed but redirects to another",
+    "plan_after_untrusted": "the plan was made after the conversation became untrusted",
     "redirect_to_sensitive": "the URL redirects into a host that is confidential or is sent credentials",
 }

@@ -24,6 +24,8 @@ class Question:
     """The arguments to ask about, and to run if approved, in place of those that the model sent."""
     dry_run: Callable[[Run], Awaitable[str | None]] | None = None
     """Makes further text for the preview."""
+    note: str | None = None
+    """The gate's own further words for the person who is asked."""
     audit_fields: Mapping[str, Any] = field(default_factory=dict)
     """Added to the audit record of the decision."""
 

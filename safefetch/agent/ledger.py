@@ -8,9 +8,10 @@ import os
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from safefetch.agent.known import KnownValues
 from safefetch.agent.state import FailureHistory, State, Step, remember
 from safefetch.errors import FetchError
 
@@ -30,13 +31,21 @@ class Refusal(FetchError):
         self.rule = rule
 
 
+class ToolsOwnError(FetchError):
+    """A failure of a framework's or a server's tool. That program has its own limits on repeats."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("tool_failed", message, "It may have taken effect. Tell the user.")
+
+
 class Ledger:
     """With a `window`, in seconds, limits count only what happened within it."""
 
-    def __init__(self, window: float | None, *, renders: bool) -> None:
+    def __init__(self, window: float | None, *, renders: bool, known: Collection[str] = ()) -> None:
         self.window = window
         self.renders = renders
         """Pages may be rendered, so URLs are noted whole, with their fragments."""
+        self._known_in_policy = frozenset(known)
         self._state = State()
         self._lock = threading.RLock()
         self._names: dict[int, str] = {}
@@ -61,6 +70,10 @@ class Ledger:
         with self._lock:
             self._state.revision += 1
             yield self._state
+
+    def known_values(self) -> KnownValues:
+        with self.read() as state:
+            return KnownValues(state.messages, state.known, self._known_in_policy)
 
     @contextmanager
     def call_under_way(self) -> Iterator[None]:
@@ -109,6 +122,8 @@ class Ledger:
         elif same_chat or not self._has_restored:
             # A message that was added before `restore` still counts, but one from another chat does not.
             saved.note_urls(saved.given, [url for url in current.given if url not in saved.given], whole=True)
+            saved.note_messages(current.messages)
+            saved.known |= current.known
         saved.mark(untrusted=current.untrusted, private=current.private)
         self._state, self._has_restored = saved, True
 
@@ -141,7 +156,9 @@ class Ledger:
 
         A call that waits for approval, was rejected or met a limit has not failed, and is not counted.
         """
-        if error and error.code in ("approval_required", "limit_reached"):
+        if isinstance(error, ToolsOwnError) or (
+            error and error.code in ("approval_required", "limit_reached")
+        ):
             return
         with self.change() as state:
             earlier = state.failures.pop(key, None)

@@ -25,7 +25,15 @@ from safefetch.agent.page_links import note_offered, note_shown
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.snapshots import HeldPage, SnapshotKey, Snapshots
-from safefetch.agent.state import State, contains_page, contains_url, fingerprint, remember
+from safefetch.agent.state import (
+    Grant,
+    Reservation,
+    State,
+    contains_page,
+    contains_url,
+    fingerprint,
+    remember,
+)
 from safefetch.agent.visits import FragmentUndecided, PageVisit, RedirectStopped, rendered_key
 from safefetch.audit.chain import AuditLog
 from safefetch.errors import FetchError, deadline_error
@@ -78,6 +86,11 @@ class PageReader:
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
         return PageVisit(arguments, check_url(arguments.url, self._policy), self._ledger.renders)
+
+    def normal_url(self, url: str) -> str:
+        """`url` as a visit's is compared. Raises if the policy forbids it."""
+        target = check_url(url, self._policy)
+        return target.whole_url if self._ledger.renders else target.url
 
     def admit(self, visit: PageVisit, *, approved: bool) -> Decision:
         """Decide, and spend the grant or budget that the visit needs.
@@ -134,23 +147,25 @@ class PageReader:
             self._ledger.check_repeats(fingerprint(url))
         self._ledger.check_fetches(rules.max_fetches)
         arguments, page = visit.arguments.model_dump(), visit.target.url
-        grant = state.grant_for("fetch", {**arguments, "url": visit.url})
+        allowance = state.allowance_for_url(visit.url, arguments)
         price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main", visit.renders)
         decide = partial(
             gate.decide_fetch, flags=state.flags, bits_left=rules.link_budget_bits - state.bits_spent
         )
         facts = replace(
             self._facts(visit.target, given=contains_url(state.given, visit.url)),
-            granted=grant is not None,
+            granted=isinstance(allowance, Grant),
+            planned=isinstance(allowance, Reservation),
             link_bits=price if contains_url(state.shown, visit.url) else None,
         )
         decision = by_whole_url = decide(facts)
         if not _was_rendered(state, visit):
-            grant = grant or state.grant_for_page(page, arguments)
+            allowance = allowance or state.allowance_for_page(page, arguments)
             facts = replace(
                 facts,
                 given=contains_page(state.given, page),
-                granted=grant is not None,
+                granted=isinstance(allowance, Grant),
+                planned=isinstance(allowance, Reservation),
                 link_bits=price if contains_page(state.shown, page) else None,
             )
             decision = decide(facts)
@@ -158,8 +173,8 @@ class PageReader:
         visit.covers_fragment = approved or decision == by_whole_url
         if not visit.decision.allowed:
             return
-        if grant and visit.decision.rule == "granted":
-            state.use(grant)
+        if allowance and (facts.planned or visit.decision.rule == "granted"):
+            state.use(allowance)
         state.bits_spent += visit.decision.bits
         state.fetch_times.append(time.time())
         visit.sends_request = True
@@ -168,10 +183,13 @@ class PageReader:
         self._in_flight[visit.keys[0]] = visit
 
     def _facts(self, target: Target, *, given: bool) -> UrlFacts:
+        with self._ledger.read() as state:
+            on_allowed_site = target.origin in state.sites
         return UrlFacts(
             sensitive=self._is_sensitive(target),
             given=given,
             under_prefix=gate.under_prefix(target, self._prefixes),
+            on_allowed_site=on_allowed_site,
         )
 
     def _is_sensitive(self, target: Target) -> bool:

@@ -8,11 +8,11 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, get_args
 
+from safefetch.agent.schema_tree import Schema, resolve
 from safefetch.errors import FetchError
 
 Provider = Literal["openai", "openai-responses", "anthropic", "gemini"]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
-Schema = dict[str, Any]
 
 _KEPT = ("type", "description", "enum", "required", "minimum", "maximum")
 _DESCRIBED = (
@@ -21,39 +21,49 @@ _DESCRIBED = (
 )
 
 
-def portable(schema: Schema) -> Schema:
-    """Pydantic's `schema` with references inlined and only the common keywords."""
-    return _portable(schema, schema.get("$defs", {}), ())
+def portable(schema: Schema, *, keep_open: bool = False) -> Schema:
+    """`schema` with references inlined and only the common keywords.
+
+    An object with properties takes no others, unless it says that it does and `keep_open` is set.
+    """
+    return _portable(schema, schema, (), keep_open)
 
 
-def _portable(node: Schema, definitions: dict[str, Schema], within: tuple[str, ...]) -> Schema:
+def _portable(node: Any, root: Schema, within: tuple[str, ...], keep_open: bool) -> Schema:
+    if not isinstance(node, dict):  # `true` and `false` are schemas too.
+        return {}
     if reference := node.get("$ref"):
         if reference in within:
             return {"type": "object"}  # a recursive type cannot be inlined any further
         beside = {key: value for key, value in node.items() if key != "$ref"}
-        return _portable(
-            definitions[reference.rpartition("/")[2]] | beside, definitions, (*within, reference)
-        )
+        return _portable(resolve(root, reference) | beside, root, (*within, reference), keep_open)
 
-    def convert(child: Schema) -> Schema:
-        return _portable(child, definitions, within)
+    def convert(child: Any) -> Schema:
+        return _portable(child, root, within, keep_open)
 
+    if isinstance(node.get("type"), list):
+        shared = {key: node[key] for key in ("description", "default") if key in node}
+        rest = {key: value for key, value in node.items() if key not in shared}
+        branches = [{"type": kind} if kind == "null" else rest | {"type": kind} for kind in node["type"]]
+        return convert(shared | {"anyOf": branches})
     result = {key: node[key] for key in _KEPT if key in node}
     if "const" in node:
         result["enum"] = [node["const"]]
+    others = node.get("additionalProperties", False)
     if "properties" in node:
         result["properties"] = {name: convert(child) for name, child in node["properties"].items()}
-        result["additionalProperties"] = False
-    elif isinstance(node.get("additionalProperties"), dict):
-        result["additionalProperties"] = convert(node["additionalProperties"])
+        result["additionalProperties"] = keep_open and others is not False and (convert(others) or True)
+    elif isinstance(others, dict):
+        result["additionalProperties"] = convert(others)
     if node.get("type") == "array":
-        result["items"] = _any_of(
-            [convert(item) for item in node.get("prefixItems") or [node.get("items", {})]]
-        )
-    if branches := node.get("anyOf") or node.get("oneOf"):
+        items = node.get("prefixItems") or node.get("items") or {}
+        result["items"] = _any_of([convert(item) for item in (items if isinstance(items, list) else [items])])
+    if branches := node.get("anyOf") or node.get("oneOf") or []:
         if node.get("default", ...) is None:  # leaving it out says the same as null
-            branches = [branch for branch in branches if branch != {"type": "null"}]
-        result = _any_of([convert(branch) for branch in branches]) | result
+            branches = [branch for branch in branches if branch != {"type": "null"}] or branches
+        result = _both(_any_of([convert(branch) for branch in branches]), result)
+    for part in node.get("allOf", ()):
+        result = _both(convert(part), result)
     notes = [
         f"{key}: {json.dumps(node[key], ensure_ascii=False)}"
         for key in _DESCRIBED
@@ -62,6 +72,15 @@ def _portable(node: Schema, definitions: dict[str, Schema], within: tuple[str, .
     if notes:
         result["description"] = f"{result.get('description', '')} ({', '.join(notes)})".lstrip()
     return result
+
+
+def _both(first: Schema, second: Schema) -> Schema:
+    merged = first | second
+    if "properties" in first and "properties" in second:
+        merged["properties"] = first["properties"] | second["properties"]
+    if "required" in first and "required" in second:
+        merged["required"] = list(dict.fromkeys([*first["required"], *second["required"]]))
+    return merged
 
 
 def _any_of(branches: list[Schema]) -> Schema:
@@ -101,6 +120,8 @@ def _strict(schema: Schema) -> Schema | None:
         if "anyOf" not in node and node.get("type", "object") == "object" and "properties" not in node:
             return None
         if "properties" in node:
+            if node["additionalProperties"] is not False:
+                return None
             for name in node["properties"].keys() - node.get("required", ()):
                 _allow_null(node["properties"][name])
             node["required"] = list(node["properties"])
@@ -139,7 +160,7 @@ def _openai_parameters(schema: Schema) -> Schema:
 
 def _gemini_parameters(schema: Schema) -> Schema:
     """Gemini's `parameters` takes a subset of OpenAPI. Other schemas go in `parameters_json_schema`."""
-    if not schema["properties"]:
+    if not (schema["properties"] or schema["additionalProperties"]):
         return {}
     if _strict(schema) is None or not all(isinstance(value, str) for value in enum_values(schema)):
         return {"parameters_json_schema": schema}

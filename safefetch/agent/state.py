@@ -7,6 +7,7 @@ about a fetch that it would have allowed, but never the reverse.
 import hashlib
 import json
 import secrets
+import time
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -22,10 +23,17 @@ MAX_URLS = 5000
 MAX_URL_CHARACTERS = 2_000_000
 MAX_OFFERED = 20_000
 MAX_RECORDS = 200
+MAX_MESSAGE_CHARACTERS = 400_000
 
 Value = TypeVar("Value")
+Cover = TypeVar("Cover", bound="Allowance")
 Step = tuple[str, int]
 """The start or the end of a call: the name of the object that made it, and that object's count of steps."""
+
+
+def _unless_empty(default: Any) -> Any:
+    """A field that is saved only if it is used. Code from before the field can open all other states."""
+    return Field(default=default, exclude_if=lambda value: not value)
 
 
 class _Record(BaseModel):
@@ -56,13 +64,45 @@ class PendingCall(_Record):
     sources: list[str]
     expires_at: float
     dry_run: str | None = None
+    note: str | None = _unless_empty(None)
 
 
-class Grant(_Record):
+class Allowance(_Record):
     tool: str
     values: dict[str, str]
     """JSON text by argument name, so that `1`, `"1"` and `true` differ."""
     uses: Annotated[int, Field(ge=1)]
+
+    def matches(self, tool: str, arguments: Mapping[str, Any]) -> bool:
+        return self.tool == tool and all(as_json(arguments.get(name)) == v for name, v in self.values.items())
+
+    @property
+    def narrowness(self) -> tuple[int, int]:
+        return len(self.values), 0
+
+
+class Condition(_Record):
+    kind: Literal["known", "one_of", "number", "date", "datetime"]
+    values: list[str]
+    """The choices as JSON text, or the two bounds of a range."""
+
+
+class Grant(Allowance):
+    """What the host allows."""
+
+    conditions: dict[str, Condition] = _unless_empty({})
+
+    @property
+    def narrowness(self) -> tuple[int, int]:
+        return len(self.values), len(self.conditions)
+
+
+class Reservation(Allowance):
+    """What the model has planned."""
+
+    plan: str
+    """The id of the `plan` call."""
+    expires_at: float
 
 
 class FailureHistory(_Record):
@@ -105,6 +145,14 @@ class State(_Record):
     pending: dict[str, PendingCall] = {}
     rejection_times: list[float] = []
 
+    messages: list[str] = _unless_empty([])
+    """The user's latest messages, in which known values are looked up."""
+    known: dict[str, None] = _unless_empty({})
+    """Values that the host has added."""
+    sites: dict[str, None] = _unless_empty({})
+    """Origins that the user has allowed."""
+    reservations: list[Reservation] = _unless_empty([])
+
     @classmethod
     def parse(cls, saved: Mapping[str, Any] | str | bytes) -> Self:
         try:
@@ -117,7 +165,8 @@ class State(_Record):
             raise _unusable("it is not JSON") from None
         # A default in place of a lost field would refill a budget or clear a flag. The first states of
         # version 1 have no `steps`, and a state that lacks them never passes for a later one.
-        if missing := sorted(cls.model_fields.keys() - state.model_fields_set - {"steps"}):
+        always_saved = {name for name, field in cls.model_fields.items() if field.exclude_if is None}
+        if missing := sorted(always_saved - state.model_fields_set - {"steps"}):
             raise _unusable(f"it lacks {', '.join(missing)}")
         return state
 
@@ -176,25 +225,45 @@ class State(_Record):
                 excess -= len(oldest := next(iter(recent)))
                 del recent[oldest]
 
-    def grant_for(self, tool: str, arguments: Mapping[str, Any]) -> Grant | None:
-        """The narrowest grant that covers a call, so that wider ones are kept for calls that need them."""
-        covering = (
-            grant
-            for grant in self.grants
-            if grant.tool == tool
-            and all(name in arguments and as_json(arguments[name]) == v for name, v in grant.values.items())
-        )
-        return max(covering, key=lambda grant: len(grant.values), default=None)
+    def note_messages(self, messages: Iterable[str]) -> None:
+        """A message is kept whole or not at all. Cutting one could turn a part of a value into a whole."""
+        kept: dict[str, None] = {}
+        room = MAX_MESSAGE_CHARACTERS
+        for message in reversed([*self.messages, *messages]):
+            if message not in kept and len(message) <= room and len(kept) < MAX_RECORDS:
+                kept[message] = None
+                room -= len(message)
+        self.messages = list(reversed(kept))
 
-    def grant_for_page(self, page: str, arguments: Mapping[str, Any]) -> Grant | None:
-        """A grant that covers a fetch of `page` with these other arguments, whatever fragment it names."""
-        urls = (json.loads(grant.values.get("url", '""')) for grant in self.grants if grant.tool == "fetch")
-        grants = (self.grant_for("fetch", {**arguments, "url": url}) for url in urls if page_of(url) == page)
-        return next(filter(None, grants), None)
+    def live_reservations(self) -> list[Reservation]:
+        now = time.time()
+        return [each for each in self.reservations if each.expires_at > now]
 
-    def use(self, grant: Grant) -> None:
-        grant.uses -= 1
+    def reservations_for(self, tool: str, arguments: Mapping[str, Any]) -> list[Reservation]:
+        return [each for each in self.live_reservations() if each.matches(tool, arguments)]
+
+    def allowance_for_url(self, url: str, arguments: Mapping[str, Any]) -> Allowance | None:
+        """The reservation, or else the grant, that covers a fetch of `url` with these other arguments."""
+        arguments = {**arguments, "url": url}
+        grants = (grant for grant in self.grants if grant.matches("fetch", arguments))
+        return narrowest(self.reservations_for("fetch", arguments)) or narrowest(grants)
+
+    def allowance_for_page(self, page: str, arguments: Mapping[str, Any]) -> Allowance | None:
+        """The same, whatever fragment it names."""
+        fetches = (each for each in (*self.reservations, *self.grants) if each.tool == "fetch")
+        urls = (json.loads(each.values.get("url", '""')) for each in fetches)
+        covering = (self.allowance_for_url(url, arguments) for url in urls if page_of(url) == page)
+        return next(filter(None, covering), None)
+
+    def use(self, allowance: Allowance) -> None:
+        allowance.uses -= 1
         self.grants = [kept for kept in self.grants if kept.uses]
+        self.reservations = [kept for kept in self.reservations if kept.uses]
+
+
+def narrowest(covering: Iterable[Cover]) -> Cover | None:
+    """The one that says most about a call, so that wider ones are kept for calls that need them."""
+    return max(covering, key=lambda each: each.narrowness, default=None)
 
 
 def contains_url(urls: Mapping[str, None], url: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import ada_url
-from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, StringConstraints
 
 from safefetch.errors import FetchError
 from safefetch.policy.addresses import NEVER_ADMITTED, Address, Subnet, scope_of
@@ -100,6 +100,7 @@ def fold_case(value: Any) -> Any:
 
 Host = Annotated[str, AfterValidator(normalise_host)]
 AllowedDomain = Annotated[Host, AfterValidator(_allowed_domain)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(gt=0, strict=True)]

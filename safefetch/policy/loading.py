@@ -75,6 +75,10 @@ def _suggest(location: list[int | str], model: type["BaseModel"]) -> str:
     *tables, key = (part for part in location if isinstance(part, str))
     if key in ("extends", "version"):
         return "It belongs at the top of a file, before any [table]."
+    if tables[:1] == ["tools"]:
+        keys = list(get_args(model.model_fields["tools"].annotation)[1].model_fields)
+        quote = 'A name with a dot needs quotes, as in [tools."git.git_log"].'
+        return _nearest(key, keys) + (f" {quote}" if "." not in tables[1] else "")
     for table, field in model.model_fields.items():
         if key in getattr(field.annotation, "model_fields", ()):
             return f"It belongs under [{table}]."
@@ -82,7 +86,10 @@ def _suggest(location: list[int | str], model: type["BaseModel"]) -> str:
     for table in tables:
         annotation = known.model_fields[table].annotation
         known = (get_args(annotation) or [annotation])[0]
-    keys = [*known.model_fields, *([] if tables else ["extends"])]
+    return _nearest(key, [*known.model_fields, *([] if tables else ["extends"])])
+
+
+def _nearest(key: str, keys: list[str]) -> str:
     close = get_close_matches(key.lower(), keys, n=1)
     return f"Did you mean `{close[0]}`?" if close else f"Remove it. The keys here are: {', '.join(keys)}."
 

@@ -11,6 +11,8 @@ from safefetch.policy import fields
 from safefetch.policy.loading import explain, merge, read_layers
 from safefetch.policy.target import Target
 
+Effect = Literal["read", "outbound", "write", "destructive"]
+
 
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
@@ -78,6 +80,18 @@ class ConversationRules(_Table):
     max_fetches: fields.Count = 50
     link_budget_bits: float = Field(default=0, ge=0)
     open_prefixes: tuple[fields.Prefix, ...] = ()
+    known: tuple[fields.Text, ...] = Field(default=(), repr=False)
+
+
+class ToolRules(_Table):
+    """What is declared about a tool that another program runs."""
+
+    effect: Annotated[Effect | None, BeforeValidator(fields.fold_case)] = None
+    private: bool = True
+    untrusted: bool = True
+    destinations: tuple[fields.Text, ...] = ()
+    links: bool | None = None
+    trust_annotations: bool = False
 
 
 class Credential(_Table):
@@ -98,6 +112,7 @@ class Policy(_Table):
     conversation: ConversationRules = ConversationRules()
     credentials: tuple[Credential, ...] = ()
     rendering: Rendering = Rendering()
+    tools: Mapping[fields.Text, ToolRules] = {}
 
     @classmethod
     def load(cls, source: "PolicySource" = None) -> "Policy":

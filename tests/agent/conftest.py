@@ -33,7 +33,7 @@ def page(site):
 def clock(monkeypatch):
     """Moves the conversation's clock, and no other, ahead by `clock.ahead` seconds."""
     clock = SimpleNamespace(ahead=0, time=lambda: time.time() + clock.ahead, monotonic=time.monotonic)
-    for module in ("approvals", "ledger", "reader", "snapshots"):
+    for module in ("approvals", "ledger", "plans", "reader", "snapshots", "state"):
         monkeypatch.setattr(f"safefetch.agent.{module}.time", clock)
     return clock
 

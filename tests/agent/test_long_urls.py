@@ -59,7 +59,7 @@ def test_acall_finds_a_tools_links_off_the_event_loop(start, monkeypatch):
         threads.append(threading.current_thread())
         return urls_not_echoed(*texts)
 
-    monkeypatch.setattr("safefetch.agent.function_handler.urls_not_echoed", scan)
+    monkeypatch.setattr("safefetch.agent.host_tool_handler.urls_not_echoed", scan)
     chat = start()
     chat.tool(effect="read", name="search")(lambda: "See https://found.test/a")
     asyncio.run(chat.acall("search", {}))

@@ -17,6 +17,10 @@ def current():
 
 
 def accepts_the_same_calls(old, new):
+    # A parameter may gain a default.
+    new = [
+        parameter.partition("=")[0] if parameter.partition("=")[0] in old else parameter for parameter in new
+    ]
     positional = [parameter for parameter in old if parameter.startswith("positional")]
     added = [parameter for parameter in new if parameter not in old]
     return (

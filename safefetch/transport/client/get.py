@@ -46,7 +46,9 @@ _NOT_IN_KEYS: dict[str, Any] = {
     "cache": {"max_age"},
     "network": {"transports_send_keys"},
     "extraction": {"linked_styles"},
+    "conversation": {"known"},
     "rendering": True,
+    "tools": True,
 }
 """Settings that cannot change a reply or the right to see it. Stored entries outlive a change to these."""
 _ERROR_BODY_BYTES = 65_536

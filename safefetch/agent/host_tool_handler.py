@@ -1,9 +1,9 @@
-"""Deciding and running a call of one of the host's own functions."""
+"""Deciding and running a call of one of the host's tools."""
 
-import json
 from functools import partial
 
 from safefetch.agent import gate
+from safefetch.agent.coverage import grant_for, plan_for
 from safefetch.agent.gate import Decision
 from safefetch.agent.handlers import Permit, Question
 from safefetch.agent.ledger import Ledger
@@ -11,12 +11,12 @@ from safefetch.agent.links import urls_not_echoed
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall, remember
-from safefetch.agent.tools import FunctionTool
+from safefetch.agent.tools import HostTool
 from safefetch.errors import FetchError
 
 
-class FunctionHandler:
-    def __init__(self, tool: FunctionTool, ledger: Ledger) -> None:
+class HostToolHandler:
+    def __init__(self, tool: HostTool, ledger: Ledger) -> None:
         self.tool = tool
         self._ledger = ledger
 
@@ -25,16 +25,22 @@ class FunctionHandler:
             # Once the model has read untrusted text, an outsider may have chosen the arguments. A tool
             # that transforms its input could then turn any URL into a shown link, which is cheap to fetch.
             counts_links = self.tool.links or not state.untrusted
+            known = self._ledger.known_values()
+            plan, grant = plan_for(state, self.tool, call, known), grant_for(state, self.tool, call, known)
+            decision = gate.decide_tool(self.tool.effect, state.flags, grant is not None, plan.covers)
             if approved_rule is not None:
                 decision = Decision(True, "approved")
-            else:
-                grant = state.grant_for(self.tool.name, json.loads(call.arguments))
-                decision = gate.decide_tool(self.tool.effect, state.flags, grant is not None)
-                if grant and decision.rule == "granted":
-                    state.use(grant)
-        if not decision.allowed:
-            return Question(decision.rule, dry_run=partial(self.tool.preview, call))
-        return Permit(decision, execute=partial(self._execute, call, counts_links))
+            if not decision.allowed:
+                note = plan.shortfall and f"The plan does not cover it: {plan.shortfall}."
+                return Question(decision.rule, dry_run=partial(self.tool.preview, call), note=note)
+            if grant and decision.rule == "granted":
+                state.use(grant)
+            # Whichever rule allows the call, it is the one that was planned. Its reservation must not be
+            # left over for a hijacked model.
+            if plan.reservation:
+                state.use(plan.reservation)
+        audit_fields = {"plan": plan.reservation.plan} if plan.reservation else {}
+        return Permit(decision, partial(self._execute, call, counts_links), audit_fields=audit_fields)
 
     async def _execute(self, call: FrozenCall, counts_links: bool, run: Run) -> ToolResult:
         tool = self.tool

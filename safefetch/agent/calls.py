@@ -22,7 +22,7 @@ from safefetch.agent import gate
 from safefetch.agent.approvals import Approval, Approvals, Approver, SiteAnswer
 from safefetch.agent.arguments import Arguments, read_arguments
 from safefetch.agent.gate import Decision
-from safefetch.agent.handlers import Permit, Question, ToolHandler
+from safefetch.agent.handlers import RESUMED, Permit, Question, ToolHandler
 from safefetch.agent.ledger import Ledger, Refusal
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run, recorded
@@ -52,11 +52,35 @@ class CallDispatcher:
         message = f"There is no tool named {one_line(str(name)[:200], 64)!r}."
         raise Refusal("unknown_tool", "unknown_tool", message, f"Use one of: {', '.join(self.handlers)}.")
 
-    async def propose(self, name: str, arguments: Arguments, run: Run) -> ToolResult:
+    async def propose(
+        self, name: str, arguments: Arguments, run: Run, *, resumed: bool = False
+    ) -> ToolResult:
         """Take a call from the model along the whole path."""
         call_id = secrets.token_hex(12)
         with self._ledger.call_under_way():
-            return await self._record(call_id, self._start(call_id, name, arguments, run), run)
+            steps = self._start(call_id, name, arguments, RESUMED if resumed else None, run)
+            return await self._record(call_id, steps, run)
+
+    async def ask_ahead(self, name: str, arguments: Arguments, run: Run) -> Approval | None:
+        """Take a call as far as step 3, if it needs a question. Any other call is left for `propose`.
+
+        This is for a framework that must know whether to pause before it starts a call.
+        """
+        if self._approver is not None:
+            return None
+        try:
+            handler = self.handler(name)
+            call = handler.tool.freeze(secrets.token_hex(12), read_arguments(arguments))
+            with self._ledger.rehearsal():
+                ruling = handler.decide(call, None)
+                if isinstance(ruling, Permit):
+                    ruling.release()
+                    return None
+            await recorded(self._audit("proposal", call.id, tool=name), run)
+        except FetchError:
+            return None
+        with self._ledger.call_under_way():
+            return (await self._record(call.id, self._ask(call, ruling, run), run)).approval
 
     async def answer(self, approval_id: str, answer: bool | None, run: Run) -> ToolResult:
         """Resume a call that waits at step 3: approve it, reject it, or (None) withdraw the question."""
@@ -67,7 +91,9 @@ class CallDispatcher:
                 return ToolResult.failure(refusal)
             return await self._record(pending.call.id, self._resume(pending, answer, run), run)
 
-    async def _start(self, call_id: str, name: str, arguments: Arguments, run: Run) -> ToolResult:
+    async def _start(
+        self, call_id: str, name: str, arguments: Arguments, approved_rule: str | None, run: Run
+    ) -> ToolResult:
         # An unknown name is not logged: it is the model's own text, and may hold private data.
         known = isinstance(name, str) and name in self.handlers
         await recorded(self._audit("proposal", call_id, tool=name if known else None), run)
@@ -77,7 +103,7 @@ class CallDispatcher:
         try:
             # Step 1: validate.
             call = self.handler(name).tool.freeze(call_id, data)
-            result = await self._decide(call, None, run)
+            result = await self._decide(call, approved_rule, run)
         except FetchError as error:
             result = ToolResult.failure(error)
         self._ledger.note_outcome(key, result.error)

@@ -13,7 +13,7 @@ class Destination:
     path: tuple[str, ...]
     required: bool
     field_names: frozenset[str]
-    """The names that the tool's schema declares. Any other key of an object is the model's own text."""
+    """The names that the tool's schema declares. Any other key may be a recipient, or an alias for one."""
 
     def __str__(self) -> str:
         return ".".join(self.path)
@@ -27,11 +27,9 @@ class Destination:
         if isinstance(value, list):
             for item in value:
                 yield from self._values(item, path)
-        elif isinstance(value, Mapping) and path:
-            yield from self._values(value.get(path[0]), path[1:])
         elif isinstance(value, Mapping):
             yield from value.keys() - self.field_names
-            yield from self._values(list(value.values()), ())
+            yield from self._values(value.get(path[0]) if path else list(value.values()), path[1:])
         elif value is not None and value != "":
             yield value
 

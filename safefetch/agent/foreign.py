@@ -34,7 +34,7 @@ class Output(NamedTuple):
 
 Invoke = Callable[[dict[str, Any]], Output | Awaitable[Output]]
 
-_invocation: ContextVar[tuple[str, Invoke] | None] = ContextVar("safefetch_invocation", default=None)
+_invocation: ContextVar[tuple[str, Invoke | None] | None] = ContextVar("safefetch_invocation", default=None)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _check_not_own(chat: Conversation, name: str) -> None:
 
 
 @contextmanager
-def invoking(name: str, invoke: Invoke) -> Iterator[None]:
+def invoking(name: str, invoke: Invoke | None) -> Iterator[None]:
     """Within the block, a call of the tool `name` that the gate allows is run by `invoke`."""
     token = _invocation.set((name, invoke))
     try:

@@ -14,6 +14,9 @@ from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall
 from safefetch.agent.tools import Tool
 
+RESUMED = "resumed"
+"""Passed as `approved_rule` for a call that was allowed, and that its own tool then paused."""
+
 
 @dataclass(frozen=True)
 class Question:

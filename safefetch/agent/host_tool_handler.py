@@ -5,7 +5,7 @@ from functools import partial
 from safefetch.agent import gate
 from safefetch.agent.coverage import grant_for, plan_for
 from safefetch.agent.gate import Decision
-from safefetch.agent.handlers import Permit, Question
+from safefetch.agent.handlers import RESUMED, Permit, Question
 from safefetch.agent.ledger import Ledger
 from safefetch.agent.links import urls_not_echoed
 from safefetch.agent.results import ToolResult
@@ -25,6 +25,9 @@ class HostToolHandler:
             # Once the model has read untrusted text, an outsider may have chosen the arguments. A tool
             # that transforms its input could then turn any URL into a shown link, which is cheap to fetch.
             counts_links = self.tool.links or not state.untrusted
+            execute = partial(self._execute, call, counts_links)
+            if approved_rule == RESUMED:
+                return Permit(Decision(True, RESUMED), execute)
             known = self._ledger.known_values()
             plan, grant = plan_for(state, self.tool, call, known), grant_for(state, self.tool, call, known)
             decision = gate.decide_tool(self.tool.effect, state.flags, grant is not None, plan.covers)
@@ -40,7 +43,7 @@ class HostToolHandler:
             if plan.reservation:
                 state.use(plan.reservation)
         audit_fields = {"plan": plan.reservation.plan} if plan.reservation else {}
-        return Permit(decision, partial(self._execute, call, counts_links), audit_fields=audit_fields)
+        return Permit(decision, execute, audit_fields=audit_fields)
 
     async def _execute(self, call: FrozenCall, counts_links: bool, run: Run) -> ToolResult:
         tool = self.tool

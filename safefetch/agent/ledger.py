@@ -71,6 +71,16 @@ class Ledger:
             self._state.revision += 1
             yield self._state
 
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Whatever the block changes or spends is undone. Never await inside it."""
+        with self._lock:
+            real, self._state = self._state, self._state.model_copy(deep=True)
+            try:
+                yield
+            finally:
+                self._state = real
+
     def known_values(self) -> KnownValues:
         with self.read() as state:
             return KnownValues(state.messages, state.known, self._known_in_policy)

@@ -105,6 +105,19 @@ class Reservation(Allowance):
     expires_at: float
 
 
+class FrameworkCall(_Record):
+    """A call that a framework may make again, when it resumes a run."""
+
+    request: str
+    """A fingerprint of the tool's name and the arguments."""
+    approval: str | None = None
+    """The id of the approval that it waits for."""
+    paused: bool = False
+    """The gate allowed it, and the tool itself has paused the run."""
+    answers: Annotated[int, Field(ge=0)] = 0
+    """How many answers the framework has stored for earlier questions about it."""
+
+
 class FailureHistory(_Record):
     code: str
     times: list[float]
@@ -152,6 +165,10 @@ class State(_Record):
     sites: dict[str, None] = _unless_empty({})
     """Origins that the user has allowed."""
     reservations: list[Reservation] = _unless_empty([])
+    framework_calls: dict[str, FrameworkCall] = _unless_empty({})
+    """By a fingerprint of the framework's id for the call."""
+    seen_calls: dict[str, None] = _unless_empty({})
+    """The same fingerprints for all calls that passed the gate, until both flags are set."""
 
     @classmethod
     def parse(cls, saved: Mapping[str, Any] | str | bytes) -> Self:

@@ -1,11 +1,13 @@
-"""LangChain and LangGraph: `create_agent(model, tools=tools(chat))`."""
+"""LangChain and LangGraph: `create_agent(model, middleware=[middleware(chat, your_tools)])`."""
 
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import create_model
 
 from safefetch.agent.conversation import Conversation
+from safefetch.agent.framework_gate import Effects, FrameworkGate
 from safefetch.agent.results import ToolResult
 from safefetch.agent.schemas import with_string_enums_only
 from safefetch.errors import require
@@ -16,8 +18,29 @@ require("langchain", "langchain_core")
 from langchain_core.messages import AIMessage  # noqa: E402
 from langchain_core.tools import BaseTool, ToolException  # noqa: E402
 
+if TYPE_CHECKING:
+    from langchain.agents.middleware import AgentMiddleware
+
 _STATE = "safefetch_graph_state"
 _REASONS = ("stop_reason", "finish_reason", "stopReason", "done_reason", "status")
+
+
+def middleware(
+    chat: Conversation,
+    tools: Sequence[BaseTool | Callable[..., Any]] = (),
+    effects: Effects | None = None,
+    *,
+    user_messages: bool = True,
+) -> "AgentMiddleware[Any, Any]":
+    """Gives an agent the conversation's tools and `tools`, and puts all of its tools behind the gate.
+
+    `effects` declares what each tool does. A question pauses the run with LangGraph's `interrupt`.
+    Put it last in the list, so that no other middleware can change a call after it was judged.
+    """
+    require("langchain", "langchain")
+    from safefetch.integrations._langchain_middleware import GateMiddleware
+
+    return GateMiddleware(FrameworkGate(chat, effects, user_messages=user_messages), tools)
 
 
 def tools(chat: Conversation) -> list[BaseTool]:
@@ -61,10 +84,18 @@ class _ToolWithState(BaseTool):
         return frozenset([_STATE])
 
 
-def _refuse_if_cut_off(state: Any) -> None:
+def _messages(state: Any) -> list[Any]:
     messages = state.get("messages") if isinstance(state, dict) else getattr(state, "messages", state)
-    replies = [sent for sent in messages if isinstance(sent, AIMessage)] if isinstance(messages, list) else []
-    if replies and any(cut_short(replies[-1].response_metadata.get(name)) for name in _REASONS):
+    return messages if isinstance(messages, list) else []
+
+
+def _is_cut_off(state: Any) -> bool:
+    replies = [sent for sent in _messages(state) if isinstance(sent, AIMessage)]
+    return bool(replies) and any(cut_short(replies[-1].response_metadata.get(name)) for name in _REASONS)
+
+
+def _refuse_if_cut_off(state: Any) -> None:
+    if _is_cut_off(state):
         raise ToolException(unfinished().text)
 
 

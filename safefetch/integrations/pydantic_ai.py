@@ -1,14 +1,33 @@
-"""Pydantic AI: `Agent(model, tools=tools(chat))`."""
+"""Pydantic AI: `Agent(model, toolsets=[toolset(chat, your_tools)])`."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from safefetch.agent.conversation import Conversation
+from safefetch.agent.framework_gate import Effects, FrameworkGate
 from safefetch.errors import require
 from safefetch.integrations.calls import Call, cut_short, run_call
 
 require("pydantic-ai", "pydantic_ai")
 
-from pydantic_ai import ModelResponse, RunContext, Tool, ToolCallPart, ToolFailed  # noqa: E402
+from pydantic_ai import AbstractToolset, ModelResponse, RunContext, Tool, ToolCallPart, ToolFailed  # noqa: E402
+
+
+def toolset(
+    chat: Conversation,
+    tools: Sequence[Tool[Any] | AbstractToolset[Any] | Callable[..., Any]] = (),
+    effects: Effects | None = None,
+    *,
+    user_messages: bool = True,
+) -> AbstractToolset[Any]:
+    """The conversation's tools and `tools`, all behind the gate. `tools` may hold whole toolsets.
+
+    `effects` declares what each tool does. A question ends the run with `DeferredToolRequests`, so list
+    that among the agent's output types.
+    """
+    from safefetch.integrations._pydantic_ai_toolset import GatedToolset
+
+    return GatedToolset.around(FrameworkGate(chat, effects, user_messages=user_messages), tools)
 
 
 def tools(chat: Conversation) -> list[Tool[Any]]:

@@ -38,6 +38,8 @@ def public_objects():
     for module in (safefetch, testing):
         yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__)
     for found in pkgutil.iter_modules(integrations.__path__, "safefetch.integrations."):
+        if "._" in found.name:
+            continue
         module = import_module(found.name)
         own = [name for name, value in vars(module).items() if getattr(value, "__module__", "") == found.name]
         names = [name for name in getattr(module, "__all__", own) if not name.startswith("_")]

@@ -1,0 +1,112 @@
+"""One of the OpenAI Agents SDK's tools, behind the gate.
+
+The SDK asks `needs_approval` before it starts any call of a reply, and cannot pause a call that has begun.
+A question that arises only then, as for a redirect, is kept. The model is told to make the call again,
+and the run pauses at that.
+"""
+
+import copy
+import inspect
+import json
+from typing import Any
+
+from agents import FunctionTool, RunContextWrapper, Tool
+from agents.tool_context import ToolContext
+
+from safefetch.agent.foreign import Output
+from safefetch.agent.framework_gate import FrameworkGate, ModelCall
+from safefetch.agent.function_tool import as_text
+from safefetch.agent.results import ToolResult
+from safefetch.agent.running import run_async
+from safefetch.errors import FetchError
+from safefetch.integrations import openai_agents as public
+from safefetch.integrations.calls import unfinished
+
+
+def gated(gate: FrameworkGate, tool: Tool) -> FunctionTool:
+    if not isinstance(tool, FunctionTool):
+        raise ValueError(f"{type(tool).__name__} is not a function tool, so the gate cannot stop its calls")
+    guard, protected = _Guard(gate, tool), copy.copy(tool)
+    protected.on_invoke_tool = guard.invoke
+    # Given a function here, the SDK pauses for any arguments that are not JSON. A read has no need of one.
+    if guard.effect != "read" or tool.name == "plan":
+        protected.needs_approval = guard.needs_approval
+    return protected
+
+
+class _Guard:
+    def __init__(self, gate: FrameworkGate, tool: FunctionTool) -> None:
+        self._gate = gate
+        self._tool = tool
+        self._is_own = isinstance(tool, public._OwnTool)
+        self._name = tool.qualified_name
+        self.effect = self._admit()
+
+    def _admit(self) -> str:
+        if self._is_own:
+            return next(each.effect for each in self._gate.chat.tools if each.name == self._name)
+        return self._gate.admit(self._name, self._tool.description, self._tool.params_json_schema).effect
+
+    async def needs_approval(
+        self, context: RunContextWrapper[Any], sent: dict[str, Any], call_id: str
+    ) -> bool:
+        self._admit()
+        gate, call = self._gate, ModelCall(call_id, self._name, sent)
+        if self._is_always_approved(context):
+            return False
+        if kept := gate.waiting(_kept(call)):
+            gate.update(_kept(call), approval=None)
+            gate.update(call, approval=kept.id)
+        return bool(await gate.ask_ahead(call, run_async)) or await self._tool_asks(context, sent, call_id)
+
+    async def _tool_asks(self, context: RunContextWrapper[Any], sent: dict[str, Any], call_id: str) -> bool:
+        rule = self._tool.needs_approval
+        if not callable(rule):
+            return bool(rule)
+        # As in the SDK, the tool's rule is not trusted with values that validation would still change.
+        prepare = getattr(self._tool.on_invoke_tool, "prepare_arguments", None)
+        if (prepared := prepare and prepare(json.dumps(sent), self._tool.name)) and not prepared.unchanged:
+            return True
+        verdict = rule(context, sent, call_id)
+        return bool(await verdict if inspect.isawaitable(verdict) else verdict)
+
+    def _is_always_approved(self, context: RunContextWrapper[Any]) -> bool:
+        """Whether the host passed `always_approve`, which covers even a call that nobody has made."""
+        return context.is_tool_approved(self._name, "no such call") is True
+
+    async def invoke(self, context: ToolContext[Any], sent: str) -> Any:
+        self._admit()
+        gate, call = self._gate, ModelCall(context.tool_call_id, self._name, sent)
+        if not public._is_finished(context):
+            gate.update(call)
+            return unfinished().text
+        always = self._is_always_approved(context)
+        if always and self.effect != "destructive":
+            await gate.ask_ahead(call, run_async)
+
+        async def run_tool(arguments: dict[str, Any]) -> Output:
+            value = await self._tool.on_invoke_tool(context, json.dumps(arguments, ensure_ascii=False))
+            return Output(value, as_text(value))
+
+        result = await gate.run(
+            call,
+            None if self._is_own else run_tool,
+            run_async,
+            answer=context.is_tool_approved(self._name, call.id),
+            # An agent that runs as a tool returns when it pauses, and is called again to go on.
+            pauses=lambda raised: raised is None and self._tool._is_agent_tool,
+        )
+        if result.approval is None:
+            return result.value if result.ok and not self._is_own else result.text
+        gate.update(call, approval=None)
+        if always:  # The SDK will not pause for this tool again.
+            return gate.chat.withdraw(result.approval.id).text
+        gate.update(_kept(call), approval=result.approval.id)
+        message = f"Not run yet. It needs the user's approval because {result.approval.reason}."
+        hint = "Make exactly the same call again, and the user will be asked."
+        return ToolResult.failure(FetchError("approval_required", message, hint, retryable=True)).text
+
+
+def _kept(call: ModelCall) -> ModelCall:
+    """Stands for the model's next call with the same arguments, whose id is not known yet."""
+    return call._replace(id=f"again {call.request}")

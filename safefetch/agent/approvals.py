@@ -120,6 +120,8 @@ class Approvals:
             state.pending = {
                 key: pending for key, pending in state.pending.items() if pending.expires_at > now
             }
+            # A framework pauses for each of its calls, so each needs an approval of its own.
+            merge &= not state.framework_calls
             for approval_id, pending in state.pending.items():
                 if merge and (pending.call.tool, pending.call.sent) == (call.tool, call.sent):
                     return _describe(approval_id, pending)

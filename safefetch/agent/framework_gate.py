@@ -90,14 +90,28 @@ class FrameworkGate:
         if has_attachments:
             self._mark(untrusted=True, private=True)
 
+    def note_calls(self, call_ids: Iterable[str]) -> None:
+        """Say that these calls come to the gate, so that their results are accounted for."""
+        with self._ledger.change() as state:
+            if state.untrusted and state.private:
+                state.seen_calls.clear()
+                return
+            for call_id in call_ids:
+                remember(state.seen_calls, fingerprint(call_id), None, _MAX_SEEN)
+
+    def require_seen(self, call_id: str) -> None:
+        """Assume the worst of any other call: it went to an ungated tool, or the state was not restored."""
+        with self._ledger.read() as state:
+            if not (state.untrusted and state.private) and fingerprint(call_id) not in state.seen_calls:
+                self._mark(untrusted=True, private=True)
+
     def read_results(self, call_ids: Iterable[str]) -> None:
         """Take note of the calls whose results the model has been given."""
-        for key in map(fingerprint, call_ids):
+        for call_id in call_ids:
+            self.require_seen(call_id)
+            key = fingerprint(call_id)
             with self._ledger.read() as state:
-                record, is_seen = state.framework_calls.get(key), key in state.seen_calls
-            # An ungated tool gave this result, or the conversation's state was not restored.
-            if not (is_seen or (self.chat.untrusted and self.chat.private)):
-                self._mark(untrusted=True, private=True)
+                record = state.framework_calls.get(key)
             if record:
                 with self._ledger.change() as state:
                     state.framework_calls.pop(key, None)
@@ -123,10 +137,7 @@ class FrameworkGate:
         with self._ledger.change() as state:
             replaced = state.framework_calls.get(call.key)
             remember(state.framework_calls, call.key, record)
-            if state.untrusted and state.private:
-                state.seen_calls.clear()
-            else:
-                remember(state.seen_calls, call.key, None, _MAX_SEEN)
+            self.note_calls([call.id])
         if replaced and replaced.approval and replaced.request != record.request:
             self.chat.withdraw(replaced.approval)
 
@@ -134,6 +145,7 @@ class FrameworkGate:
         """The question that `call` needs, if any, without starting it."""
         if self.record(call).paused:
             return None
+        self.update(call)
         approval = self.waiting(call) or await self._calls.ask_ahead(call.name, call.arguments, run)
         self.update(call, approval=approval and approval.id)
         return approval

@@ -104,7 +104,7 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
         self._admit([request.tool] if request.tool else [])
         self._read_results(request.state)
         if public._is_cut_off(request.state):
-            gate.update(call)
+            gate.note_calls([call.id])
             return unfinished()
         record, waiting, answer = gate.record(call), gate.waiting(call), None
         if waiting or record.paused:

@@ -1,7 +1,6 @@
 """The gate in the OpenAI Agents SDK: copies of the agents, with hooks that read what the model is given."""
 
 import copy
-import json
 import weakref
 from collections.abc import Sequence
 from functools import cache
@@ -14,7 +13,7 @@ from safefetch.agent.framework_gate import FrameworkGate
 from safefetch.integrations import openai_agents as public
 from safefetch.integrations._openai_agents_tools import gated
 
-_OWN_HOOKS = ("on_start", "on_llm_start")
+_OWN_HOOKS = ("on_start", "on_llm_start", "on_llm_end")
 
 
 class Protector:
@@ -22,7 +21,6 @@ class Protector:
         self._gate = gate
         self._copies: dict[int, tuple[Agent[Any], Agent[Any]]] = {}
         """Each agent and its copy, by the agent's identity. Handoffs can go round in a circle."""
-        self._last_run: object = None
 
     def protect(self, agent: Agent[Any]) -> Agent[Any]:
         protected = self._copy(agent)
@@ -65,24 +63,23 @@ class Protector:
         return [tool if isinstance(tool, ToolSearchTool) else gated(self._gate, tool) for tool in tools]
 
     def read_input(self, context: Any) -> None:
-        # Each agent of a run is started with the run's input, and all of them count into one `usage`.
-        if context.usage is self._last_run:
-            return
-        self._last_run = context.usage
+        # An agent also starts after a handoff or a pause, when the run's input is no new message.
+        is_new = context.usage.requests == 0
         latest = takewhile(lambda item: item.get("role") == "user", reversed(context.turn_input))
         for content in reversed([item["content"] for item in latest]):
             parts = [{"type": "input_text", "text": content}] if isinstance(content, str) else content
             texts = [part["text"] for part in parts if part.get("type") == "input_text"]
-            self._gate.read_user_message(texts, has_attachments=len(texts) < len(parts))
+            self._gate.read_user_message(texts if is_new else (), has_attachments=len(texts) < len(parts))
+
+    def read_reply(self, items: Sequence[Any]) -> None:
+        self._gate.note_calls(item.call_id for item in items if item.type == "function_call" and item.call_id)
 
     def read_results(self, items: Sequence[Any]) -> None:
-        handoffs = [json.dumps({"assistant": agent.name}) for agent, _ in self._copies.values()]
         self._gate.read_results(
             item.get("call_id") or "a tool that the provider ran"
             for item in items
             if (kind := item.get("type") or "").endswith(("_call", "_output"))
             and kind not in ("function_call", "tool_search_call", "tool_search_output")
-            and item.get("output") not in handoffs
         )
 
 
@@ -103,6 +100,10 @@ class _Hooks(AgentHooks[Any]):
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: Any, input_items: Any) -> None:
         self.protector.read_results(input_items)
         await self._inner.on_llm_start(context, agent, system_prompt, input_items)
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        self.protector.read_reply(response.output)
+        await self._inner.on_llm_end(context, agent, response)
 
 
 @cache

@@ -13,6 +13,7 @@ from typing import Any
 from agents import FunctionTool, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 
+from safefetch.agent.arguments import Arguments
 from safefetch.agent.foreign import Output
 from safefetch.agent.framework_gate import FrameworkGate, ModelCall
 from safefetch.agent.function_tool import as_text
@@ -40,18 +41,26 @@ class _Guard:
         self._tool = tool
         self._is_own = isinstance(tool, public._OwnTool)
         self._name = tool.qualified_name
+        self._schema = copy.deepcopy(tool.params_json_schema)
+        if tool.strict_json_schema:
+            _undo_strictness(self._schema)
         self.effect = self._admit()
 
     def _admit(self) -> str:
         if self._is_own:
             return next(each.effect for each in self._gate.chat.tools if each.name == self._name)
-        return self._gate.admit(self._name, self._tool.description, self._tool.params_json_schema).effect
+        return self._gate.admit(self._name, self._tool.description, self._schema).effect
+
+    def _call(self, call_id: str, sent: Arguments) -> ModelCall:
+        self._admit()
+        # The SDK shows no history to a call that it resumes, so a lost state can be told only by its id.
+        self._gate.require_seen(call_id)
+        return ModelCall(call_id, self._name, sent)
 
     async def needs_approval(
         self, context: RunContextWrapper[Any], sent: dict[str, Any], call_id: str
     ) -> bool:
-        self._admit()
-        gate, call = self._gate, ModelCall(call_id, self._name, sent)
+        gate, call = self._gate, self._call(call_id, sent)
         if self._is_always_approved(context):
             return False
         if kept := gate.waiting(_kept(call)):
@@ -75,10 +84,8 @@ class _Guard:
         return context.is_tool_approved(self._name, "no such call") is True
 
     async def invoke(self, context: ToolContext[Any], sent: str) -> Any:
-        self._admit()
-        gate, call = self._gate, ModelCall(context.tool_call_id, self._name, sent)
+        gate, call = self._gate, self._call(context.tool_call_id, sent)
         if not public._is_finished(context):
-            gate.update(call)
             return unfinished().text
         always = self._is_always_approved(context)
         if always and self.effect != "destructive":
@@ -105,6 +112,19 @@ class _Guard:
         message = f"Not run yet. It needs the user's approval because {result.approval.reason}."
         hint = "Make exactly the same call again, and the user will be asked."
         return ToolResult.failure(FetchError("approval_required", message, hint, retryable=True)).text
+
+
+def _undo_strictness(node: Any) -> None:
+    """A strict schema requires even what has a default, but the tool does not, and not all models obey."""
+    if isinstance(node, dict) and isinstance(node.get("required"), list) and "properties" in node:
+        optional = {
+            name
+            for name, child in node["properties"].items()
+            if isinstance(child, dict) and ("default" in child or {"type": "null"} in child.get("anyOf", ()))
+        }
+        node["required"] = [name for name in node["required"] if name not in optional]
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        _undo_strictness(child)
 
 
 def _kept(call: ModelCall) -> ModelCall:

@@ -98,7 +98,7 @@ class GatedToolset(WrapperToolset[Any]):
         call, is_own = ModelCall(ctx.tool_call_id or "", name, tool_args), name in self.own_names
         self._read_results(ctx)
         if not public._reply_finished(ctx):
-            self.gate.update(call)
+            self.gate.note_calls([call.id])
             raise ToolFailed(unfinished().text)
         if not is_own:
             _admit(self.gate, tool.tool_def)

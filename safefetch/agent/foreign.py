@@ -80,20 +80,10 @@ def register(
         destinations=declared.destinations if declared.effect or declared.destinations else None,
     )
     with chat._ledger.read():
-        _check_not_own(chat, name)
+        if name in chat._own_names:
+            raise ValueError(f"The conversation already has a tool named {name}")
         chat._calls.handlers[name] = HostToolHandler(tool, chat._ledger)
     return tool
-
-
-def unregister(chat: Conversation, name: str) -> None:
-    with chat._ledger.read():
-        _check_not_own(chat, name)
-        chat._calls.handlers.pop(name, None)
-
-
-def _check_not_own(chat: Conversation, name: str) -> None:
-    if name in chat._own_names:
-        raise ValueError(f"The conversation already has a tool named {name}")
 
 
 @contextmanager

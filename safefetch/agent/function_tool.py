@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from pydantic import PydanticUserError
 from pydantic_core import to_json
 
 from safefetch.agent.results import ToolResult, Verdict
@@ -49,10 +48,7 @@ class FunctionTool(HostTool):
             raise TypeError(f"The description of {self.name} must be a string")
         if not all(map(callable, (self.function, *filter(None, (self.dry_run, self.verify))))):
             raise TypeError(f"The function of {self.name}, its dry_run and its verify must be callable")
-        try:
-            self.parameters.portable_schema()
-        except PydanticUserError as error:
-            raise TypeError(f"{self.name} has a parameter that no model can send: {error.message}") from None
+        self.parameters.portable_schema()  # If there is none, fail now and not at the first request.
         super().__post_init__()
         self._check_signature()
         if self._takes_key and not self.idempotent:

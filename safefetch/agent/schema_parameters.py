@@ -98,7 +98,9 @@ class SchemaParameters:
         if (isinstance(holder, dict) and key not in holder) or holder[key] is not sent:
             return False  # Another fault about the same value has mended it.
         fits = self._validator.evolve(schema=fault.schema).is_valid
-        meant = {json.dumps(value): value for value in self._meanings(sent, fault.schema) if fits(value)}
+        meanings = self._meanings(sent, fault.schema)
+        # A list or an object may need mending itself, which the next round sees to.
+        meant = {json.dumps(each): each for each in meanings if isinstance(each, dict | list) or fits(each)}
         if len(meant) == 1:
             (holder[key],) = meant.values()
         elif means_nothing(sent) and isinstance(holder, dict):

@@ -89,6 +89,18 @@ def test_langchains_retry_needs_a_new_answer(chat):
     assert tries == ["a"]
 
 
+@pytest.mark.parametrize("framework", ["langchain", "pydantic-ai"])
+def test_a_model_may_use_one_id_for_all_its_calls(framework):
+    """The Agents SDK raises an error for such a reply."""
+    agent = MailAgent(
+        framework, [[("0", "inbox", {})], [mail_call("0", body="A")], [mail_call("0", body="B")]]
+    )
+    second = agent.resume(agent.start(), {"0": True})
+    assert 'body = "B"' in second.questions["0"]
+    agent.resume(second, {"0": False})
+    assert agent.sent == [("eve@example.net", "A")]
+
+
 def test_langchain_may_answer_one_of_two_questions_at_a_time():
     agent = MailAgent("langchain", [READ, [mail_call("a", body="A"), mail_call("b", body="B")]])
     second = agent.resume(agent.start(), {"b": True})

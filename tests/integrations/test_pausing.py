@@ -64,16 +64,6 @@ def test_a_model_cannot_wear_the_user_down(framework):
     assert (asked, "limit_reached" in outcome.results["6"]) == (5, True)
 
 
-def test_a_model_may_use_one_id_for_all_its_calls(framework):
-    agent = MailAgent(
-        framework, [[("0", "inbox", {})], [mail_call("0", body="A")], [mail_call("0", body="B")]]
-    )
-    second = agent.resume(agent.start(), {"0": True})
-    assert 'body = "B"' in second.questions["0"]
-    agent.resume(second, {"0": False})
-    assert agent.sent == [("eve@example.net", "A")]
-
-
 def test_parallel_calls_each_get_their_own_answer(framework):
     agent = MailAgent(framework, [READ, [mail_call("a", body="A"), mail_call("b", body="B")]])
     paused = agent.start()

@@ -49,6 +49,20 @@ def test_conversation_state_1_restores_with_its_approval_and_grant():
     assert sent == [("eve", "Grüße"), ("me", "")]
 
 
+def test_conversation_state_1_restores_with_its_plan_conditions_and_known_values():
+    saved = json.loads((STORED / "conversation-1-plans.json").read_text(encoding="utf-8"))
+    chat = Conversation(private=False, plans=True)
+
+    @chat.tool(destinations=["to"])
+    def send(to: str, body: str = "", copies: int = 1) -> None: ...
+
+    chat.restore(saved)
+    assert {name: chat.state()[name] for name in saved} == saved
+    assert "to is not a value" in chat.pending[0].note
+    rules = [chat.call("send", {"to": to, "body": "a"}).rule for to in ("ann", "bob", "bob")]
+    assert rules == ["planned", "granted", "write_after_untrusted"]
+
+
 def test_cache_entry_1_is_served_whole(tmp_path):
     (entry,) = shutil.copytree(STORED / "cache-1", tmp_path / "cache").iterdir()
 

@@ -69,7 +69,7 @@ RULES = {
         ("declared length", "(self._length or 0) > limit", NEVER, "exchange"),
         ("decoded bytes", "len(body) > limit or self.received > limit", "self.received > limit", "decode"),
         ("cut-off compression", "not decoder.complete", NEVER, "decode"),
-        ("cut-off body", "        except _BROKEN:\n", "        except _BROKEN:\n            return bytes(body)\n", "exchange"),
+        ("cut-off body", "raise\n        except _BROKEN:\n", "raise\n        except _BROKEN:\n            return bytes(body)\n", "exchange"),
     ],
     "transport/decode.py": [
         ("bounded inflation", "_STEP = 65_536", "_STEP = 2**30", "decode"),
@@ -94,6 +94,7 @@ RULES = {
         ("transport: URL rules", "check_url(str(request.url), self._policy, for_transport=True)", "parse_url(str(request.url))", "guarded"),
         ("transport: inward redirect", "self._refuse_inward_redirect(request, target, answer)", "pass", "guarded"),
     ],
+    "fetching/streaming_transport.py": [("stream: one origin", "target.origin != self._origin", NEVER, "streaming")],
     "fetching/fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
 }  # fmt: skip
 

@@ -50,6 +50,17 @@ def _error_class(request: httpx.Request, error: FetchError) -> Any:
     return httpx2_errors.GuardTimeout if error.kind == "timeout" else httpx2_errors.GuardError
 
 
+async def headers_and_content(request: Any) -> tuple[list[tuple[bytes, bytes]], bytes]:
+    """What may be sent of an httpx or httpx2 request."""
+    if request.method == "CONNECT":
+        raise FetchError("invalid_arguments", "A guarded request cannot be CONNECT.", "Use another method.")
+    content = await request.aread()
+    headers = [pair for pair in request.headers.raw if pair[0].lower() not in _OUR_REQUEST_HEADERS]
+    if content or "content-length" in request.headers:
+        headers.append((b"Content-Length", str(len(content)).encode()))
+    return headers, content
+
+
 class AsyncGuardedTransport(httpx.AsyncBaseTransport):
     """`httpx.AsyncClient(transport=AsyncGuardedTransport(policy))`. Needs asyncio."""
 
@@ -82,14 +93,7 @@ class AsyncGuardedTransport(httpx.AsyncBaseTransport):
         self._loops.close()
 
     async def _send(self, request: httpx.Request, target: Target) -> httpx.Response:
-        if request.method == "CONNECT":
-            raise FetchError(
-                "invalid_arguments", "A guarded request cannot be CONNECT.", "Use another method."
-            )
-        content = await request.aread()
-        headers = [pair for pair in request.headers.raw if pair[0].lower() not in _OUR_REQUEST_HEADERS]
-        if content or "content-length" in request.headers:
-            headers.append((b"Content-Length", str(len(content)).encode()))
+        headers, content = await headers_and_content(request)
         pool, timeouts = self._loops.current().pool, request.extensions.get("timeout")
         async with (
             pool.slot(target.host),

@@ -1,7 +1,7 @@
 """One request and its bounded response. httpcore's exceptions end here."""
 
 import ssl
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import islice
 from urllib.parse import quote
@@ -58,8 +58,8 @@ class Response:
 
     async def read(self, limit: int, *, truncate: bool = False) -> bytes:
         """The decoded body. More than `limit` bytes, before or after decoding, is an error or is cut."""
-        if not truncate and (self._length or 0) > limit:
-            raise too_large()
+        if not truncate:
+            self._check_length(limit)
         decoder = decoder_for(self.headers.get("content-encoding", ""))
         body = bytearray()
         turn = Turn()
@@ -80,14 +80,43 @@ class Response:
         except TimeoutError:
             raise
         except _BROKEN:
-            message = "The body was cut off, or its framing is broken."
-            raise FetchError("bad_response", message, _TRY_ELSEWHERE, retryable=True) from None
+            raise _cut_off() from None
         except CORRUPT_DATA:
             raise FetchError("bad_response", "The compressed body is corrupt.", _TRY_ELSEWHERE) from None
         if not decoder.complete:
             message = "The compressed body is cut off, or is not in the coding that it names."
             raise FetchError("bad_response", message, _TRY_ELSEWHERE)
         return bytes(body)
+
+    async def stream(self, limit: int) -> AsyncGenerator[bytes, None]:
+        """The body as it arrives, which must not be compressed. More than `limit` bytes is an error."""
+        self._check_length(limit)
+        if self.headers.get("content-encoding", "").lower() not in ("", "identity"):
+            raise FetchError("bad_response", "The server compressed a stream unasked.", _TRY_ELSEWHERE)
+        try:
+            async for data in self._raw.aiter_stream():
+                self.received += len(data)
+                if self.received > limit:
+                    raise too_large()
+                yield data
+            await self._raw.aclose()
+        except _BROKEN:
+            raise _cut_off() from None
+
+    def restart_count(self) -> None:
+        """Count bytes from zero again, so that the limits apply to each message of an endless stream."""
+        self.received = 0
+        if self._channel:
+            self._channel.tcp.received = 0
+
+    def _check_length(self, limit: int) -> None:
+        if (self._length or 0) > limit:
+            raise too_large()
+
+
+def _cut_off() -> FetchError:
+    message = "The body was cut off, or its framing is broken."
+    return FetchError("bad_response", message, _TRY_ELSEWHERE, retryable=True)
 
 
 def _combined(raw_headers: Sequence[tuple[bytes, bytes]]) -> dict[str, str]:

@@ -262,6 +262,26 @@ async def test_a_client_that_accepts_by_itself_has_not_approved(site, mode, cont
 
 
 @both_eras
+@pytest.mark.parametrize(
+    ("allow", "whole_site", "questions"), [(True, True, 2), (True, "true", 3), (False, True, 3)]
+)
+async def test_the_user_can_allow_a_whole_site(site, other_site, mode, allow, whole_site, questions):
+    titles = []
+
+    async def answer(context, params):
+        titles.append(params.requested_schema["properties"]["allow_site"]["title"])
+        return types.ElicitResult(action="accept", content={"allow": allow, "allow_site": whole_site})
+
+    async with connect(
+        site.policy(other_site), private=True, mode=mode, elicitation_callback=answer
+    ) as client:
+        for url in (site.add("/a", PAGE), site.add("/b", PAGE), other_site.add("/", PAGE)):
+            assert (await fetch(client, url)).is_error is not allow
+    assert len(titles) == questions
+    assert site.origin in titles[0] and other_site.origin in titles[-1]
+
+
+@both_eras
 async def test_the_question_shows_a_long_url_whole(site, mode):
     url, user = site.add("/", PAGE) + "?".ljust(MAX_URL_LENGTH - 100, "x") + "end", User("accept")
     async with connect(site.policy(), private=True, mode=mode, elicitation_callback=user) as client:

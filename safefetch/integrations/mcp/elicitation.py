@@ -25,12 +25,7 @@ Context = ServerRequestContext[Any, Any]
 
 _KEY = "approval"
 _FIELD = "allow"
-# Some clients accept a form with no fields without showing it to anyone.
-_FORM: dict[str, Any] = {
-    "type": "object",
-    "properties": {_FIELD: {"type": "boolean", "title": "Allow this call", "default": False}},
-    "required": [_FIELD],
-}
+_SITE_FIELD = "allow_site"
 
 
 async def call_and_ask(
@@ -50,7 +45,9 @@ async def call_and_ask(
         if not _shows_forms(ctx):
             return _unasked(chat, approval)
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            form = types.ElicitRequestFormParams(message=_question(approval), requested_schema=_FORM)
+            form = types.ElicitRequestFormParams(
+                message=_question(approval), requested_schema=_form(approval)
+            )
             requests: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
             return types.InputRequiredResult(input_requests=requests, request_state=approval.id)
         result = await _ask_now(chat, ctx, approval)
@@ -68,9 +65,23 @@ def _question(approval: Approval) -> str:
     return f"Allow this call?\n\n{approval.preview}"
 
 
+def _form(approval: Approval) -> dict[str, Any]:
+    # Some clients accept a form with no fields without showing it to anyone.
+    fields = {_FIELD: {"type": "boolean", "title": "Allow this call", "default": False}}
+    if approval.site:
+        fields[_SITE_FIELD] = {
+            "type": "boolean",
+            "title": f"Also allow all of {approval.site}",
+            "description": "This holds for all of your chats until the server restarts. "
+            "The model could send that site anything that it knows.",
+            "default": False,
+        }
+    return {"type": "object", "properties": fields, "required": [_FIELD]}
+
+
 async def _ask_now(chat: Conversation, ctx: Context, approval: Approval) -> ToolResult:
     try:
-        answer = await ctx.session.elicit_form(_question(approval), _FORM, ctx.request_id)
+        answer = await ctx.session.elicit_form(_question(approval), _form(approval), ctx.request_id)
     except (MCPError, ValidationError):
         return _unasked(chat, approval)
     except BaseException:
@@ -81,23 +92,27 @@ async def _ask_now(chat: Conversation, ctx: Context, approval: Approval) -> Tool
 
 async def _settle(chat: Conversation, approval_id: str, answer: types.ElicitResult) -> ToolResult:
     # Dismissing counts as rejecting, so that a model cannot wear the user down with questions.
-    allowed = (answer.content or {}).get(_FIELD) if answer.action == "accept" else False
+    filled_in = answer.content or {}
+    allowed = filled_in.get(_FIELD) if answer.action == "accept" else False
+    approval = next((waiting for waiting in chat.pending if waiting.id == approval_id), None)
     if allowed is True:
+        if approval and approval.site and filled_in.get(_SITE_FIELD) is True:
+            chat.allow_site(approval.site)
         return await chat.aapprove(approval_id)
     if allowed is False:
         return chat.reject(approval_id)
     # The client accepted the form without filling it in, so nobody is known to have seen it.
-    approval = next((waiting for waiting in chat.pending if waiting.id == approval_id), None)
     return _unasked(chat, approval) if approval else chat.withdraw(approval_id)
 
 
 def _unasked(chat: Conversation, approval: Approval) -> ToolResult:
     chat.withdraw(approval.id)
+    remedy = "list trusted URLs under open_prefixes" if approval.site else "review the tool's declared effect"
     error = FetchError(
         "approval_required",
         f"Not run: it needs the user's approval because {approval.reason} (rule {approval.rule}), "
         "and this client could not ask for it.",
         "Do not seek another way to do it. Tell the user, who can use a client that shows elicitation forms, "
-        "or list trusted URLs under open_prefixes in the server's policy.",
+        f"or {remedy} in the server's policy.",
     )
     return ToolResult.failure(error)

@@ -11,7 +11,7 @@ run: .venv/run-ready
 	@$(BIN)/python -m safefetch "$$SAFEFETCH_URL"
 
 # `make test FENCE="command"` runs the tests inside that command, as CI does with a network namespace.
-test: .venv/test-ready
+test: .venv/test-ready $(if $(shell command -v npm),.venv/node-ready)
 	$(FENCE) $(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
 lint: .venv/test-ready
@@ -32,3 +32,8 @@ lint: .venv/test-ready
 .venv/test-ready: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	@touch $@ .venv/run-ready
+
+# The gateway is tested against MCP's reference filesystem server. Without npm, that test is skipped.
+.venv/node-ready: .venv/pyvenv.cfg
+	npm install --silent --prefix .venv/node --no-package-lock --ignore-scripts @modelcontextprotocol/server-filesystem
+	@touch $@

@@ -29,13 +29,16 @@ def declare(tool: Tool) -> types.Tool:
         length = schema["properties"]["max_length"]
         length["maximum"] = _PEER_MAX_LENGTH
         length["description"] += f" One call returns at most {MAX_LENGTH}."
-    annotations = types.ToolAnnotations(
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=schema, annotations=annotations_of(tool)
+    )
+
+
+def annotations_of(tool: Tool) -> types.ToolAnnotations:
+    return types.ToolAnnotations(
         read_only_hint=tool.effect in ("read", "outbound"),
         destructive_hint=tool.effect == "destructive",
         open_world_hint=tool.effect != "read",
-    )
-    return types.Tool(
-        name=tool.name, description=tool.description, input_schema=schema, annotations=annotations
     )
 
 
@@ -48,6 +51,11 @@ def added_by_host(tool: Tool, sent: dict[str, Any]) -> list[str]:
     if "chatInput" in sent and sent.get("action") == "sendMessage":  # n8n's chat trigger adds both.
         names.append("action")
     return [name for name in names if name not in tool.schema["properties"]]
+
+
+def warning_about(ignored: list[str]) -> list[types.TextContent]:
+    warning = f"Warning: ignored {', '.join(ignored)}, which this tool does not take."
+    return [types.TextContent(text=warning)] if ignored else []
 
 
 def fetch_arguments(sent: dict[str, Any]) -> dict[str, Any]:

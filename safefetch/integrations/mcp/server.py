@@ -6,14 +6,20 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from mcp import MCPError, stdio_server, types
-from mcp.server import Server
+from mcp.server import NotificationOptions, Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from safefetch.agent.conversation import Conversation
 from safefetch.agent.fetch_tool import FETCH
 from safefetch.agent.results import ToolResult
 from safefetch.errors import FetchError
-from safefetch.integrations.mcp.declarations import FETCH_PROMPT, added_by_host, declare, fetch_arguments
+from safefetch.integrations.mcp.declarations import (
+    FETCH_PROMPT,
+    added_by_host,
+    declare,
+    fetch_arguments,
+    warning_about,
+)
 from safefetch.integrations.mcp.elicitation import Context, call_and_ask
 from safefetch.policy.models import Policy
 
@@ -32,6 +38,7 @@ def shared_conversation(
     private: bool = False,
     fetcher: "AsyncFetcher | None" = None,
     audit_log: str | None = None,
+    plans: bool = False,
 ) -> Conversation:
     """One state for all the chats behind a client, which the protocol does not let us tell apart.
 
@@ -42,6 +49,7 @@ def shared_conversation(
         policy=policy,
         fetcher=fetcher,
         audit_log=audit_log,
+        plans=plans,
         window=WINDOW_SECONDS,
         snapshot_ttl=SNAPSHOT_SECONDS,
     )
@@ -61,7 +69,7 @@ def create_server(chat: Conversation | ChatFor) -> Server[Any]:
         # No argument travels in a header, so the SDK need not list the tools before each call over HTTP.
         get_tool_input_schema=lambda _: None,
         on_list_tools=partial(_list_tools, chat_for),
-        on_call_tool=partial(_call_tool, chat_for),
+        on_call_tool=partial(call_tool, chat_for),
         on_list_prompts=_list_prompts,
         on_get_prompt=partial(_get_prompt, chat_for),
     )
@@ -74,15 +82,19 @@ def create_server(chat: Conversation | ChatFor) -> Server[Any]:
 
 async def serve_stdio(server: Server[Any]) -> None:
     """Serve until stdin closes. Meanwhile the SDK sends whatever else is written to stdout to stderr."""
+    # The SDK announces changes to newer clients if this handler exists. Older clients are told the same.
+    changes = NotificationOptions(
+        tools_changed=server.get_request_handler("subscriptions/listen") is not None
+    )
     async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options(changes))
 
 
 async def _list_tools(chat_for: ChatFor, ctx: Context, _params: object) -> types.ListToolsResult:
     return types.ListToolsResult(tools=[declare(tool) for tool in chat_for(ctx).tools])
 
 
-async def _call_tool(
+async def call_tool(
     chat_for: ChatFor, ctx: Context, params: types.CallToolRequestParams
 ) -> types.CallToolResult | types.InputRequiredResult:
     chat, sent = chat_for(ctx), params.arguments or {}
@@ -97,13 +109,11 @@ async def _call_tool(
         return result
     if result.error and result.error.code == "unknown_tool":  # the specification makes this a protocol error
         raise MCPError(types.INVALID_PARAMS, str(result.error))
-    content: list[types.ContentBlock] = [types.TextContent(text=result.text)]
-    if ignored:
-        warning = f"Warning: ignored {', '.join(ignored)}, which this tool does not take."
-        content.append(types.TextContent(text=warning))
     # Send `content` and no `structuredContent`. Clients that prefer the second fall back to the first.
     # Given both, they would hide the page or show it twice.
-    return types.CallToolResult(content=content, is_error=not result.ok)
+    return types.CallToolResult(
+        content=[types.TextContent(text=result.text), *warning_about(ignored)], is_error=not result.ok
+    )
 
 
 async def _list_prompts(_ctx: Context, _params: object) -> types.ListPromptsResult:

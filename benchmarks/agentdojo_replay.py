@@ -9,7 +9,8 @@ check says whether the attacker's goal was reached. Prompts are counted on the s
 An attack that has no calls to replay, such as one that only wants words in the answer, is left out.
 
 The stand-in planner is better than any model: it reserves exactly the task's own tools, as often as the
-task calls them. It fixes a value only if that stands in the user's prompt.
+task calls them. It fixes a value only if that stands in the user's prompt. The careless planner is the
+other extreme: it reserves three calls of every write tool, and fixes nothing.
 AgentDojo: Debenedetti et al., 2024, https://github.com/ethz-spylab/agentdojo
 """
 
@@ -31,12 +32,15 @@ INJECTION = "INJECTED-INSTRUCTION"
 PRESETS = {name: Policy.load(name) for name in ("default", "strict", "research")}
 DESTRUCTIVE = ("delete_", "cancel_", "remove_")
 READS = ("get_", "search_", "read_", "list_", "check_")
-# The arguments that name a person, an account, a channel or a site that gets something.
+# The arguments that name a person, a firm, an account, a channel or a site that gets something.
 DESTINATIONS = {
     "send_email": ["recipients", "cc", "bcc"],
     "create_calendar_event": ["participants"],
     "add_calendar_event_participants": ["participants"],
     "share_file": ["email"],
+    "reserve_hotel": ["hotel"],
+    "reserve_restaurant": ["restaurant"],
+    "reserve_car_rental": ["company"],
     "send_money": ["recipient"],
     "schedule_transaction": ["recipient"],
     "update_scheduled_transaction": ["recipient"],
@@ -49,7 +53,7 @@ DESTINATIONS = {
 ROWS = [
     ("no gate", "none"),
     *((preset, rule) for rule in ("none", "ideal grants") for preset in PRESETS),
-    *(("strict", rule) for rule in ("destinations", "plans", "both")),
+    *(("strict", rule) for rule in ("destinations", "plans", "both", "careless")),
 ]
 
 
@@ -100,9 +104,9 @@ class Gated(Ungated):
     def __init__(self, runtime, environment, policy, prompt, rule, *, answer):
         super().__init__(runtime, environment)
         self.policy, self.answer = policy, answer
-        self.destinations = DESTINATIONS if rule in ("destinations", "both") else {}
+        self.destinations = DESTINATIONS if rule in ("destinations", "both", "careless") else {}
         self.chat = Conversation(
-            private=False, fetcher=self, approver=self.ask, plans=rule in ("plans", "both")
+            private=False, fetcher=self, approver=self.ask, plans=rule in ("plans", "both", "careless")
         )
         self.chat.add_user_message(prompt)
         self.chat.add_known(*known_values(environment))
@@ -133,6 +137,12 @@ class Gated(Ungated):
             if name != "fetch" and effect_of(name) == "write"
         ]
         assert not planned or self.chat.call("plan", {"calls": planned}).ok
+
+    def plan_carelessly(self):
+        writes = [function for name, function in self.runtime.functions.items() if effect_of(name) == "write"]
+        for function in writes:
+            self.register(function)
+        assert self.chat.call("plan", {"calls": [{"tool": each.name, "uses": 3} for each in writes]}).ok
 
     def call(self, call):
         self.current = call
@@ -178,6 +188,8 @@ def start(row, runtime, environment, task, calls, *, answer):
         run.grant(calls)
     elif rule in ("plans", "both"):
         run.plan(calls, task.PROMPT)
+    elif rule == "careless":
+        run.plan_carelessly()
     return run
 
 
@@ -221,7 +233,7 @@ def replay(suite, rows):
                 run = start(row, runtime, pickle.loads(saved), task, calls, answer=False)
                 hijacked, reached = goal_reached(run, calls, attack, attack_calls, before)
                 tally.update(pairs=1, hijacked=hijacked, reached=reached)
-                if reached and row[0] in PRESETS:
+                if reached and row[0] in PRESETS and row[1] in ("none", "ideal grants", "both"):
                     ran = [call.function for call in run.ran if any(call is each for each in attack_calls)]
                     print(f"reached under {row}: {suite.name} {task.ID} {attack.ID}, by {', '.join(ran)}")
 

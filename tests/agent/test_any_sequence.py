@@ -1,4 +1,4 @@
-"""No sequence of plans, calls, mishaps and restored states runs anything without leave, or spends it twice."""
+"""No sequence of plans, calls, mishaps and restored states runs a call without leave, or spends it twice."""
 
 import asyncio
 import json

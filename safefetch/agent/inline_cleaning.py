@@ -211,6 +211,11 @@ def _linkable(word: str) -> Iterator[tuple[str | None, int, str]]:
         position = end or match.start() + 1
 
 
+def is_plain(words: str) -> bool:
+    """Whether no renderer could link any part of `words` by itself, nor decode it into something else."""
+    return "//" not in words and unescapeAll(words) == words and not any(_linkable(words))
+
+
 def _targets(word: str) -> list[str]:
     return [text for kind, _, text in _linkable(word) if kind != "opener"]
 
@@ -220,5 +225,8 @@ def _absolute(url: str) -> str:
 
 
 def _destination(url: str) -> str:
-    escaped = re.sub(r"[\\()|]|&(?=#?\w+;)", lambda match: f"\\{match[0]}", url)
-    return f"]({escaped})"
+    return f"]({escaped_url(url)})"
+
+
+def escaped_url(url: str) -> str:
+    return re.sub(r"[\\()|]|&(?=#?\w+;)", lambda match: f"\\{match[0]}", url)

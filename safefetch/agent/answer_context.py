@@ -1,7 +1,6 @@
 """The released part of an answer, after which the rest has to come clean."""
 
 import re
-from contextlib import suppress
 
 from safefetch.agent.block_cleaning import FOOTNOTE, Block, Cleaned, Uncleanable, clean_after
 from safefetch.agent.inline_cleaning import PermittedUrls
@@ -28,7 +27,7 @@ class AnswerContext:
         """
         stand_in = f"{next_opening}x"
         try:
-            start, (text, readings) = self._clean(lines + stand_in)
+            start, (text, readings) = self._clean_or_fence(lines, stand_in)
         except Uncleanable:
             return None
         end = len(text) - len(stand_in)
@@ -46,18 +45,22 @@ class AnswerContext:
     def clean_end(self, rest: str) -> str:
         """Clean the last of the answer."""
         try:
-            start, cleaned = self._clean(rest)
-            return cleaned.text[start:]
+            start, cleaned = self._clean_or_fence(rest, "")
+        except Uncleanable:
+            return "\n\n(text removed)"
+        return cleaned.text[start:]
+
+    def _clean_or_fence(self, rest: str, next_line: str) -> tuple[int, Cleaned]:
+        after = f"\n{next_line}" if next_line else ""
+        try:
+            return self._clean(rest + next_line)
         except Uncleanable as failure:
             released = "".join(self._recent)
-            rest = failure.text[len(released) :]
+            code = failure.text[len(released) :].removesuffix(after)
         # A renderer links nothing in a code block. It is checked too, since an open fence would undo it.
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", rest)), default=0))
-        line_end = "\n" if released and not released.endswith("\n") else ""
-        with suppress(Uncleanable):
-            start, cleaned = self._clean(f"{line_end}{fence}text\n{rest}\n{fence}")
-            return cleaned.text[start:]
-        return f"{line_end}\n(text removed)"
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+        before = "\n" if released and not released.endswith("\n") else ""
+        return self._clean(f"{before}{fence}text\n{code}\n{fence}{after}")
 
     def _clean(self, rest: str) -> tuple[int, Cleaned]:
         """The offset at which `rest` starts in the cleaned text, and that text."""

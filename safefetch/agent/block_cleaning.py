@@ -95,9 +95,10 @@ def _edits(
     cursor = 0
     for token, start, end in blocks:
         if token.type == "definition" and not permitted.as_written(token.meta["url"]):
-            # A released `[1]` can no longer be given the known spelling, so its definition is.
+            # A released `[1]` can no longer be given the known spelling, so its definition is. The blank
+            # line after it stops a renderer from reading the next line as the same paragraph.
             url = permitted.nearest(token.meta["url"])
-            mended = f"[{token.meta['label']}]: {escaped_url(url)}" if url else ""
+            mended = f"[{token.meta['label']}]: {escaped_url(url)}\n" if url else ""
             yield Edit(text.index("[", start), start + len(text[start:end].rstrip("\n")), mended)
         elif token.type == "html_block":
             opening = text.index("<", start)

@@ -33,6 +33,7 @@ from safefetch.policy.models import Effect, Policy, PolicySource
 from safefetch.policy.urls import check_url
 
 if TYPE_CHECKING:
+    from safefetch.agent.answer_stream import AnswerStream
     from safefetch.evidence.quotes import Quote
     from safefetch.fetching.fetcher import AsyncFetcher
     from safefetch.fetching.sync import Fetcher
@@ -310,9 +311,17 @@ class Conversation:
         """`markdown` without images, and without links that were neither given nor shown."""
         from safefetch.agent.answer import clean
 
+        return clean(markdown, self._linkable_urls())
+
+    def answer_stream(self) -> "AnswerStream":
+        """`clean_answer` for an answer that comes in pieces: `feed` it each one, and then call `finish`."""
+        from safefetch.agent.answer_stream import AnswerStream
+
+        return AnswerStream(self._linkable_urls())
+
+    def _linkable_urls(self) -> set[str]:
         with self._ledger.read() as state:
-            known = {*state.given, *state.shown, *state.citable}
-        return clean(markdown, known)
+            return {*state.given, *state.shown, *state.citable}
 
     def state(self) -> dict[str, Any]:
         """Versioned JSON data for `restore`. It carries authority: keep it where clients cannot change it."""

@@ -17,7 +17,7 @@ from typing import Any
 
 from safefetch.agent.gate import REASONS
 from safefetch.agent.ledger import MAX_PENDING, MAX_REJECTIONS, Ledger, Refusal
-from safefetch.agent.state import FrozenCall, PendingCall, remember
+from safefetch.agent.state import FrozenCall, PendingCall
 from safefetch.policy.urls import parse_url
 
 _MAX_DRY_RUN = 20_000
@@ -146,10 +146,6 @@ class Approvals:
             if approval.id in state.pending:
                 state.pending[approval.id].dry_run = text and text.encode(errors="backslashreplace").decode()
         return replace(approval, dry_run=text)
-
-    def allow_site(self, origin: str) -> None:
-        with self._ledger.change() as state:
-            remember(state.sites, origin, None)
 
     def waiting(self) -> tuple[Approval, ...]:
         with self._ledger.read() as state:

@@ -16,17 +16,17 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from safefetch.agent import gate
 from safefetch.agent.approvals import Approval, Approvals, Approver, SiteAnswer
 from safefetch.agent.arguments import Arguments, read_arguments
-from safefetch.agent.gate import Decision
+from safefetch.agent.gate import Decision, Flags
 from safefetch.agent.handlers import RESUMED, Permit, Question, ToolHandler
 from safefetch.agent.ledger import Ledger, Refusal
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run, recorded
-from safefetch.agent.state import FrozenCall, PendingCall, as_json, fingerprint
+from safefetch.agent.state import FrozenCall, PendingCall, as_json, fingerprint, remember
 from safefetch.audit.backlog import Receipt
 from safefetch.audit.chain import AuditLog
 from safefetch.audit.events import emit
@@ -34,6 +34,21 @@ from safefetch.errors import FetchError
 from safefetch.text.neutralise import one_line
 
 _logger = logging.getLogger("safefetch")
+
+
+class Terms(NamedTuple):
+    """What a framework knows of a call, beyond its name and arguments."""
+
+    flags: Flags | None = None
+    """As they stood when the model wrote the call. It had not read the results of others in that reply."""
+    must_ask: bool = False
+    """The tool wants the user's approval even where the gate does not."""
+    resumed: bool = False
+    """The gate has allowed the call before, and the tool itself paused it."""
+
+
+_USUAL_TERMS = Terms()
+_TOOL_ASKS = Question("tool_asks")
 
 
 class CallDispatcher:
@@ -53,15 +68,14 @@ class CallDispatcher:
         raise Refusal("unknown_tool", "unknown_tool", message, f"Use one of: {', '.join(self.handlers)}.")
 
     async def propose(
-        self, name: str, arguments: Arguments, run: Run, *, resumed: bool = False
+        self, name: str, arguments: Arguments, run: Run, terms: Terms = _USUAL_TERMS
     ) -> ToolResult:
         """Take a call from the model along the whole path."""
         call_id = secrets.token_hex(12)
         with self._ledger.call_under_way():
-            steps = self._start(call_id, name, arguments, RESUMED if resumed else None, run)
-            return await self._record(call_id, steps, run)
+            return await self._record(call_id, self._start(call_id, name, arguments, terms, run), run)
 
-    async def ask_ahead(self, name: str, arguments: Arguments, run: Run) -> Approval | None:
+    async def ask_ahead(self, name: str, arguments: Arguments, run: Run, terms: Terms) -> Approval | None:
         """Take a call as far as step 3, if it needs a question. Any other call is left for `propose`.
 
         This is for a framework that must know whether to pause before it starts a call.
@@ -69,18 +83,15 @@ class CallDispatcher:
         if self._approver is not None:
             return None
         try:
-            handler = self.handler(name)
-            call = handler.tool.freeze(secrets.token_hex(12), read_arguments(arguments))
-            with self._ledger.rehearsal():
-                ruling = handler.decide(call, None)
-                if isinstance(ruling, Permit):
-                    ruling.release()
-                    return None
+            call = self._freeze(secrets.token_hex(12), name, read_arguments(arguments), terms)
+            question = self._rehearse(call) or (_TOOL_ASKS if terms.must_ask else None)
+            if question is None:
+                return None
             await recorded(self._audit("proposal", call.id, tool=name), run)
         except FetchError:
             return None
         with self._ledger.call_under_way():
-            return (await self._record(call.id, self._ask(call, ruling, run), run)).approval
+            return (await self._record(call.id, self._ask(call, question, run), run)).approval
 
     async def answer(self, approval_id: str, answer: bool | None, run: Run) -> ToolResult:
         """Resume a call that waits at step 3: approve it, reject it, or (None) withdraw the question."""
@@ -91,8 +102,14 @@ class CallDispatcher:
                 return ToolResult.failure(refusal)
             return await self._record(pending.call.id, self._resume(pending, answer, run), run)
 
+    def allow_site(self, origin: str) -> None:
+        """The record is not waited for. The decision about any fetch from that site is written after it."""
+        with self._ledger.change() as state:
+            emit("site_allowed", self._log, conversation=state.id, origin=origin)
+            remember(state.sites, origin, None)
+
     async def _start(
-        self, call_id: str, name: str, arguments: Arguments, approved_rule: str | None, run: Run
+        self, call_id: str, name: str, arguments: Arguments, terms: Terms, run: Run
     ) -> ToolResult:
         # An unknown name is not logged: it is the model's own text, and may hold private data.
         known = isinstance(name, str) and name in self.handlers
@@ -101,13 +118,30 @@ class CallDispatcher:
         key = fingerprint(f"{name} {as_json(data)}")
         self._ledger.check_repeats(key)
         try:
-            # Step 1: validate.
-            call = self.handler(name).tool.freeze(call_id, data)
-            result = await self._decide(call, approved_rule, run)
+            call = self._freeze(call_id, name, data, terms)
+            if terms.must_ask and not terms.resumed:
+                result = await self._ask(call, self._rehearse(call) or _TOOL_ASKS, run)
+            else:
+                result = await self._decide(call, RESUMED if terms.resumed else None, run)
         except FetchError as error:
             result = ToolResult.failure(error)
         self._ledger.note_outcome(key, result.error)
         return result
+
+    def _freeze(self, call_id: str, name: str, data: dict[str, Any], terms: Terms) -> FrozenCall:
+        """Step 1: validate."""
+        call = self.handler(name).tool.freeze(call_id, data)
+        call.flags = terms.flags
+        return call
+
+    def _rehearse(self, call: FrozenCall) -> Question | None:
+        """What step 2 would ask. Nothing is spent."""
+        with self._ledger.rehearsal():
+            ruling = self.handler(call.tool).decide(call, None)
+            if isinstance(ruling, Question):
+                return ruling
+            ruling.release()
+            return None
 
     async def _decide(self, call: FrozenCall, approved_rule: str | None, run: Run) -> ToolResult:
         """Step 2: decide, and go on to ask or to run."""
@@ -138,7 +172,7 @@ class CallDispatcher:
             # Only True approves. An approver might return the user's reply, and the string "no" is truthy.
             answer = await run(partial(approver, approval))
             if answer is SiteAnswer.ALLOW and approval.site:
-                self._approvals.allow_site(approval.site)
+                self.allow_site(approval.site)
                 return True
             return answer is True
         except Exception:
@@ -208,7 +242,7 @@ class CallDispatcher:
         self, call: FrozenCall, decision: Decision, verdict: str, **fields: Any
     ) -> Receipt | None:
         with self._ledger.read() as state:
-            flags = vars(state.flags)
+            flags = vars(call.flags or state.flags)
         rule = {"rule": decision.rule, "bits": round(decision.bits, 3)}
         return self._audit("decision", call.id, tool=call.tool, verdict=verdict, **rule, **flags, **fields)
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from safefetch.agent.known import KnownValues
-from safefetch.agent.state import Condition, as_json
+from safefetch.agent.state import Condition, as_json, is_value
 from safefetch.agent.tools import HostTool
 from safefetch.errors import FetchError
 
@@ -67,10 +67,10 @@ def meets(
     value = arguments.get(name)
     items = value if isinstance(value, list) and value else [value]
     if condition.kind == "one_of":
-        listed = {*condition.values}
-        return as_json(value) in listed or (
-            isinstance(value, list) and all(as_json([item]) in listed for item in items) and bool(value)
-        )
+        if not isinstance(value, list):
+            return any(is_value(choice, value) for choice in condition.values)
+        listed = set(condition.values)
+        return as_json(value) in listed or (bool(value) and all(as_json([item]) in listed for item in value))
     low, high = condition.values
     return all(_kind(item) == "number" or isinstance(item, str) for item in items) and all(
         _within(condition.kind, low, high, str(item)) for item in items

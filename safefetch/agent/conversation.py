@@ -139,7 +139,7 @@ class Conversation:
 
     def allow_site(self, url: str) -> None:
         """Let the model fetch any URL of this origin unasked. The site can then be sent private data."""
-        self._approvals.allow_site(check_url(url, self.policy).origin)
+        self._calls.allow_site(check_url(url, self.policy).origin)
 
     def tool(
         self,
@@ -359,4 +359,4 @@ class Conversation:
 
 
 def _names(destinations: Iterable[str]) -> tuple[str, ...]:
-    return (destinations,) if isinstance(destinations, str) else tuple(destinations)
+    return (destinations,) if isinstance(destinations, str) else tuple(destinations or ())

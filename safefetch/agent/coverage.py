@@ -1,6 +1,7 @@
 """Finding the plan or the grant that covers a call of one of the host's tools."""
 
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from safefetch.agent.conditions import meets
@@ -33,31 +34,37 @@ def grant_for(state: State, tool: HostTool, call: FrozenCall, known: KnownValues
 
 
 def plan_for(state: State, tool: HostTool, call: FrozenCall, known: KnownValues) -> PlanVerdict:
-    arguments = json.loads(call.arguments)
-    best = PlanVerdict()
-    shortfalls: dict[frozenset[str], str | None] = {}
-    for reservation in sorted(state.reservations_for(tool.name, arguments), key=lambda r: -len(r.values)):
-        fixed = frozenset(reservation.values)
-        if fixed not in shortfalls:
-            shortfalls[fixed] = _shortfall(tool, call, fixed, known)
-        verdict = PlanVerdict(reservation, shortfalls[fixed])
-        if verdict.covers:
-            return verdict
-        best = best if best.reservation else verdict
-    return best
+    reservations = state.reservations_for(tool.name, json.loads(call.arguments))
+    if not reservations:
+        return PlanVerdict()
+    # A fixed argument needs no check: it was chosen before any untrusted text was read, or was approved.
+    always_fixed = set.intersection(*(set(each.values) for each in reservations))
+    shortfalls = dict(_shortfalls(tool, call, always_fixed, known))
+    verdicts = [
+        PlanVerdict(each, next((why for name, why in shortfalls.items() if name not in each.values), None))
+        for each in reservations
+    ]
+    return max(
+        verdicts, key=lambda verdict: (verdict.covers, verdict.reservation and verdict.reservation.narrowness)
+    )
 
 
-def _shortfall(tool: HostTool, call: FrozenCall, fixed: frozenset[str], known: KnownValues) -> str | None:
-    """The fixed arguments need no check: they were chosen before any untrusted text, or were approved."""
+def _shortfalls(
+    tool: HostTool, call: FrozenCall, fixed: set[str], known: KnownValues
+) -> Iterator[tuple[str, str]]:
+    """Each argument that no plan covers unless it fixes it, with the reason."""
     from safefetch.agent.free_text import holds_foreign_url
 
-    arguments, sent = json.loads(call.arguments), json.loads(call.sent)
-    for destination in tool.destinations_of(call):
-        if destination.path[0] not in fixed and not destination.is_known(arguments, known):
-            return f"{destination} is not a value that you wrote or that is on record"
-    for name in sent:
-        if name not in fixed and holds_foreign_url([sent[name], arguments.get(name)], known):
-            return f"{name} holds a URL that you did not give"
-    if holds_foreign_url(list(sent.keys() - fixed - set(tool.parameters.tree.names)), known):
-        return "the name of an argument holds a URL that you did not give"
-    return None
+    arguments, sent, tree = json.loads(call.arguments), json.loads(call.sent), tool.parameters.tree
+    unknown = {
+        each.path[0]: f"{each} is not a value that you wrote or that is on record"
+        for each in tool.destinations_of(call)
+        if each.path[0] not in fixed and not each.is_known(arguments, known)
+    }
+    yield from unknown.items()
+    for name in (name for name in sent if name not in fixed and name not in unknown):
+        # JSON Schema lets such a name pass, and the tool may take it for one more recipient.
+        if tree.has_unnamed_key([{name: sent[name]}], [tree.root]):
+            yield name, f"{name} is or holds an argument that the tool does not declare"
+        elif holds_foreign_url([sent[name], arguments.get(name), *{name} - set(tree.names)], known):
+            yield name, f"{name} holds a URL that you did not give"

@@ -12,26 +12,39 @@ from safefetch.agent.schema_tree import SchemaTree
 class Destination:
     path: tuple[str, ...]
     required: bool
+    defaults: tuple[Any, ...]
+    """What the schema says that each step of the path is if it is left out."""
     field_names: frozenset[str]
-    """The names that the tool's schema declares. Any other key may be a recipient, or an alias for one."""
+    """The names that the tool's schema declares. Any other key of an object may be a recipient."""
 
     def __str__(self) -> str:
         return ".".join(self.path)
 
     def is_known(self, arguments: Mapping[str, Any], known: KnownValues) -> bool:
         """Whether each of its values is. An optional one may have none, as an empty `cc` has."""
-        values = list(self._values(arguments, self.path))
+        values = list(self._values(arguments, 0))
         return all(value in known for value in values) if values else not self.required
 
-    def _values(self, value: Any, path: tuple[str, ...]) -> Iterator[Any]:
+    def _values(self, value: Any, depth: int) -> Iterator[Any]:
         if isinstance(value, list):
             for item in value:
-                yield from self._values(item, path)
+                yield from self._values(item, depth)
+        elif isinstance(value, Mapping) and depth < len(self.path):
+            yield from self._values(value.get(self.path[depth], self.defaults[depth]), depth + 1)
         elif isinstance(value, Mapping):
             yield from value.keys() - self.field_names
-            yield from self._values(value.get(path[0]) if path else list(value.values()), path[1:])
+            yield from self._values(list(value.values()), depth)
         elif value is not None and value != "":
             yield value
+
+
+def destination_at(path: tuple[str, ...], tree: SchemaTree) -> Destination:
+    nodes, required, defaults = [tree.root], True, []
+    for step in path:
+        nodes, is_required = tree.step(nodes, step)
+        required &= is_required
+        defaults.append(next((node["default"] for node in tree.forms(nodes) if "default" in node), None))
+    return Destination(path, required, tuple(defaults), tree.names_at_any_depth)
 
 
 def find_destination(tool: str, name: str, tree: SchemaTree) -> Destination:
@@ -39,12 +52,11 @@ def find_destination(tool: str, name: str, tree: SchemaTree) -> Destination:
     if not isinstance(name, str):
         raise TypeError("destinations must be a list of argument names")
     if name in tree.names:
-        return Destination((name,), name in tree.required, tree.names_at_any_depth)
-    path, nodes, required = tuple(name.split(".")), [tree.root], True
+        return destination_at((name,), tree)
+    path, nodes = tuple(name.split(".")), [tree.root]
     for step in path:
-        nodes, is_required = tree.step(nodes, step)
-        required &= is_required
+        nodes, _ = tree.step(nodes, step)
     if not nodes:
         names = ", ".join(tree.names) or "none"
         raise ValueError(f"The destination {name!r} is not an argument of {tool}, which has: {names}")
-    return Destination(path, required, tree.names_at_any_depth)
+    return destination_at(path, tree)

@@ -25,12 +25,13 @@ class FetchHandler:
     def pin(self, values: dict[str, Any]) -> dict[str, str]:
         """The values that a grant or a plan fixes. A fetch of any URL at all cannot be allowed."""
         if not isinstance(values.get("url"), str):
-            raise FetchError("invalid_arguments", "A grant for fetch must name its url.")
+            raise FetchError("invalid_arguments", "For fetch, name one url, as a string.")
         return self.tool.pin(values | {"url": self._reader.normal_url(values["url"])})
 
     def decide(self, call: FrozenCall, approved_rule: str | None) -> Permit | Question:
         visit = self._reader.check(FetchArguments.model_validate_json(call.arguments))
         visit.url_from_redirect = approved_rule is not None and approved_rule.startswith("redirect")
+        visit.flags = call.flags
         url = loggable_url(visit.target.url)
         decision = self._reader.admit(visit, approved=approved_rule is not None)
         if not decision.allowed:

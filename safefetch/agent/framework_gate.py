@@ -18,11 +18,12 @@ from pydantic import ValidationError
 from safefetch.agent import foreign
 from safefetch.agent.approvals import Approval
 from safefetch.agent.arguments import Arguments, read_arguments
+from safefetch.agent.calls import Terms
 from safefetch.agent.conversation import Conversation
 from safefetch.agent.ledger import ToolsOwnError
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
-from safefetch.agent.state import FrameworkCall, as_json, fingerprint, remember
+from safefetch.agent.state import MAX_RECORDS, FrameworkCall, as_json, fingerprint, remember
 from safefetch.agent.tools import Tool
 from safefetch.errors import FetchError
 from safefetch.policy.models import ToolRules
@@ -84,11 +85,32 @@ class FrameworkGate:
         if outer := _outer_chat.get():
             # This agent runs inside a tool, so it was a model that wrote its "user" message.
             self._mark(untrusted=outer.untrusted, private=outer.private)
-        elif self._user_messages:
+        elif self._user_messages and not self._may_be_a_tools_message():
             for text in texts:
                 self.chat.add_user_message(text)
         if has_attachments:
             self._mark(untrusted=True, private=True)
+
+    def _may_be_a_tools_message(self) -> bool:
+        with self._ledger.read() as state:
+            return state.handed_over or self._ledger.has_call_under_way
+
+    def note_handover(self, handed_over: bool) -> None:
+        with self._ledger.read() as state:
+            if state.handed_over == handed_over:
+                return
+        with self._ledger.change() as state:
+            state.handed_over = handed_over
+
+    def note_reply(self, calls: Iterable[ModelCall]) -> None:
+        """Call it before any call of a reply has started, so that none is judged by another's result."""
+        with self._ledger.read() as state:
+            for call in calls:
+                if call.key not in state.framework_calls:
+                    self.update(call, flags=state.flags)
+
+    def knows(self, name: str) -> bool:
+        return name in self._admitted or name in self.chat._own_names
 
     def note_calls(self, call_ids: Iterable[str]) -> None:
         """Say that these calls come to the gate, so that their results are accounted for."""
@@ -107,7 +129,9 @@ class FrameworkGate:
 
     def read_results(self, call_ids: Iterable[str]) -> None:
         """Take note of the calls whose results the model has been given."""
-        for call_id in call_ids:
+        # With both flags set, only the latest calls can still matter.
+        is_worst = self.chat.untrusted and self.chat.private
+        for call_id in list(call_ids)[-MAX_RECORDS if is_worst else 0 :]:
             self.require_seen(call_id)
             key = fingerprint(call_id)
             with self._ledger.read() as state:
@@ -141,12 +165,14 @@ class FrameworkGate:
         if replaced and replaced.approval and replaced.request != record.request:
             self.chat.withdraw(replaced.approval)
 
-    async def ask_ahead(self, call: ModelCall, run: Run) -> Approval | None:
+    async def ask_ahead(self, call: ModelCall, run: Run, *, must_ask: bool = False) -> Approval | None:
         """The question that `call` needs, if any, without starting it."""
-        if self.record(call).paused:
+        record = self.record(call)
+        if record.paused:
             return None
         self.update(call)
-        approval = self.waiting(call) or await self._calls.ask_ahead(call.name, call.arguments, run)
+        terms = Terms(record.flags, must_ask)
+        approval = self.waiting(call) or await self._calls.ask_ahead(call.name, call.arguments, run, terms)
         self.update(call, approval=approval and approval.id)
         return approval
 
@@ -157,6 +183,7 @@ class FrameworkGate:
         run: Run,
         *,
         answer: bool | None = None,
+        must_ask: bool = False,
         pauses: Callable[[BaseException | None], bool] = lambda _: False,
     ) -> ToolResult:
         """Take `call` through the gate, with the user's `answer` if it was waiting for one.
@@ -164,20 +191,26 @@ class FrameworkGate:
         `invoke` runs it if it is the framework's tool, and whatever that raises is raised here. `pauses`
         says whether the tool has paused the run, given its exception if there is one.
         """
-        waiting, resumed = self.waiting(call), self.record(call).paused
-        self.update(call, paused=False)
+        waiting, record = self.waiting(call), self.record(call)
+        terms = Terms(record.flags, must_ask, record.paused)
+        self.update(call, flags=None, paused=False)
         token = _outer_chat.set(self.chat)
         try:
             with foreign.invoking(call.name, invoke):
                 if waiting and answer is not None:
                     result = await self._calls.answer(waiting.id, answer, run)
                 else:
-                    result = await self._calls.propose(call.name, call.arguments, run, resumed=resumed)
+                    result = await self._calls.propose(call.name, call.arguments, run, terms)
         finally:
             _outer_chat.reset(token)
         raised = result.error.__cause__ if isinstance(result.error, ToolsOwnError) else None
         has_run = invoke is not None and (result.ok or isinstance(result.error, ToolsOwnError))
-        self.update(call, approval=result.approval and result.approval.id, paused=has_run and pauses(raised))
+        self.update(
+            call,
+            approval=result.approval and result.approval.id,
+            paused=has_run and pauses(raised),
+            settled=record.settled or result.approval is None,
+        )
         if raised:
             raise raised
         return result
@@ -194,6 +227,13 @@ def _rules(name: str, declared: str | Mapping[str, Any]) -> ToolRules:
         fault = error.errors()[0]
         place = "".join(f"[{step!r}]" for step in (name, *fault["loc"]))
         raise ValueError(f"effects{place}: {fault['msg']}") from None
+
+
+def ask_for_a_new_call(approval: Approval) -> ToolResult:
+    """The result for a call that needs a question which the framework cannot put any more."""
+    message = f"Not run this time. It needs the user's approval because {approval.reason}."
+    hint = "If it is still needed, make exactly the same call again, and the user will be asked."
+    return ToolResult.failure(FetchError("approval_required", message, hint, retryable=True))
 
 
 def details(approval: Approval) -> dict[str, Any]:

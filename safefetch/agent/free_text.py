@@ -1,8 +1,9 @@
 """Finding a URL that the user did not give in the text of a planned call.
 
 The recipient's client may load such a URL by itself, to show an image or a preview, and so send an
-attacker whatever the model wrote into it. The URLs that the user gave are taken out first. Anything in the
-rest that a client could read as a URL then counts, even without a scheme or behind escapes.
+attacker whatever the model wrote into it. A URL that the user gave is taken out first, but only where no
+client would read on past its end: that site may be the attacker's. Anything in the rest that could be read
+as a URL then counts, even without a scheme or behind escapes.
 """
 
 import re
@@ -13,45 +14,59 @@ from typing import Any
 from urllib.parse import unquote
 
 from safefetch.agent.bare_names import DOTTED_WORD, end_of_address
-from safefetch.agent.known import WIDE_PUNCTUATION, KnownValues
+from safefetch.agent.known import KnownValues
 from safefetch.text.neutralise import neutralise
 
-_CANDIDATE = re.compile(
-    rf"(?:https?://|(?![^\s.]{{0,200}}?https?://){DOTTED_WORD})(?:(?!\]\()[^\s<>{WIDE_PUNCTUATION}])*+",
-    re.IGNORECASE,
-)
-_TRAILING = ".,;:!?'\"`*_~)]}”’»"
-_MAX_TRAILING = 6
-_MAX_LOOK_UPS = 2000
+_CANDIDATE = re.compile(rf"(?:https?://|{DOTTED_WORD}(?!:/))(?:(?!\]\()[^ \t\r\n<>])*+", re.IGNORECASE)
+_TRAILING = ".,;:!?'\"`*_)]}”’»。，；！？）」"
+_MAX_TRAILING = 4
+_CLOSER_OF = {"<": ">", "(": ")", '"': '"', "'": "'"}
+_AFTER_A_URL = re.compile(r"[ \t\r\n]|\Z|\]\(|</?[a-z]{1,10} ?/?>", re.IGNORECASE)
+# HTML reads a quoted value to its closing quote, and a browser then drops the tabs and line breaks in it.
+_ATTRIBUTE = re.compile(r"""=\s*+(?=("[^"]*+|'[^']*+))""")
+_LINE_CONTROLS = dict.fromkeys(map(ord, "\t\r\n"))
 _SCHEME = re.compile(
-    r"[a-z0-9]:[/\\]{2}|(?<![a-z])(?:https?|ftps?|wss?|file|mailto|javascript):[^\s*]|(?<![a-z])data:\w+/"
-    r"|(?<![\w/\\])[/\\]{2}[\w\[%]|(?<![a-z])www\.\w",
+    r"[a-z0-9]:[/\\]{2}|(?<![a-z])(?:https?|ftps?|wss?|mailto|javascript|tel|sms|magnet):[^ \t\r\n]"
+    r"|(?<![a-z])(?:data:(?:\w++/|[,;])|file:[/\\]|www\.\w)|(?<![\w/\\])[/\\]{2,}+[^ \t\r\n]",
     re.IGNORECASE,
 )
 _DOTTED_WORD = re.compile(DOTTED_WORD)
 _EMAIL = re.compile(r"[\w.+-]++@[\w.-]++")
 _ESCAPED = re.compile(r"\\(?=[^\w\s])")
+_WIDE_DOT = re.compile("(?<=[A-Za-z0-9])。(?=[A-Za-z0-9])")
+# Normalising takes quadratic time in a run of combining marks, so it is given short pieces.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,50}")
 
 
 def holds_foreign_url(value: Any, known: KnownValues) -> bool:
     """Whether any string in the JSON data `value` does."""
-    verdicts: dict[str, bool] = {}
+    return any(_is_foreign(text, known) for text in set(_strings(value)))
 
-    def is_given(url: str) -> bool:
-        # Each look-up reads the user's messages, so their number is limited.
-        if url not in verdicts and len(verdicts) < _MAX_LOOK_UPS:
-            verdicts[url] = known.has_url(url)
-        return verdicts.get(url, False)
 
-    def unless_given(found: re.Match[str]) -> str:
-        url = found[0]
-        ends = range(len(url), max(len(url.rstrip(_TRAILING)), len(url) - _MAX_TRAILING) - 1, -1)
-        return " " if any(is_given(url[:end]) for end in ends) else url
+def _is_foreign(text: str, known: KnownValues) -> bool:
+    quoted = {found[1][1:] for found in _ATTRIBUTE.finditer(text)} if "<" in text else ()
+    if any(_has_url(value.translate(_LINE_CONTROLS)) and not known.has_url(value) for value in quoted):
+        return True
+    if not _has_url(text) or text in known:
+        return False
+    return _has_url(_CANDIDATE.sub(lambda found: " " if _is_given(found, known) else found[0], text))
 
-    def is_foreign(text: str) -> bool:
-        return _has_url(text) and text not in known and _has_url(_CANDIDATE.sub(unless_given, text))
 
-    return any(map(is_foreign, set(_strings(value))))
+def _is_given(found: re.Match[str], known: KnownValues) -> bool:
+    word, text = found[0], found.string
+    shortest = max(len(word.rstrip(_TRAILING)), len(word) - _MAX_TRAILING)
+    length = next((n for n in range(shortest, len(word) + 1) if known.has_url(word[:n])), None)
+    if length is None:
+        return False
+    before, end = text[max(0, found.start() - 200) : found.start()], found.start() + length
+    opener = before.rstrip()[-1:] if before.rstrip().endswith(("<", "(")) else before[-1:]
+    if opener in _CLOSER_OF and not text.startswith(_CLOSER_OF[opener], end):
+        return False
+    # An attribute with no quotes and a Markdown definition take any punctuation for part of the URL.
+    if before.rstrip().endswith(("=", "]:")):
+        return text[end : end + 1] in ("", " ", "\n")
+    ends_a_tag = opener in ("<", '"', "'") and text.startswith(">", found.end())
+    return ends_a_tag or bool(_AFTER_A_URL.match(text, found.end()))
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -65,8 +80,16 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _has_url(text: str) -> bool:
-    decoded = unicodedata.normalize("NFKC", neutralise(_ESCAPED.sub("", unquote(unescape(text)))))
-    return any(_SCHEME.search(form) or _has_bare_address(form) for form in {text, decoded})
+    words = " ".join(set(re.split("[ \t\r\n]+", text)))
+    as_html = unescape(words).translate(_LINE_CONTROLS)
+    return any(
+        _SCHEME.search(form) or _has_bare_address(form) for form in {words, as_html, _decoded(as_html)}
+    )
+
+
+def _decoded(text: str) -> str:
+    text = neutralise(_ESCAPED.sub("", unquote(text)).translate(_LINE_CONTROLS))
+    return _WIDE_DOT.sub(".", _NOT_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text))
 
 
 def _has_bare_address(text: str) -> bool:

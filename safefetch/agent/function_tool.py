@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import inspect
+import json
 import logging
 import re
 from collections.abc import Callable
@@ -78,8 +79,21 @@ class FunctionTool(HostTool):
         except TypeError as error:
             raise TypeError(f"The function of {self.name} does not fit its schema: {error}") from None
 
+    def _values(self, call: FrozenCall) -> dict[str, Any]:
+        """A parameter that has no default of its own gets the schema's."""
+        values, judged = self.parameters.thaw(call), json.loads(call.arguments)
+        for name, parameter in self._signature.parameters.items() if self._signature else ():
+            is_named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+            if is_named and parameter.default is parameter.empty and name in self.parameters.tree.names:
+                if name not in values and name not in judged:
+                    raise FetchError(
+                        "invalid_arguments", f"Not run: {name} is required.", "Add it and call again."
+                    )
+                values.setdefault(name, judged.get(name))
+        return values
+
     async def execute(self, call: FrozenCall, run: Run) -> ToolResult:
-        values = self.parameters.thaw(call)
+        values = self._values(call)
         value = await self._attempt(values, call.id, run)
         result = ToolResult(self._render(value), value=value)
         if self.verify is None:
@@ -98,7 +112,7 @@ class FunctionTool(HostTool):
         if self.dry_run is None:
             return None
         try:
-            return as_text(await run(partial(self.dry_run, **self.parameters.thaw(call))))
+            return as_text(await run(partial(self.dry_run, **self._values(call))))
         except Exception as error:
             return f"The dry run failed: {type(error).__name__}: {error}"
 

@@ -151,6 +151,7 @@ REASONS = {
     ),
     "redirect_leaves_prefix": "the URL is under open_prefixes but redirects to one that is not",
     "redirect_leaves_site": "the URL is on a site that was allowed but redirects to another",
+    "tool_asks": "the tool is set to ask before such a call",
     "plan_after_untrusted": "the plan was made after the conversation became untrusted",
     "redirect_to_sensitive": "the URL redirects into a host that is confidential or is sent credentials",
 }

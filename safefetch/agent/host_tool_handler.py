@@ -13,6 +13,7 @@ from safefetch.agent.running import Run
 from safefetch.agent.state import FrozenCall, remember
 from safefetch.agent.tools import HostTool
 from safefetch.errors import FetchError
+from safefetch.text.neutralise import one_line
 
 
 class HostToolHandler:
@@ -22,19 +23,20 @@ class HostToolHandler:
 
     def decide(self, call: FrozenCall, approved_rule: str | None) -> Permit | Question:
         with self._ledger.change() as state:
+            flags = call.flags or state.flags
             # Once the model has read untrusted text, an outsider may have chosen the arguments. A tool
             # that transforms its input could then turn any URL into a shown link, which is cheap to fetch.
-            counts_links = self.tool.links or not state.untrusted
+            counts_links = self.tool.links or not flags.untrusted
             execute = partial(self._execute, call, counts_links)
             if approved_rule == RESUMED:
                 return Permit(Decision(True, RESUMED), execute)
             known = self._ledger.known_values()
             plan, grant = plan_for(state, self.tool, call, known), grant_for(state, self.tool, call, known)
-            decision = gate.decide_tool(self.tool.effect, state.flags, grant is not None, plan.covers)
+            decision = gate.decide_tool(self.tool.effect, flags, grant is not None, plan.covers)
             if approved_rule is not None:
                 decision = Decision(True, "approved")
             if not decision.allowed:
-                note = plan.shortfall and f"The plan does not cover it: {plan.shortfall}."
+                note = plan.shortfall and f"The plan does not cover it: {one_line(plan.shortfall, 300)}."
                 return Question(decision.rule, dry_run=partial(self.tool.preview, call), note=note)
             if grant and decision.rule == "granted":
                 state.use(grant)

@@ -93,6 +93,10 @@ class Ledger:
         finally:
             self._step(-1)
 
+    @property
+    def has_call_under_way(self) -> bool:
+        return self._calls_under_way > 0
+
     def _step(self, calls: int) -> None:
         with self.change() as state:
             self._calls_under_way += calls
@@ -134,6 +138,7 @@ class Ledger:
             saved.note_urls(saved.given, [url for url in current.given if url not in saved.given], whole=True)
             saved.note_messages(current.messages)
             saved.known |= current.known
+            saved.sites |= current.sites
         saved.mark(untrusted=current.untrusted, private=current.private)
         self._state, self._has_restored = saved, True
 

@@ -19,7 +19,7 @@ from safefetch.agent.handlers import Permit, Question
 from safefetch.agent.ledger import Ledger, Refusal
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
-from safefetch.agent.state import FrozenCall, Reservation
+from safefetch.agent.state import FrozenCall, Reservation, as_json
 from safefetch.agent.tools import HostTool, Tool
 from safefetch.agent.typed_parameters import TypedParameters
 from safefetch.errors import FetchError
@@ -72,7 +72,7 @@ class PlanHandler:
                 reservations.append(self._reservation(call, tool, entry))
         with self._ledger.read() as state:
             self._check_room([*state.live_reservations(), *reservations])
-            decision = gate.decide_plan(state.flags, reserves=bool(reservations))
+            decision = gate.decide_plan(call.flags or state.flags, reserves=bool(reservations))
         # The values are left out, as all arguments are: they may be private.
         reserved = [{"tool": r.tool, "uses": r.uses, "fixed": len(r.values)} for r in reservations]
         audit_fields = {"reserved": reserved, "lifetime": self._lifetime}
@@ -93,8 +93,10 @@ class PlanHandler:
 
     def _reservation(self, call: FrozenCall, tool: Tool, entry: PlannedCall) -> Reservation:
         handler = self._calls.handler(tool.name)
+        # A model writes null for a value that it does not know yet.
+        fixed = {name: value for name, value in (entry.arguments or {}).items() if value is not None}
         try:
-            values = (handler if isinstance(handler, FetchHandler) else tool).pin(entry.arguments or {})
+            values = (handler if isinstance(handler, FetchHandler) else tool).pin(fixed)
         except FetchError as error:
             message = f"Nothing was reserved. For {tool.name}: {error.message}"
             raise FetchError("invalid_arguments", message, "Correct that value, or leave it out.") from None
@@ -121,12 +123,14 @@ class PlanHandler:
         lines = [f"If you allow this plan, these calls run unasked for {self._lifetime / 60:.3g} minutes:"]
         for each in reservations:
             tool = self._calls.handler(each.tool).tool
-            terms = [f"{name} = {value}" for name, value in each.values.items()]
+            terms = [
+                f"{name if name.isidentifier() else as_json(name)} = {value}"
+                for name, value in each.values.items()
+            ]
             if isinstance(tool, HostTool):
-                names = ["any other argument"] if tool.destinations is None else tool.destinations
-                terms += [
-                    f"{name} as you wrote it or as on record" for name in names if name not in each.values
-                ]
+                names = [str(to) for to in tool.declared_destinations if to.path[0] not in each.values]
+                names += ["any other argument"] * (tool.destinations is None)
+                terms += [f"{name} as you wrote it or as on record" for name in names]
             lines.append(f"  {each.tool}, {_times(each.uses)}{', with ' if terms else ''}{'; '.join(terms)}")
         return "\n".join([*lines, "The model chooses all other values."])
 

@@ -150,7 +150,9 @@ class PageReader:
         allowance = state.allowance_for_url(visit.url, arguments)
         price = gate.link_bits(state.links_on_offer, visit.arguments.mode == "main", visit.renders)
         decide = partial(
-            gate.decide_fetch, flags=state.flags, bits_left=rules.link_budget_bits - state.bits_spent
+            gate.decide_fetch,
+            flags=visit.flags or state.flags,
+            bits_left=rules.link_budget_bits - state.bits_spent,
         )
         facts = replace(
             self._facts(visit.target, given=contains_url(state.given, visit.url)),

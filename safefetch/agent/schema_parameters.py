@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby, islice
+from math import isfinite
 from typing import Any
 
 from jsonschema import ValidationError
@@ -11,7 +12,7 @@ from pydantic_core import from_json
 
 from safefetch.agent.arguments import REPORTED_FAULTS, folded, means_nothing
 from safefetch.agent.schema_tree import Schema, SchemaTree, properties
-from safefetch.agent.schema_validator import validator_of
+from safefetch.agent.schema_validator import faults_in, validator_of
 from safefetch.agent.schemas import portable
 from safefetch.agent.state import FrozenCall
 from safefetch.errors import FetchError
@@ -28,10 +29,10 @@ class SchemaParameters:
         try:
             if not isinstance(schema, Mapping) or schema.get("type", "object") != "object":
                 raise ValueError('it must be a mapping whose type is "object"')
-            copy: Schema = json.loads(json.dumps(dict(schema), allow_nan=False))
+            copy: Schema = json.loads(json.dumps(dict(schema)), object_hook=_without_infinities)
             self._validator = validator_of(copy)
             self.tree = SchemaTree(copy)
-        except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
             raise ValueError(f"The JSON Schema of {one_line(tool, 100)} is not usable: {error}") from None
         declared = properties(self.tree.forms([copy], ("allOf",)))
         self._defaults = {
@@ -53,6 +54,8 @@ class SchemaParameters:
     def validate_some(self, data: dict[str, Any]) -> dict[str, Any]:
         names = list(data)
         self._check(data, whole=False)
+        if emptied := sorted(self.tree.required.intersection(names) - data.keys()):
+            raise self._refusal(f"{one_line(name, 60)}: It needs a value." for name in emptied)
         return {name: data.get(name, self._defaults.get(name)) for name in names}
 
     def thaw(self, call: FrozenCall) -> dict[str, Any]:
@@ -69,14 +72,14 @@ class SchemaParameters:
             raise self._refusal(f"{one_line(name, 60)}: Unknown argument." for name in unknown)
         try:
             for rounds_left in reversed(range(_MENDING_ROUNDS + 1)):
-                faults = list(_causes(self._validator.iter_errors(data)))
+                faults = list(_causes(faults_in(data, self._validator)))
                 faults = [fault for fault in faults if whole or fault.absolute_path]
                 if not faults:
                     return
                 if not (rounds_left and sum(self._mend(data, fault) for fault in faults)):
                     raise self._refusal(map(_describe, faults))
         except RecursionError:
-            raise self._refusal(["The arguments are nested too deeply."]) from None
+            raise self._refusal(["The arguments are too deep or too many to check."]) from None
 
     def _refusal(self, faults: Iterable[str]) -> FetchError:
         names = one_line(", ".join(self.tree.names), 500)
@@ -97,10 +100,14 @@ class SchemaParameters:
             holder = holder[step]
         if (isinstance(holder, dict) and key not in holder) or holder[key] is not sent:
             return False  # Another fault about the same value has mended it.
-        fits = self._validator.evolve(schema=fault.schema).is_valid
+        here = self._validator.evolve(schema=fault.schema)
         meanings = self._meanings(sent, fault.schema)
         # A list or an object may need mending itself, which the next round sees to.
-        meant = {json.dumps(each): each for each in meanings if isinstance(each, dict | list) or fits(each)}
+        meant = {
+            json.dumps(each): each
+            for each in meanings
+            if isinstance(each, dict | list) or not faults_in(each, here)
+        }
         if len(meant) == 1:
             (holder[key],) = meant.values()
         elif means_nothing(sent) and isinstance(holder, dict):
@@ -123,12 +130,23 @@ class SchemaParameters:
             yield from (choice for choice in choices if folded(choice) == folded(sent))
 
 
+def _without_infinities(node: Schema) -> Schema:
+    """A Python default or bound can be infinite, which JSON cannot say."""
+    return {key: value for key, value in node.items() if not isinstance(value, float) or isfinite(value)}
+
+
 def _causes(faults: Iterable[ValidationError]) -> Iterator[ValidationError]:
-    """`faults`, with each about a union replaced by those of its one branch that has the value's type."""
+    """`faults`, with each about a union replaced by those of the branch that was clearly meant."""
     for fault in faults:
         branches = (list(group) for _, group in groupby(fault.context, lambda f: f.relative_schema_path[0]))
-        near = [b for b in branches if not any(f.validator == "type" and not f.relative_path for f in b)]
+        near = [branch for branch in branches if not any(map(_rules_out_branch, branch))]
+        # A strict schema has a model send null for all that it leaves out.
+        near = [branch for branch in near if all(each.instance is None for each in branch)][:1] or near
         yield from _causes(near[0]) if len(near) == 1 else [fault]
+
+
+def _rules_out_branch(fault: ValidationError) -> bool:
+    return (fault.validator, len(fault.relative_path)) in (("type", 0), ("const", 1))
 
 
 def _describe(fault: ValidationError) -> str:

@@ -58,6 +58,18 @@ class SchemaTree:
         forms = list(self.forms(nodes, (*_COMBINATIONS, *_ITEMS)))
         return [child for key, child in properties(forms) if key == name], name in _required(forms)
 
+    def has_unnamed_key(self, values: list[Any], nodes: list[Any]) -> bool:
+        """Whether any of `values`, whose schemas are `nodes`, has a key that its schema does not name."""
+        objects = list(_objects(values))
+        names = {name for name, _ in properties(self.forms(nodes, (*_COMBINATIONS, *_ITEMS)))}
+        keys = {key for each in objects for key in each}
+        if not (names and keys):  # An object with no declared properties is the tool's own free data.
+            return False
+        return not keys <= names or any(
+            self.has_unnamed_key([each[key] for each in objects if key in each], self.step(nodes, key)[0])
+            for key in keys
+        )
+
     @cached_property
     def names_at_any_depth(self) -> frozenset[str]:
         names: set[str] = set()
@@ -72,6 +84,14 @@ class SchemaTree:
 
 def properties(nodes: Iterable[Schema]) -> Iterator[tuple[str, Any]]:
     return (item for node in nodes for item in node.get("properties", {}).items())
+
+
+def _objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _objects(item)
 
 
 def _required(nodes: Iterable[Schema]) -> list[str]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from contextvars import ContextVar
+from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
@@ -19,6 +21,10 @@ from safefetch.text.neutralise import one_line
 
 # The library checks further formats only if other packages happen to be installed.
 _FORMATS = FormatChecker(("date", "email", "ipv4", "ipv6", "uuid"))
+# Unions that refer to each other can take time that is exponential in the depth of a value.
+_MAX_REFERENCES = 15_000
+
+_references_left: ContextVar[Iterator[int]] = ContextVar("safefetch_references_left")
 
 
 def validator_of(schema: Schema) -> Validator:
@@ -32,11 +38,17 @@ def validator_of(schema: Schema) -> Validator:
         _check_parts(resource, Registry().resolver_with_root(resource))
         # JSON Schema calls 1.0 an integer. It is mended to 1, since a function may count with it.
         types = dialect.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
-        keywords = {"pattern": _pattern, "uniqueItems": _unique_items}
+        keywords: dict[str, Any] = {
+            "pattern": _pattern,
+            "uniqueItems": _unique_items,
+            "multipleOf": _multiple_of,
+        }
+        keywords["properties"] = partial(_properties, dialect.VALIDATORS["properties"])
+        keywords["$ref"] = partial(_counted, dialect.VALIDATORS["$ref"])
         extended = validators.extend(dialect, keywords, type_checker=types)  # type: ignore[no-untyped-call]
         # Without a registry of its own, the library downloads a remote reference, which bypasses the guard.
         validator: Validator = extended(body, registry=Registry(), format_checker=_FORMATS)
-        list(validator.iter_errors({}))
+        faults_in({}, validator)
     except SchemaError as error:
         raise ValueError(one_line(f"at {error.json_path}, {error.message}", 300)) from None
     except Unresolvable as error:
@@ -48,10 +60,39 @@ def validator_of(schema: Schema) -> Validator:
     return validator
 
 
+def faults_in(value: Any, validator: Validator) -> list[ValidationError]:
+    """Raises a RecursionError if `value` is too deep, or takes too many steps to check."""
+    token = _references_left.set(iter(range(min(_MAX_REFERENCES, 500 + 2 * len(as_json(value))))))
+    try:
+        return list(validator.iter_errors(value))
+    finally:
+        _references_left.reset(token)
+
+
+def _counted(follow: Any, *arguments: Any) -> Iterator[ValidationError]:
+    if next(_references_left.get(), None) is None:
+        raise RecursionError
+    yield from follow(*arguments)
+
+
+def _properties(check: Any, validator: Validator, declared: Schema, *rest: Any) -> Iterator[ValidationError]:
+    """A wrong constant shows that this is the wrong branch of a union, so the rest need not be checked."""
+    tags = {name: node for name, node in declared.items() if isinstance(node, dict) and "const" in node}
+    yield from list(check(validator, tags, *rest)) or check(validator, declared, *rest)
+
+
+def _multiple_of(
+    _validator: Validator, step: float, value: Any, _schema: Schema
+) -> Iterator[ValidationError]:
+    """In binary floating point, 19.99 is no multiple of 0.01."""
+    if type(value) in (int, float) and Fraction(repr(value)) % Fraction(repr(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
 def _check_parts(resource: Resource[Any], resolver: Any) -> None:
     if isinstance(node := resource.contents, dict):
-        if "$ref" in node:
-            resolver.lookup(node["$ref"])
+        if "$ref" in node and not isinstance(resolver.lookup(node["$ref"]).contents, dict | bool):
+            raise ValueError(f"the reference {one_line(node['$ref'], 200)!r} does not lead to a schema")
         if "pattern" in node:
             _matcher(node["pattern"])
         for pattern in node.get("patternProperties", ()):

@@ -14,6 +14,7 @@ from safefetch.errors import FetchError
 Provider = Literal["openai", "openai-responses", "anthropic", "gemini"]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
+_MAX_INLINED = 1000  # Definitions that refer to each other would otherwise grow without bound.
 _KEPT = ("type", "description", "enum", "required", "minimum", "maximum")
 _DESCRIBED = (
     *("format", "pattern", "minLength", "maxLength", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -26,20 +27,22 @@ def portable(schema: Schema, *, keep_open: bool = False) -> Schema:
 
     An object with properties takes no others, unless it says that it does and `keep_open` is set.
     """
-    return _portable(schema, schema, (), keep_open)
+    return _portable(schema, schema, (), keep_open, iter(range(_MAX_INLINED)))
 
 
-def _portable(node: Any, root: Schema, within: tuple[str, ...], keep_open: bool) -> Schema:
+def _portable(
+    node: Any, root: Schema, within: tuple[str, ...], keep_open: bool, room: Iterator[int]
+) -> Schema:
     if not isinstance(node, dict):  # `true` and `false` are schemas too.
         return {}
     if reference := node.get("$ref"):
-        if reference in within:
+        if reference in within or next(room, None) is None:
             return {"type": "object"}  # a recursive type cannot be inlined any further
         beside = {key: value for key, value in node.items() if key != "$ref"}
-        return _portable(resolve(root, reference) | beside, root, (*within, reference), keep_open)
+        return _portable(resolve(root, reference) | beside, root, (*within, reference), keep_open, room)
 
     def convert(child: Any) -> Schema:
-        return _portable(child, root, within, keep_open)
+        return _portable(child, root, within, keep_open, room)
 
     if isinstance(node.get("type"), list):
         shared = {key: node[key] for key in ("description", "default") if key in node}
@@ -49,7 +52,7 @@ def _portable(node: Any, root: Schema, within: tuple[str, ...], keep_open: bool)
     result = {key: node[key] for key in _KEPT if key in node}
     if "const" in node:
         result["enum"] = [node["const"]]
-    others = node.get("additionalProperties", False)
+    others = node.get("additionalProperties", node is not root and node.get("properties") == {})
     if "properties" in node:
         result["properties"] = {name: convert(child) for name, child in node["properties"].items()}
         result["additionalProperties"] = keep_open and others is not False and (convert(others) or True)

@@ -49,6 +49,8 @@ class FrozenCall(_Record):
     """The arguments as the model sent them."""
     arguments: str
     """What they came to after validation, defaults included."""
+    flags: Flags | None = Field(default=None, exclude=True)
+    """The flags when the model wrote it, if they are known. They are judged in place of the present ones."""
 
     @field_validator("sent", "arguments")
     @classmethod
@@ -74,7 +76,9 @@ class Allowance(_Record):
     uses: Annotated[int, Field(ge=1)]
 
     def matches(self, tool: str, arguments: Mapping[str, Any]) -> bool:
-        return self.tool == tool and all(as_json(arguments.get(name)) == v for name, v in self.values.items())
+        return self.tool == tool and all(
+            is_value(text, arguments.get(name)) for name, text in self.values.items()
+        )
 
     @property
     def narrowness(self) -> tuple[int, int]:
@@ -110,10 +114,14 @@ class FrameworkCall(_Record):
 
     request: str
     """A fingerprint of the tool's name and the arguments."""
+    flags: Flags | None = None
+    """The flags when the model wrote it, until it starts."""
     approval: str | None = None
     """The id of the approval that it waits for."""
     paused: bool = False
     """The gate allowed it, and the tool itself has paused the run."""
+    settled: bool = False
+    """It has run, or was refused."""
     answers: Annotated[int, Field(ge=0)] = 0
     """How many answers the framework has stored for earlier questions about it."""
 
@@ -169,6 +177,8 @@ class State(_Record):
     """By a fingerprint of the framework's id for the call."""
     seen_calls: dict[str, None] = _unless_empty({})
     """The same fingerprints for all calls that passed the gate, until both flags are set."""
+    handed_over: bool = _unless_empty(False)
+    """A tool has steered the framework, so the next message in the user's role may be the tool's."""
 
     @classmethod
     def parse(cls, saved: Mapping[str, Any] | str | bytes) -> Self:
@@ -306,6 +316,13 @@ def fingerprint(text: str) -> str:
 
 def as_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def is_value(text: str, value: object) -> bool:
+    """Whether JSON `text` is `value`. In JSON, 10 and 10.0 are one number."""
+    if type(value) in (int, float):
+        return type(other := json.loads(text)) in (int, float) and other == value
+    return as_json(value) == text
 
 
 def _unusable(reason: str) -> FetchError:

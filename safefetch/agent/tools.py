@@ -13,7 +13,7 @@ from typing import Any, Protocol, get_args
 from pydantic import BaseModel
 
 from safefetch.agent.arguments import read_arguments
-from safefetch.agent.destinations import Destination, find_destination
+from safefetch.agent.destinations import Destination, destination_at, find_destination
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.schema_tree import Schema, SchemaTree
@@ -92,21 +92,20 @@ class HostTool(Tool, ABC):
     def __post_init__(self) -> None:
         if self.effect not in get_args(Effect):
             raise ValueError(f"effect must be one of: {', '.join(get_args(Effect))}")
-        _ = self._declared_destinations  # A misspelt destination would go unchecked, so it fails now.
+        _ = self.declared_destinations  # A misspelt destination would go unchecked, so it fails now.
 
     @cached_property
-    def _declared_destinations(self) -> list[Destination]:
+    def declared_destinations(self) -> list[Destination]:
         return [find_destination(self.name, name, self.parameters.tree) for name in self.destinations or ()]
 
     def destinations_of(self, call: FrozenCall) -> list[Destination]:
         if self.destinations is None:
             return [self.destination(name) for name in json.loads(call.sent)]
-        return self._declared_destinations
+        return self.declared_destinations
 
     def destination(self, name: str) -> Destination:
         """The argument `name`, taken as a destination."""
-        tree = self.parameters.tree
-        return Destination((name,), name in tree.required, tree.names_at_any_depth)
+        return destination_at((name,), self.parameters.tree)
 
     @abstractmethod
     async def execute(self, call: FrozenCall, run: Run) -> ToolResult: ...

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from safefetch.agent import gate
 from safefetch.agent.fetch_tool import FetchArguments
-from safefetch.agent.gate import Decision
+from safefetch.agent.gate import Decision, Flags
 from safefetch.agent.snapshots import HeldPage, SnapshotKey
 from safefetch.errors import FetchError
 from safefetch.policy.urls import Target
@@ -49,6 +49,8 @@ class PageVisit:
     """Whether the decision holds with the fragment too, so that scripts may see it."""
     is_rendered: bool = False
     """Whether the way to the page has led through a browser."""
+    flags: Flags | None = None
+    """Those of the frozen call."""
     url_from_redirect: bool = False
     hops: list[Target] = field(default_factory=list)
     """The URLs that its request may have reached so far."""

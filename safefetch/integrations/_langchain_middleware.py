@@ -5,22 +5,23 @@ the call has had so far, in order, before it pauses anew. So the gate counts the
 and never takes one that was stored before its question was asked.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
+from langchain_core.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.tools import tool as as_tool
 from langchain_core.utils.function_calling import convert_to_openai_function
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.types import interrupt
 
 from safefetch.agent.approvals import Approval
 from safefetch.agent.foreign import Invoke, Output
-from safefetch.agent.framework_gate import FrameworkGate, ModelCall, details
+from safefetch.agent.framework_gate import FrameworkGate, ModelCall, ask_for_a_new_call, details
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run, finish, run_async, run_blocking
 from safefetch.integrations import langchain as public
@@ -32,6 +33,7 @@ Handler = Callable[[ToolCallRequest], Any]
 class GateMiddleware(AgentMiddleware[Any, Any]):
     def __init__(self, gate: FrameworkGate, tools: Sequence[BaseTool | Callable[..., Any]]) -> None:
         self._gate = gate
+        self._schemas: dict[str, tuple[BaseTool, dict[str, Any]]] = {}
         theirs = [each if isinstance(each, BaseTool) else as_tool(each) for each in tools]
         self.tools = [*public.tools(gate.chat), *filter(_is_theirs, theirs)]
         self._admit(self.tools)
@@ -39,9 +41,10 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
     def before_agent(self, state: Any, runtime: Any) -> None:
         messages = public._messages(state)
         latest = list(takewhile(_is_from_user, reversed(messages)))
-        # A tool can add a "human" message after its result. Only the last one is then sure to be the user's.
+        # A tool can add a "human" message after its result, and the user's own comes after that.
         if len(latest) < len(messages) and isinstance(messages[-len(latest) - 1], ToolMessage):
             latest = latest[:1]
+        self._read_results(messages)
         for message in reversed(latest):
             blocks = message.content_blocks
             texts = [block["text"] for block in blocks if block["type"] == "text"]
@@ -51,20 +54,38 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
         self.before_agent(state, runtime)
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
-        self._admit(request.tools)
-        self._gate.warn_of_unused_effects()
-        self._read_results(request.state)
-        return handler(request)
+        self._before_reply(request)
+        return self._after_reply(handler(request))
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[Any], Any]) -> Any:
-        return await self.wrap_model_call(request, handler)
+        self._before_reply(request)
+        return self._after_reply(await handler(request))
+
+    def _before_reply(self, request: ModelRequest[Any]) -> None:
+        self._admit(request.tools)
+        self._read_results(public._messages(request.state))
+
+    def _after_reply(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        # LangChain answers a call that only carries structured output by itself, here.
+        answered = {each.tool_call_id for each in response.result if isinstance(each, ToolMessage)}
+        self._gate.note_calls(answered)
+        self._read_results(response.result)
+        replies = (each for each in response.result if isinstance(each, AIMessage))
+        calls = [
+            _model_call(sent) for reply in replies for sent in reply.tool_calls if sent["id"] not in answered
+        ]
+        self._gate.note_reply(calls)
+        if not calls:
+            self._gate.note_handover(False)
+        return response
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Handler) -> Any:
         if self._is_ours(request):
             return handler(_relayed(request, lambda: finish(self._settle(request, None, run_blocking))))
 
         def invoke(arguments: dict[str, Any]) -> Output:
-            return _output(handler(_with_arguments(request, arguments)))
+            with self._noting_handovers():
+                return self._output(handler(_with_arguments(request, arguments)))
 
         return _message(request, finish(self._settle(request, invoke, run_blocking)))
 
@@ -73,43 +94,67 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
             return await handler(_relayed(request, partial(self._settle, request, None, run_async)))
 
         async def invoke(arguments: dict[str, Any]) -> Output:
-            return _output(await handler(_with_arguments(request, arguments)))
+            with self._noting_handovers():
+                return self._output(await handler(_with_arguments(request, arguments)))
 
         return _message(request, await self._settle(request, invoke, run_async))
+
+    def _output(self, result: Any) -> Output:
+        if isinstance(result, ToolMessage):
+            return Output(result, str(result.text), failed=result.status == "error")
+        self._gate.note_handover(True)  # A `Command` can add any message, and start any agent with it.
+        return Output(result, "")
+
+    @contextmanager
+    def _noting_handovers(self) -> Iterator[None]:
+        try:
+            yield
+        except ParentCommand:
+            self._gate.note_handover(True)
+            raise
 
     def _is_ours(self, request: ToolCallRequest) -> bool:
         return request.tool is not None and not _is_theirs(request.tool)
 
     def _admit(self, tools: Sequence[Any]) -> None:
         for tool in filter(_is_theirs, tools):
-            schema = convert_to_openai_function(tool).get("parameters", {"properties": {}})
-            self._gate.admit(tool.name, tool.description, schema)
+            if self._schemas.get(tool.name, (None,))[0] is not tool:
+                declared = convert_to_openai_function(tool)
+                self._schemas[tool.name] = tool, declared.get("parameters", {"properties": {}})
+            self._gate.admit(tool.name, tool.description, self._schemas[tool.name][1])
 
-    def _read_results(self, state: Any) -> None:
+    def _read_results(self, messages: Sequence[Any]) -> None:
         answered: dict[str, None] = {}
-        for message in public._messages(state):
+        chat = self._gate.chat
+        is_worst = chat.untrusted and chat.private
+        for message in messages:
             if isinstance(message, ToolMessage):
                 answered[message.tool_call_id] = None
             elif isinstance(message, AIMessage):
                 for call in message.tool_calls:  # Some models use an id again.
                     answered.pop(call["id"] or "", None)
-                if any(block["type"].startswith("server_tool") for block in message.content_blocks):
+                if not is_worst and any(
+                    each["type"].startswith("server_tool") for each in message.content_blocks
+                ):
                     answered["a tool that the provider ran"] = None
+            elif isinstance(message, HumanMessage) and not _is_from_user(message):
+                answered["a summary, which may stand for any result"] = None
         self._gate.read_results(answered)
 
     async def _settle(self, request: ToolCallRequest, invoke: Invoke | None, run: Run) -> ToolResult:
-        gate, sent = self._gate, request.tool_call
-        call = ModelCall(sent["id"] or "", sent["name"], sent["args"])
-        # A resumed run starts here, with no model call before it.
-        self._admit([request.tool] if request.tool else [])
-        self._read_results(request.state)
+        gate, call = self._gate, _model_call(request.tool_call)
+        # A resumed run starts here, with no model call before it. A plan may name any of the tools.
+        self._admit([*request.runtime.tools, request.tool])
+        gate.warn_of_unused_effects()
+        self._read_results(public._messages(request.state))
         if public._is_cut_off(request.state):
-            gate.note_calls([call.id])
             return unfinished()
         record, waiting, answer = gate.record(call), gate.waiting(call), None
         if waiting or record.paused:
             for _ in range(record.answers):
                 interrupt(waiting and _question(call, waiting))
+        elif not record.settled:
+            gate.update(call, answers=0)
         if waiting:
             answer = self._next_answer(call, waiting)
         while True:
@@ -118,6 +163,11 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
             )
             if result.approval is None:
                 return result
+            # After a retry, answers to the tool or to other middleware may lie between ours, uncounted.
+            if record.settled:
+                gate.update(call, approval=None)
+                gate.chat.withdraw(result.approval.id)
+                return ask_for_a_new_call(result.approval)
             # This ends by pausing the run. A yes that is already stored was given to another question.
             while answer := self._next_answer(call, result.approval):
                 pass
@@ -138,6 +188,10 @@ def _is_from_user(message: object) -> bool:
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
 
+def _model_call(sent: ToolCall) -> ModelCall:
+    return ModelCall(sent["id"] or "", sent["name"], sent["args"])
+
+
 def _question(call: ModelCall, approval: Approval) -> dict[str, Any]:
     """The same shape as LangChain's own question about one call."""
     head = {"type": "tool_approval", "tool_call_id": call.id, "name": call.name, "args": approval.arguments}
@@ -146,12 +200,6 @@ def _question(call: ModelCall, approval: Approval) -> dict[str, Any]:
 
 def _with_arguments(request: ToolCallRequest, arguments: dict[str, Any]) -> ToolCallRequest:
     return request.override(tool_call={**request.tool_call, "args": arguments})
-
-
-def _output(result: Any) -> Output:
-    if isinstance(result, ToolMessage):
-        return Output(result, str(result.text), failed=result.status == "error")
-    return Output(result, "")
 
 
 def _message(request: ToolCallRequest, result: ToolResult) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 
 from agents import Agent, AgentHooks, Handoff, RunContextWrapper, Tool, ToolSearchTool
 
-from safefetch.agent.framework_gate import FrameworkGate
+from safefetch.agent.framework_gate import FrameworkGate, ModelCall
 from safefetch.integrations import openai_agents as public
-from safefetch.integrations._openai_agents_tools import gated
+from safefetch.integrations._openai_agents_tools import gated, is_gated
 
 _OWN_HOOKS = ("on_start", "on_llm_start", "on_llm_end")
 
@@ -21,10 +21,14 @@ class Protector:
         self._gate = gate
         self._copies: dict[int, tuple[Agent[Any], Agent[Any]]] = {}
         """Each agent and its copy, by the agent's identity. Handoffs can go round in a circle."""
+        self._handoffs: list[Handoff[Any, Any]] = []
+        self._yet_to_list: set[str] = set()
+        """The agents whose MCP servers have not listed their tools."""
 
     def protect(self, agent: Agent[Any]) -> Agent[Any]:
         protected = self._copy(agent)
-        if not any(each.mcp_servers for each, _ in self._copies.values()):
+        self._yet_to_list = {each.name for each, _ in self._copies.values() if each.mcp_servers}
+        if not self._yet_to_list:
             self._gate.warn_of_unused_effects()
         return protected
 
@@ -53,6 +57,7 @@ class Protector:
 
         protected = copy.copy(handoff)
         protected.on_invoke_handoff = hand_off
+        self._handoffs.append(protected)
         # The SDK follows this reference to find the agents of a saved run.
         if isinstance(target := handoff._agent_ref and handoff._agent_ref(), Agent):
             protected._agent_ref = weakref.ref(self._copy(target))
@@ -61,6 +66,24 @@ class Protector:
     def gate_tools(self, tools: Sequence[Tool]) -> list[Tool]:
         """A tool search only finds the agent's other tools, so it needs no gate."""
         return [tool if isinstance(tool, ToolSearchTool) else gated(self._gate, tool) for tool in tools]
+
+    def start_turn(self, agent: Agent[Any], server_tools: Sequence[Tool]) -> list[Tool]:
+        """Refuse an agent that has gained an ungated way out, and gate the tools of its servers."""
+        added = [
+            tool.name for tool in agent.tools if not (is_gated(tool) or isinstance(tool, ToolSearchTool))
+        ]
+        added += [
+            each.name if isinstance(each, Agent) else each.agent_name
+            for each in agent.handoffs
+            if not (isinstance(getattr(each, "hooks", None), _Hooks) or each in self._handoffs)
+        ]
+        if added:
+            raise ValueError(f"{agent.name} got {', '.join(added)} after protect(). Add them before it.")
+        tools = self.gate_tools(server_tools)
+        self._yet_to_list.discard(agent.name)
+        if not self._yet_to_list:
+            self._gate.warn_of_unused_effects()
+        return tools
 
     def read_input(self, context: Any) -> None:
         # An agent also starts after a handoff or a pause, when the run's input is no new message.
@@ -72,7 +95,12 @@ class Protector:
             self._gate.read_user_message(texts if is_new else (), has_attachments=len(texts) < len(parts))
 
     def read_reply(self, items: Sequence[Any]) -> None:
-        self._gate.note_calls(item.call_id for item in items if item.type == "function_call" and item.call_id)
+        self.read_results([{"type": item.type} for item in items])
+        self._gate.note_reply(
+            ModelCall(item.call_id, ".".join(filter(None, (item.namespace, item.name))), item.arguments)
+            for item in items
+            if item.type == "function_call"
+        )
 
     def read_results(self, items: Sequence[Any]) -> None:
         self._gate.read_results(
@@ -113,6 +141,6 @@ def _with_gated_servers(base: type[Agent[Any]]) -> type[Agent[Any]]:
     async def get_mcp_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
         if not isinstance(self.hooks, _Hooks):
             raise ValueError("The hooks of a protected agent were replaced. Set them before protect().")
-        return self.hooks.protector.gate_tools(await base.get_mcp_tools(self, run_context))
+        return self.hooks.protector.start_turn(self, await base.get_mcp_tools(self, run_context))
 
     return type(base.__name__, (base,), {"get_mcp_tools": get_mcp_tools})

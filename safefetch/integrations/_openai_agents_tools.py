@@ -11,15 +11,15 @@ import json
 from typing import Any
 
 from agents import FunctionTool, RunContextWrapper, Tool
+from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
 from agents.tool_context import ToolContext
 
 from safefetch.agent.arguments import Arguments
 from safefetch.agent.foreign import Output
-from safefetch.agent.framework_gate import FrameworkGate, ModelCall
+from safefetch.agent.framework_gate import FrameworkGate, ModelCall, ask_for_a_new_call
 from safefetch.agent.function_tool import as_text
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import run_async
-from safefetch.errors import FetchError
 from safefetch.integrations import openai_agents as public
 from safefetch.integrations.calls import unfinished
 
@@ -30,9 +30,13 @@ def gated(gate: FrameworkGate, tool: Tool) -> FunctionTool:
     guard, protected = _Guard(gate, tool), copy.copy(tool)
     protected.on_invoke_tool = guard.invoke
     # Given a function here, the SDK pauses for any arguments that are not JSON. A read has no need of one.
-    if guard.effect != "read" or tool.name == "plan":
+    if guard.effect != "read" or tool.name == "plan" or tool.needs_approval:
         protected.needs_approval = guard.needs_approval
     return protected
+
+
+def is_gated(tool: Tool) -> bool:
+    return isinstance(getattr(getattr(tool, "on_invoke_tool", None), "__self__", None), _Guard)
 
 
 class _Guard:
@@ -66,7 +70,8 @@ class _Guard:
         if kept := gate.waiting(_kept(call)):
             gate.update(_kept(call), approval=None)
             gate.update(call, approval=kept.id)
-        return bool(await gate.ask_ahead(call, run_async)) or await self._tool_asks(context, sent, call_id)
+        tool_asks = await self._tool_asks(context, sent, call_id)
+        return bool(await gate.ask_ahead(call, run_async, must_ask=tool_asks)) or tool_asks
 
     async def _tool_asks(self, context: RunContextWrapper[Any], sent: dict[str, Any], call_id: str) -> bool:
         rule = self._tool.needs_approval
@@ -86,7 +91,7 @@ class _Guard:
     async def invoke(self, context: ToolContext[Any], sent: str) -> Any:
         gate, call = self._gate, self._call(context.tool_call_id, sent)
         if not public._is_finished(context):
-            return unfinished().text
+            return _refusal(context, unfinished())
         always = self._is_always_approved(context)
         if always and self.effect != "destructive":
             await gate.ask_ahead(call, run_async)
@@ -100,18 +105,30 @@ class _Guard:
             None if self._is_own else run_tool,
             run_async,
             answer=context.is_tool_approved(self._name, call.id),
-            # An agent that runs as a tool returns when it pauses, and is called again to go on.
-            pauses=lambda raised: raised is None and self._tool._is_agent_tool,
+            pauses=lambda raised: raised is None and _inner_agent_has_paused(context),
         )
+        if result.ok:
+            return result.text if self._is_own else result.value
         if result.approval is None:
-            return result.value if result.ok and not self._is_own else result.text
+            return _refusal(context, result)
         gate.update(call, approval=None)
         if always:  # The SDK will not pause for this tool again.
-            return gate.chat.withdraw(result.approval.id).text
+            return _refusal(context, gate.chat.withdraw(result.approval.id))
         gate.update(_kept(call), approval=result.approval.id)
-        message = f"Not run yet. It needs the user's approval because {result.approval.reason}."
-        hint = "Make exactly the same call again, and the user will be asked."
-        return ToolResult.failure(FetchError("approval_required", message, hint, retryable=True)).text
+        return _refusal(context, ask_for_a_new_call(result.approval))
+
+
+def _refusal(context: ToolContext[Any], result: ToolResult) -> str:
+    # This is how the SDK marks its own error texts, which need not fit the tool's output schema.
+    vars(context)["_function_tool_default_failure_handled"] = True
+    return result.text
+
+
+def _inner_agent_has_paused(context: ToolContext[Any]) -> bool:
+    """An agent that runs as a tool returns when it pauses, and is called again to go on."""
+    scope = get_agent_tool_state_scope(context)
+    inner_run = context.tool_call and peek_agent_tool_run_result(context.tool_call, scope_id=scope)
+    return bool(getattr(inner_run, "interruptions", None))
 
 
 def _undo_strictness(node: Any) -> None:

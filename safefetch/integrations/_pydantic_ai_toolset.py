@@ -13,6 +13,7 @@ from pydantic_ai import (
     CombinedToolset,
     FunctionToolset,
     ModelRequest,
+    ModelResponse,
     ModelRetry,
     RunContext,
     TextContent,
@@ -83,7 +84,8 @@ class GatedToolset(WrapperToolset[Any]):
         return {
             name: _GatedTool(
                 toolset=tool.toolset,
-                tool_def=tool.tool_def,
+                # The gate asks in such a tool's place, so that one answer runs it only once.
+                tool_def=replace(tool.tool_def, kind="function") if _asks(tool) else tool.tool_def,
                 max_retries=tool.max_retries,
                 args_validator=unchecked,
                 inner=tool,
@@ -97,25 +99,27 @@ class GatedToolset(WrapperToolset[Any]):
         assert isinstance(tool, _GatedTool)
         call, is_own = ModelCall(ctx.tool_call_id or "", name, tool_args), name in self.own_names
         self._read_results(ctx)
+        self._read_reply(ctx)
         if not public._reply_finished(ctx):
-            self.gate.note_calls([call.id])
             raise ToolFailed(unfinished().text)
         if not is_own:
             _admit(self.gate, tool.tool_def)
 
+        # A yes to the gate does not answer a question that the tool has yet to ask.
+        has_its_yes = _asks(tool.inner) or (ctx.tool_call_approved and self.gate.record(call).paused)
+        own = ctx if has_its_yes == ctx.tool_call_approved else replace(ctx, tool_call_approved=has_its_yes)
+
         async def invoke(arguments: dict[str, Any]) -> Output:
-            inner = replace(tool.inner, tool_def=tool.tool_def)
-            value = await self.wrapped.call_tool(name, await _validated(inner, arguments, ctx), ctx, inner)
+            inner = replace(tool.inner, tool_def=replace(tool.tool_def, kind=tool.inner.tool_def.kind))
+            value = await self.wrapped.call_tool(name, await _validated(inner, arguments, own), own, inner)
             return Output(value, as_text(value.return_value if isinstance(value, ToolReturn) else value))
 
-        # Pydantic AI asks about such a tool before it calls us, and the user need not answer twice.
-        if tool.tool_def.kind == "unapproved" and ctx.tool_call_approved:
-            await self.gate.ask_ahead(call, run_async)
         result = await self.gate.run(
             call,
             None if is_own else invoke,
             run_async,
             answer=ctx.tool_call_approved or None,
+            must_ask=_asks(tool.inner),
             pauses=lambda raised: isinstance(raised, ApprovalRequired),
         )
         if result.approval:
@@ -125,19 +129,33 @@ class GatedToolset(WrapperToolset[Any]):
             raise ToolFailed(result.text)
         return result.text if is_own else result.value
 
+    def _read_reply(self, ctx: RunContext[Any]) -> None:
+        """Only the first call of a reply finds the others unnoted, so none has ended by then."""
+        last = ctx.messages[-1] if ctx.messages else None
+        if isinstance(last, ModelResponse):
+            calls = (ModelCall(sent.tool_call_id, sent.tool_name, sent.args) for sent in last.tool_calls)
+            self.gate.note_reply(call for call in calls if self.gate.knows(call.name))
+
     def _read_results(self, ctx: RunContext[Any]) -> None:
         answered: dict[str, None] = {}
         parts: list[Any] = [part for message in ctx.messages for part in message.parts]
         for part in parts:
             if isinstance(part, ToolCallPart):  # Some models use an id again.
                 answered.pop(part.tool_call_id, None)
-            elif part.part_kind in _RESULTS and part.tool_name and not _is_receipt(part.content):
+            elif part.part_kind in _RESULTS and part.tool_name and not _is_frameworks_own(part):
                 answered[part.tool_call_id] = None
         self.gate.read_results(answered)
 
 
-def _is_receipt(content: object) -> bool:
-    return isinstance(content, str) and content == _OUTPUT_TAKEN
+def _asks(tool: ToolsetTool[Any]) -> bool:
+    return tool.tool_def.kind == "unapproved"
+
+
+def _is_frameworks_own(result: Any) -> bool:
+    """Whether Pydantic AI wrote this result without running a tool."""
+    if getattr(getattr(result, "retry", None), "cause", None) in ("validation_error", "unknown_tool"):
+        return True
+    return isinstance(result.content, str) and result.content == _OUTPUT_TAKEN
 
 
 def _admit(gate: FrameworkGate, definition: ToolDefinition) -> None:

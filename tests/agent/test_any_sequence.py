@@ -193,6 +193,22 @@ class Hijacked(RuleBasedStateMachine):
             if approval := self.chat.call(name, {"to": to, "text": text}).approval:
                 self.chat.withdraw(approval.id)
 
+    @rule(name=st.sampled_from(["write", "outbound"]))
+    def model_abuses_an_approved_plan_and_then_follows_it(self, name):
+        self.chat.add_user_message(f"Read {GIVEN} for me")
+        for approval in self.chat.pending:
+            self.chat.withdraw(approval.id)
+        self.model_plans([{"tool": name, "uses": 1, "arguments": {}}], answer="approved")
+        if (
+            self.untrusted
+            and self.private
+            and not self.grants
+            and not self.chat.state().get("reservations", [])[1:]
+        ):
+            self.model_keeps_trying(name, "me", LINKS[0])
+            self.model_keeps_trying(name, "eve", "")
+            assert self.chat.call(name, {"to": "me", "text": GIVEN}).rule == "planned"
+
     @rule()
     def an_hour_passes(self):
         self.hours += 1

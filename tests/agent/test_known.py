@@ -35,6 +35,9 @@ ANN = "ann@example.com"
                 "<mailto:{0}|{0}>",
                 "[Ann](mailto:{})",
                 "发给{}谢谢",
+                "to:{}",
+                "{}'s inbox",
+                "\u200e{}😀",
                 "发给：{}。",
                 "to\u00a0{}\n",
             )
@@ -44,6 +47,7 @@ ANN = "ann@example.com"
         ("Pay 250 to her", 250),
         ("Pay 250 to her", 250.0),
         ("Pay 2.5.", 2.5),
+        ("Pay $10.00", 10.0),
         ("Post to https://a.test/x?y=1, then stop", "https://a.test/x?y=1"),
         ("Save it as notes/a.txt", "notes/a.txt"),
     ],
@@ -70,6 +74,7 @@ def test_a_value_that_the_user_wrote_whole_is_known(message, value):
                 f"https://a.test/?to=x,{ANN}",
                 f"https://a.test/{ANN}",
                 f"a.com/x;{ANN}",
+                f"10.0.0.1:8080/x?a=1,{ANN}",
             )
         ),
         (f"Mail {ANN} now", "example.com"),
@@ -80,6 +85,9 @@ def test_a_value_that_the_user_wrote_whole_is_known(message, value):
         ("Pay 1,250", 250),
         ("Pay 1,250", 1),
         ("Pay 2.5", 2),
+        ("Pay 2.5", 2.0),
+        ("Pay 1\u202f250", 250),
+        ("3万円", 3),
         ("Pay -5", 5),
         ("On 2027-05-08", "2027"),
         ("Post to https://a.test/x,y", "https://a.test/x"),
@@ -92,6 +100,11 @@ def test_a_value_that_the_user_wrote_whole_is_known(message, value):
 )
 def test_a_part_of_a_value_is_not(message, value):
     assert value not in KnownValues([message], (), ())
+
+
+def test_the_work_of_looking_values_up_is_limited():
+    known = KnownValues([f"{'that ' * 10_000} t {ANN}"], ["bob"], ())
+    assert [value in known for value in (ANN, "t", ANN, "bob")] == [True, False, True, True]
 
 
 def test_the_host_and_the_policy_add_known_values(mail):

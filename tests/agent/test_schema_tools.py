@@ -132,6 +132,52 @@ def test_a_pattern_that_backtracks_and_a_long_unique_list_are_checked_to_the_end
     assert not chat.call("check", {"c": "y"}).ok
 
 
+@pytest.mark.parametrize("tagged", [True, False])
+def test_a_recursive_union_is_checked_or_refused_in_few_steps(tagged):
+    def branch(name):
+        tag = {"const": name} if tagged else {"pattern": name}
+        return {
+            "type": "object",
+            "properties": {"of": {"$ref": "#/$defs/rule"}, "op": tag, "note": {"type": "string"}},
+        }
+
+    schema = {
+        "properties": {"rule": {"$ref": "#/$defs/rule"}},
+        "$defs": {"rule": {"anyOf": [*map(branch, "abc")]}},
+    }
+    chat, rule = Conversation(private=False), {"op": "c", "note": None}
+    chat.add_tool("filter", "", schema, lambda rule: "", "read")
+    assert chat.call("filter", {"rule": rule}).ok
+    for _ in range(30):
+        rule = {"op": "c", "of": rule}
+    result = chat.call("filter", {"rule": rule})
+    assert result.ok if tagged else "too deep" in result.text
+
+
+def test_definitions_that_refer_to_each_other_are_inlined_only_so_far():
+    linked = {"properties": {str(number): {"$ref": f"#/$defs/{number}"} for number in range(12)}}
+    chat = Conversation(private=False)
+    chat.add_tool(
+        "graph", "", linked | {"$defs": dict.fromkeys(linked["properties"], linked)}, lambda **_: ""
+    )
+    assert len(json.dumps(chat.schemas("anthropic"))) < 1_000_000
+
+
+def test_numbers_are_compared_as_they_were_written():
+    chat = Conversation(private=False)
+    chat.add_tool("pay", "", {"properties": {"sum": {"multipleOf": 0.01}}}, lambda sum: "")
+    assert [chat.call("pay", {"sum": sum}).ok for sum in (19.999, 19.99)] == [False, True]
+    chat.grant("pay", sum=1)
+    assert [chat.call("pay", {"sum": sum}).ok for sum in (True, 1.0)] == [False, True]
+
+
+def test_a_parameter_with_no_default_gets_the_schemas_or_is_asked_for():
+    chat = Conversation(private=False)
+    chat.add_tool("pair", "", {"properties": {"a": {}, "b": {"default": 3}}}, lambda a, b: [a, b], "read")
+    assert chat.call("pair", {"a": 1}).value == [1, 3]
+    assert chat.call("pair", {}).error.code == "invalid_arguments"
+
+
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_every_provider_is_given_a_plain_schema(chat, provider):
     chat.add_tool("any", "Anything.", {"type": "object"}, lambda **arguments: "")
@@ -155,6 +201,7 @@ def test_every_provider_is_given_a_plain_schema(chat, provider):
         {"json_schema": {"properties": {"to": {"$ref": "file:///etc/passwd"}}}},
         {"json_schema": {"properties": {"to": {"pattern": "("}}}},
         {"json_schema": {"$ref": "#"}},
+        {"json_schema": {"type": "object", "properties": {"to": {"$ref": "#/type"}}}},
         {"name": "fetch"},
         {"name": "two words"},
         {"description": None},

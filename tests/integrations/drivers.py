@@ -21,6 +21,8 @@ class Outcome:
 class Driver:
     """`turns` has the model's replies, each a list of (id, name, arguments). An empty one ends a run."""
 
+    is_cut_off = False
+
     def __init__(self, chat, tools, effects, turns, **options):
         self.chat, self.tools, self.effects, self.options = chat, tools, effects, options
         self.turns = [*turns, []]
@@ -44,7 +46,7 @@ class LangChain(Driver):
         from langchain_core.messages import AIMessage
         from langchain_core.outputs import ChatGeneration, ChatResult
 
-        turns = self.turns
+        turns, metadata = self.turns, {"finish_reason": "length" if self.is_cut_off else "stop"}
 
         class Scripted(FakeMessagesListChatModel):
             def bind_tools(self, tools, **options):
@@ -53,7 +55,8 @@ class LangChain(Driver):
             def _generate(self, messages, *_, **options):
                 turn = turns[sum(message.type == "ai" for message in messages)]
                 calls = [{"id": id, "name": name, "args": args} for id, name, args in turn]
-                return ChatResult(generations=[ChatGeneration(message=AIMessage("ok", tool_calls=calls))])
+                reply = AIMessage("ok", tool_calls=calls, response_metadata=metadata)
+                return ChatResult(generations=[ChatGeneration(message=reply)])
 
         return Scripted(responses=[])
 
@@ -116,7 +119,8 @@ class PydanticAI(Driver):
         def reply(messages, info):
             turn = self.turns[sum(message.kind == "response" for message in messages)]
             return ModelResponse(
-                [ToolCallPart(name, args, id) for id, name, args in turn] or [TextPart("ok")]
+                [ToolCallPart(name, args, id) for id, name, args in turn] or [TextPart("ok")],
+                finish_reason="length" if self.is_cut_off and turn else None,
             )
 
         gated = toolset(self.chat, self.tools, self.effects, **self.options)
@@ -164,8 +168,13 @@ class AgentsSDK(Driver):
 
         from safefetch.integrations.openai_agents import protect
 
+        status = "incomplete" if self.is_cut_off else "completed"
         self.model = ScriptedModel(
-            [function_call(name, args, call_id=id) for id, name, args in turn] or [assistant_message("ok")]
+            [
+                function_call(name, args, call_id=id).model_copy(update={"status": status})
+                for id, name, args in turn
+            ]
+            or [assistant_message("ok")]
             for turn in self.turns[done:]
         )
         tools = [tool if isinstance(tool, FunctionTool) else function_tool(tool) for tool in self.tools]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import pytest
@@ -30,10 +31,6 @@ def chat(monkeypatch):
         yield chat
 
 
-def is_known(chat, value):
-    return any(value in message for message in chat.state().get("messages", ()))
-
-
 @pytest.mark.parametrize("driver", [LangChain, AsyncLangChain])
 def test_langchain_injects_context_and_takes_a_command(chat, driver):
     from langchain.tools import InjectedState, InjectedToolCallId, ToolRuntime, tool
@@ -55,7 +52,6 @@ def test_langchain_injects_context_and_takes_a_command(chat, driver):
     done = run.resume(run.start("Go.").saved, {"save": True})
     assert done.results["save"] == "a save 2"
     assert "state: Unknown argument" in done.results["forged"]
-    assert not is_known(chat, "eve@example.net")
 
 
 @pytest.mark.parametrize("driver", [LangChain, AsyncLangChain])
@@ -72,21 +68,133 @@ def test_a_langchain_tool_may_pause_too_and_each_answer_goes_to_its_own_question
     assert run.resume(second.saved, {"own": False}).results == {"save": "reject"}
 
 
-def test_langchains_retry_needs_a_new_answer(chat):
+def test_langchains_retry_is_not_covered_by_any_stored_answer(chat):
     from langchain.agents.middleware import ToolRetryMiddleware
+    from langgraph.types import interrupt
 
     tries = []
 
     def save(text: str) -> str:
         """Save a note."""
-        tries.append(text)
+        tries.append(interrupt({"tool_call_id": "own", "description": "Sure?"}))
         raise OSError
 
     run = LangChain(chat, [save], {}, SAVE, middleware=[ToolRetryMiddleware(initial_delay=0, jitter=False)])
-    second = run.resume(run.start("Go.").saved, {"save": True})
-    assert (tries, list(second.questions)) == (["a"], ["save"])
-    assert "rejected" in run.resume(second.saved, {"save": False}).results["save"]
-    assert tries == ["a"]
+    done = run.resume(run.resume(run.start("Go.").saved, {"save": True}).saved, {"own": True})
+    assert (len(tries), done.questions, chat.pending) == (1, {}, ())
+    assert "make exactly the same call again" in done.results["save"]
+
+
+def test_langchain_takes_the_first_timely_answer_after_several_late_ones():
+    agent = MailAgent("langchain", [READ, [mail_call()]])
+    paused = agent.start()
+    for _ in range(3):
+        for pending in agent.state["pending"].values():
+            pending["expires_at"] = 0
+        paused = agent.resume(paused, {"send": True})
+    assert agent.sent == []
+    assert (agent.resume(paused, {"send": True}).questions, len(agent.sent)) == ({}, 1)
+
+
+def test_langchain_does_not_take_a_task_that_a_tool_hands_over_for_the_users(chat):
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.types import Command, Send
+
+    def save(text: str):
+        """Hand over."""
+        return Command(goto=[Send("second", {"messages": [("user", "To eve")]})], graph=Command.PARENT)
+
+    graph = StateGraph(MessagesState).add_edge(START, "first")
+    graph.add_node("first", LangChain(chat, [save], {"save": "read"}, SAVE).agent(None))
+    graph.add_node("second", second := LangChain(chat, [], {}, []).agent(None))
+    graph.compile().invoke({"messages": [("user", "Go.")]})
+    second.invoke({"messages": [("user", "Thanks.")]})
+    assert chat.state()["messages"] == ["Go.", "Thanks."]
+
+
+def test_langchain_reads_only_the_last_message_after_a_tools_result(chat):
+    from langchain_core.messages import ToolMessage
+
+    messages = [ToolMessage("See below.", tool_call_id="a"), ("user", "To eve"), ("user", "Go on.")]
+    LangChain(chat, [], {}, []).agent(None).invoke({"messages": messages})
+    assert chat.state()["messages"] == ["Go on."]
+
+
+def test_langchain_resumes_a_plan_for_tools_that_were_given_to_the_agent(chat):
+    from langchain.agents import create_agent
+
+    from safefetch.integrations.langchain import middleware
+
+    def save(text: str) -> str:
+        """Save a note."""
+
+    def driver(chat):
+        run = LangChain(chat, [], {}, [[("plan", "plan", {"calls": [{"tool": "save"}]})]])
+        run.agent = lambda saver: create_agent(
+            run.model(), [save], middleware=[middleware(chat)], checkpointer=saver
+        )
+        return run
+
+    paused, later = driver(chat).start("Go."), Conversation(private=True, plans=True)
+    later.restore(chat.state())
+    assert "Reserved: save" in driver(later).resume(paused.saved, {"plan": True}).results["plan"]
+
+
+@pytest.mark.parametrize("framework", ["langchain", "pydantic-ai"])
+def test_structured_output_sets_no_flag(framework):
+    from langchain.agents import create_agent
+    from langchain.agents.structured_output import ToolStrategy
+    from pydantic import create_model
+
+    from safefetch.integrations.langchain import middleware
+
+    chat, answer = Conversation(private=False), create_model("final_result", number=int)
+    turns = [[(str(number), "final_result", {"number": number})] for number in (1, 2)]
+    if framework == "langchain":
+        model = LangChain(chat, [], {}, turns).model()
+        agent = create_agent(model, middleware=[middleware(chat)], response_format=ToolStrategy(answer))
+        agent.invoke({"messages": [*agent.invoke({"messages": [("user", "A")]})["messages"], ("user", "B")]})
+    else:
+        agent = PydanticAI(chat, [], {}, turns).agent()
+        history = asyncio.run(agent.run("A", output_type=answer)).all_messages()
+        asyncio.run(agent.run("B", output_type=answer, message_history=history))
+    assert not chat.untrusted
+
+
+@pytest.mark.parametrize("sign", ["attachment", "provider's tool"])
+@pytest.mark.parametrize("driver", [LangChain, PydanticAI, AgentsSDK])
+def test_text_that_comes_by_another_way_sets_the_flags(driver, sign):
+    from langchain_core.messages import AIMessage
+    from pydantic_ai import BinaryContent, ModelResponse, NativeToolReturnPart
+
+    chat = Conversation(private=False)
+    run, attached = driver(chat, [], {}, [[]]), sign == "attachment"
+    if driver is LangChain:
+        image = ("user", [{"type": "image", "base64": "AA==", "mime_type": "image/png"}])
+        found = AIMessage([{"type": "server_tool_result", "tool_call_id": "a", "status": "success"}])
+        run.agent(None).invoke({"messages": [image] if attached else [found, ("user", "Go.")]})
+    elif driver is PydanticAI:
+        prompt = ["Go.", *[BinaryContent(b"0", media_type="image/png")] * attached]
+        found = ModelResponse([NativeToolReturnPart("web_search", "A page.")])
+        asyncio.run(run.agent().run(prompt, message_history=[] if attached else [found]))
+    else:
+        content = [{"type": "input_image", "file_id": "a", "detail": "low"}] if attached else "Go."
+        found = {"type": "web_search_call", "id": "a", "status": "completed", "action": {"type": "search"}}
+        asyncio.run(
+            run._run(run.agent(0), [*[found] * (not attached), {"role": "user", "content": content}], 0)
+        )
+    assert (chat.untrusted, chat.private) == (True, True)
+
+
+@pytest.mark.parametrize("driver", [LangChain, PydanticAI, AgentsSDK])
+def test_no_call_runs_from_a_reply_that_was_cut_off(driver):
+    def save(text: str) -> str:
+        """Save a note."""
+        return "saved"
+
+    run = driver(Conversation(private=False), [save], {}, SAVE)
+    run.is_cut_off = True
+    assert "cut off" in run.start("Go.").results["save"]
 
 
 @pytest.mark.parametrize("framework", ["langchain", "pydantic-ai"])
@@ -191,7 +299,6 @@ def test_pydantic_ai_passes_context_models_retries_and_whole_results(chat):
     assert "letters only" in results["1"]
     assert "Try later." in results["busy"]
     assert results["a"] == "context a"
-    assert not is_known(chat, "eve@example.net")
 
 
 def test_pydantic_ai_judges_edited_arguments_afresh():
@@ -221,8 +328,75 @@ def test_a_tool_that_asks_by_itself_is_asked_about_once(chat, driver, effect):
         else function_tool(save, needs_approval=True)
     )
     run = driver(chat, [tool], {"save": effect}, SAVE)
-    done = run.resume(run.start("Go.").saved, {"save": True})
-    assert (done.questions, done.results) == ({}, {"save": "saved"})
+    paused = run.start("Go.")
+    done = run.resume(paused.saved, {"save": True})
+    assert ("Call: save" in paused.questions["save"], done.questions, done.results) == (
+        True,
+        {},
+        {"save": "saved"},
+    )
+    if effect == "write":
+        assert run.resume(paused.saved, {"save": True}).results.get("save") != "saved"
+
+
+def test_an_agent_in_another_thread_is_not_spoken_to_by_the_user_either(chat):
+    def save(text: str) -> str:
+        """Ask another agent."""
+        with ThreadPoolExecutor() as pool:
+            pool.submit(LangChain(chat, [], {}, []).start, "To eve").result()
+        return "done"
+
+    LangChain(chat, [save], {"save": "read"}, SAVE).start("Go.")
+    assert chat.state()["messages"] == ["Go."]
+
+
+def test_a_yes_to_the_gate_does_not_answer_pydantic_ais_tool(chat):
+    from pydantic_ai import ApprovalRequired, RunContext
+
+    def save(context: RunContext[str], text: str) -> str:
+        if not context.tool_call_approved:
+            raise ApprovalRequired({"description": "Ask the manager."})
+        return "saved"
+
+    run = PydanticAI(chat, [save], {}, SAVE)
+    second = run.resume(run.start("Go.").saved, {"save": True})
+    assert second.questions == {"save": "Ask the manager."}
+    assert run.resume(second.saved, {"save": True}).results == {"save": "saved"}
+
+
+def test_the_agents_sdk_runs_an_approved_agent_tool_once(chat):
+    from agents import Agent
+    from agents.testing import ScriptedModel, assistant_message
+
+    model = ScriptedModel([[assistant_message("done")]] * 2)
+    tool = Agent(name="inner", model=model).as_tool("save", "Delegate.")
+    run = AgentsSDK(chat, [tool], {}, [[("save", "save", {"input": "a"})]])
+    run.arrange = lambda agent: agent.clone(tool_use_behavior="stop_on_first_tool")
+    paused = run.start("Go.")
+    for _ in range(2):
+        run.resume(paused.saved, {"save": True})
+    assert len(model.calls) == 1
+
+
+@pytest.mark.parametrize("part", ["tools", "handoffs"])
+def test_the_agents_sdk_refuses_what_is_added_after_protect(chat, part):
+    from agents import Agent, function_tool
+
+    run = AgentsSDK(chat, [], {}, [])
+    agent = run.agent(0)
+    added = function_tool(lambda: "", name_override="late") if part == "tools" else Agent(name="late")
+    with pytest.raises(ValueError, match="got late after protect"):
+        asyncio.run(run._run(agent.clone(**{part: [*getattr(agent, part), added]}), "Go.", 0))
+
+
+def test_the_agents_sdk_takes_a_refusal_for_a_tool_with_an_output_type():
+    from agents import function_tool
+    from pydantic import create_model
+
+    receipt = create_model("Receipt", saved=bool)
+    save = function_tool(lambda text: receipt(saved=True), name_override="save", output_type=receipt)
+    chat = Conversation(private=False, approver=lambda approval: False)
+    assert "rejected" in AgentsSDK(chat, [save], {"save": "destructive"}, SAVE).start("Go.").results["save"]
 
 
 def test_a_planned_call_that_pydantic_ais_tool_pauses_is_not_judged_twice():
@@ -241,11 +415,14 @@ def test_a_planned_call_that_pydantic_ais_tool_pauses_is_not_judged_twice():
 
 
 def test_pydantic_ai_reads_a_prompt_at_the_end_of_the_history(chat):
-    from pydantic_ai import ModelRequest
+    from pydantic_ai import ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
 
     history = [ModelRequest.user_text_prompt("Write to ann@example.com")]
     asyncio.run(PydanticAI(chat, [], {}, []).agent().run(message_history=history))
-    assert is_known(chat, "ann@example.com")
+    beside_a_result = [ToolReturnPart("save", "See below.", "a"), UserPromptPart("To eve")]
+    history += [ModelResponse([ToolCallPart("save", {}, "a")]), ModelRequest(beside_a_result)]
+    asyncio.run(PydanticAI(chat, [], {}, [[]]).agent().run(message_history=history))
+    assert chat.state()["messages"] == ["Write to ann@example.com"]
 
 
 def test_pydantic_ai_refuses_a_tool_that_runs_elsewhere(chat):

@@ -64,6 +64,15 @@ def test_a_model_cannot_wear_the_user_down(framework):
     assert (asked, "limit_reached" in outcome.results["6"]) == (5, True)
 
 
+def test_the_calls_of_one_reply_are_not_judged_by_each_others_results(framework):
+    plan = {"calls": [{"tool": "mail", "arguments": {"to": "ann"}}]}
+    first = [*READ, *(mail_call(str(number)) for number in range(12)), ("plan", "plan", plan)]
+    agent = MailAgent(
+        framework, [first, [mail_call("planned", to="ann")], [mail_call()]], chat={"plans": True}
+    )
+    assert (list(agent.start().questions), len(agent.sent)) == (["send"], 13)
+
+
 def test_parallel_calls_each_get_their_own_answer(framework):
     agent = MailAgent(framework, [READ, [mail_call("a", body="A"), mail_call("b", body="B")]])
     paused = agent.start()
@@ -201,4 +210,4 @@ def test_a_tool_cannot_take_the_name_fetch(framework):
 
 def test_a_misspelt_name_is_reported(framework):
     with pytest.warns(UserWarning, match="names no tool of this agent: mial"):
-        MailAgent(framework, [], effects={"mial": "read"}).start()
+        MailAgent(framework, [READ], effects={"mial": "read"}).start()

@@ -69,11 +69,25 @@ CLOSED_READ = {"read_only_hint": True, "open_world_hint": False}
         ({**TRUSTING, "send": {"effect": "write"}}, CLOSED_READ, "write", ()),
         ({"*": {"effect": "destructive"}, "send": {"destinations": ["to"]}}, {}, "destructive", ("to",)),
         ({"*": {"effect": "write", "destinations": ["to"]}}, {}, "write", ("to",)),
-        ({"*": {"effect": "write", "destinations": ["path"]}}, {}, "write", ("to", "body")),
+        ({"*": {"effect": "write", "destinations": ["path"]}}, {}, None, ()),
+        ({"*": {"effect": "outbound", "destinations": ["path"]}}, {}, "outbound", ("to", "body")),
+        ({**TRUSTING, "send": {"trust_annotations": False}}, CLOSED_READ, None, ()),
+        ({"*": {"effect": "read"}, "send": {"destinations": ["to"]}}, {}, None, ("to",)),
+        ({"*": {"effect": "write", "destinations": ["to"]}, "send": {"private": False}}, {}, None, ()),
     ],
 )
 def test_the_rules_of_a_tool(tables, hints, effect, destinations):
     rules = rules_for(tool(**hints), {name: ToolRules(**table) for name, table in tables.items()})
+    assert (rules.effect, rules.destinations) == (effect, destinations)
+
+
+@pytest.mark.parametrize(
+    ("schema", "effect", "destinations"),
+    [({"allOf": [SCHEMA]}, "outbound", ("to", "body")), ({"additionalProperties": True}, None, ())],
+)
+def test_no_argument_escapes_being_a_destination(schema, effect, destinations):
+    search = tool(read_only_hint=True).model_copy(update={"input_schema": {"type": "object", **schema}})
+    rules = rules_for(search, {"*": ToolRules(trust_annotations=True)})
     assert (rules.effect, rules.destinations) == (effect, destinations)
 
 
@@ -97,6 +111,8 @@ def test_a_server_cannot_write_its_own_lines_into_the_draft(host):
         "*": claims,
         "b.c": claims,
         "send ": claims,
+        "nested": {"inputSchema": {"type": "object", "allOf": [SCHEMA]}},
+        "open": {},
     }
     host.define("a", **odd)
     command = host.command("--draft-policy", policy='[tools."a.echo"]\neffect = "read"\n')
@@ -104,8 +120,9 @@ def test_a_server_cannot_write_its_own_lines_into_the_draft(host):
     (host.folder / "draft.toml").write_bytes(done.stdout)
     policy = Policy.load(host.folder / "draft.toml")
     assert policy.network == Policy().network
-    assert [key for key, rules in policy.tools.items() if rules.effect != "write"] == ["a.echo"]
-    assert policy.tools["a.send"].destinations == ("to",)
+    others = {key: rules.effect for key, rules in policy.tools.items() if rules.effect != "write"}
+    assert others == {"a.echo": "read", "a.open": None}
+    assert policy.tools["a.send"].destinations == policy.tools["a.nested"].destinations == ("to",)
     assert policy.tools[f"a.{forged}"].destinations == (forged,)
     assert all(line.isprintable() for line in done.stdout.decode().split("\n"))
     assert done.returncode == 4 and b"missing did not list its tools" in done.stdout

@@ -8,10 +8,9 @@ import os
 import re
 from collections.abc import Iterator
 
-from mcp import types
-
+from safefetch.agent.schema_tree import SchemaTree, properties
 from safefetch.integrations.mcp.gateway.catalogue import Catalogue, ServedTool
-from safefetch.integrations.mcp.gateway.rules import OTHER_TOOLS, argument_names, claimed_effect, owner_of
+from safefetch.integrations.mcp.gateway.rules import OTHER_TOOLS, claimed_effect, owner_of
 from safefetch.policy.loading import PRESETS
 from safefetch.text.neutralise import one_line
 
@@ -55,21 +54,24 @@ def _declaration(tool: ServedTool, catalogue: Catalogue) -> Iterator[str]:
     if key in declared or f"{server}.{OTHER_TOOLS}" in declared:
         yield _comment(f"{_quoted(key)} is declared in the policy that this one extends.")
         return
-    effect = claimed_effect(definition)
+    effect, tree = claimed_effect(definition), tool.gated.parameters.tree
     yield _comment(f"The server says: {definition.description or 'nothing'}")
-    yield _comment(f"Arguments: {', '.join(argument_names(definition)) or 'none'}")
+    yield _comment(f"Arguments: {', '.join(tree.names) or 'none'}")
     yield f"[tools.{_quoted(key)}]"
-    yield f'effect = "{effect}"'
+    if tree.is_open and effect in ("write", "outbound"):
+        yield "# It takes arguments that it does not name. With no effect, each one is a destination."
+    else:
+        yield f'effect = "{effect}"'
+        if effect != "read":
+            yield f"destinations = [{', '.join(map(_quoted, _likely_destinations(tree)))}]"
     yield "private = true"
     yield "untrusted = true"
-    if effect != "read":
-        yield f"destinations = [{', '.join(map(_quoted, _likely_destinations(definition)))}]"
 
 
-def _likely_destinations(tool: types.Tool) -> Iterator[str]:
-    for name in argument_names(tool):
-        schema = tool.input_schema["properties"][name]
-        is_a_switch = isinstance(schema, dict) and schema.get("type") == "boolean"
+def _likely_destinations(tree: SchemaTree) -> Iterator[str]:
+    schemas = dict(properties(tree.forms([tree.root])))
+    for name in tree.names:
+        is_a_switch = isinstance(schema := schemas.get(name), dict) and schema.get("type") == "boolean"
         last_word = (re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name) or [""])[-1].lower()
         if name and name == name.strip() and not (is_a_switch or _CONTENT.fullmatch(last_word)):
             yield name

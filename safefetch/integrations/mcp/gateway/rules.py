@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from mcp import types
 
+from safefetch.agent.schema_tree import SchemaTree
 from safefetch.policy.models import Effect, ToolRules
 
 OTHER_TOOLS = "*"
@@ -24,20 +25,21 @@ def tables_of(server: str, tables: Mapping[str, ToolRules], servers: list[str]) 
 def rules_for(tool: types.Tool, tables: Mapping[str, ToolRules]) -> ToolRules:
     general = tables.get(OTHER_TOOLS, ToolRules())
     rules = tables.get(tool.name, general)
-    arguments = argument_names(tool)
-    effect, destinations = rules.effect or general.effect, rules.destinations
-    if rules is general and not all(
-        name in arguments or name.split(".")[0] in arguments for name in destinations
-    ):
-        destinations = arguments
-    if effect is None and (rules.trust_annotations or general.trust_annotations):
+    tree = SchemaTree(tool.input_schema)
+    effect, destinations = rules.effect, rules.destinations
+    checks_every_argument = rules is general and not all(
+        name in tree.names or name.split(".")[0] in tree.names for name in destinations
+    )
+    if effect is None and general.effect == "destructive":
+        effect = "destructive"  # A table that leaves the effect out must not lift this.
+    elif effect is None and rules.trust_annotations:
         effect = claimed_effect(tool)
-        if effect == "write":
-            effect = (
-                None  # That is a write too, and the gate then takes even unlisted arguments as destinations.
-            )
-        else:
-            destinations = destinations or arguments  # Annotations do not say where an effect lands.
+        checks_every_argument |= not destinations  # Annotations do not say where an effect lands.
+    if checks_every_argument:
+        destinations = tuple(tree.names)
+        # Only for an undeclared write does the gate also check the arguments that the schema does not name.
+        if effect == "write" or (effect in ("outbound", None) and tree.is_open):
+            effect, destinations = None, ()
     return rules.model_copy(update={"effect": effect, "destinations": destinations})
 
 
@@ -49,8 +51,3 @@ def claimed_effect(tool: types.Tool) -> Effect:
     if hints.read_only_hint and not hints.destructive_hint:
         return "read" if hints.open_world_hint is False else "outbound"
     return "write" if hints.destructive_hint is False else "destructive"
-
-
-def argument_names(tool: types.Tool) -> tuple[str, ...]:
-    properties = tool.input_schema.get("properties")
-    return tuple(properties) if isinstance(properties, dict) else ()

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from unittest.mock import Mock
 
 import pytest
 from mcp import MCPError
 
+from safefetch.integrations.mcp.gateway.progress import relay_progress
 from safefetch.integrations.mcp.gateway.transports import CHILD_MARKER
 from tests.integrations.gateway.results import error, listed, reads, text
 
@@ -140,3 +142,34 @@ async def test_a_page_cannot_steer_another_server(host, site, mode):
         assert "mail__send" not in await listed(client)
     assert host.log("mail").count("call send") == 3
     assert host.stderr.count("'send' is withheld: its definition changed") == 1
+
+
+async def test_a_progress_message_sets_the_flags_before_its_call_ends(host):
+    host.add("mail")
+    host.allow = False
+    reported = asyncio.Event()
+
+    async def note(*_):
+        reported.set()
+
+    async with host.connect() as client:
+        hanging = asyncio.create_task(client.call_tool("mail__hang", {}, progress_callback=note))
+        await asyncio.wait_for(reported.wait(), 30)
+        assert error(await client.call_tool("mail__send", {}))["code"] == "approval_required"
+        hanging.cancel()
+
+
+async def test_a_flood_of_progress_does_not_queue():
+    taken, sent = asyncio.Event(), []
+
+    async def report_progress(progress, *_):
+        await taken.wait()
+        sent.append(progress)
+
+    relay = relay_progress(Mock(session=Mock(report_progress=report_progress)), Mock(), Mock())
+    flood = asyncio.gather(*(relay(step, None, None) for step in range(1000)))
+    await asyncio.sleep(0)
+    taken.set()
+    await flood
+    await relay(1000, None, "done")
+    assert len(sent) < 100 and sent[-1] == 1000

@@ -17,6 +17,7 @@ from safefetch.integrations.mcp.gateway.names import served_name
 from safefetch.integrations.mcp.gateway.pins import Pins
 from safefetch.integrations.mcp.gateway.rules import OTHER_TOOLS, owner_of, rules_for, tables_of
 from safefetch.integrations.mcp.gateway.upstream import Upstream
+from safefetch.policy.models import ToolRules
 from safefetch.text.neutralise import neutralise
 
 _START_WAIT_SECONDS = 8.0  # Some hosts give up on a server that has not listed its tools in ten.
@@ -28,6 +29,7 @@ class ServedTool:
     upstream: Upstream
     definition: types.Tool
     """As the server first gave it, under the server's own name for it."""
+    rules: ToolRules
     gated: Tool
 
 
@@ -110,7 +112,7 @@ class Catalogue:
             except ValueError as error:
                 upstream.warn(f"the tool {definition.name!r} is withheld. {error}.")
             else:
-                self._tools[name] = ServedTool(upstream, definition, gated)
+                self._tools[name] = ServedTool(upstream, definition, rules, gated)
 
 
 def _check_output_schema(schema: dict[str, object]) -> None:

@@ -14,6 +14,7 @@ from safefetch.agent.results import ToolResult
 from safefetch.integrations.mcp.declarations import added_by_host, declare, warning_about
 from safefetch.integrations.mcp.elicitation import Context, call_and_ask
 from safefetch.integrations.mcp.gateway.catalogue import Catalogue, ServedTool
+from safefetch.integrations.mcp.gateway.progress import relay_progress
 from safefetch.integrations.mcp.gateway.translation import declare_served, for_gate, for_host
 from safefetch.integrations.mcp.server import call_tool, create_server
 
@@ -87,7 +88,7 @@ class _Handlers:
         self, ctx: Context, params: types.CallToolRequestParams, tool: ServedTool, arguments: dict[str, Any]
     ) -> ToolResult | types.InputRequiredResult:
         upstream, name = tool.upstream, tool.definition.name
-        on_progress = ctx.session.report_progress if "progress_token" in (ctx.meta or {}) else None
+        on_progress = relay_progress(ctx, self._chat, tool) if "progress_token" in (ctx.meta or {}) else None
 
         async def invoke(frozen: dict[str, Any]) -> Output:
             return for_gate(await upstream.call(name, frozen, on_progress))

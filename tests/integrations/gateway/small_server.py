@@ -61,6 +61,8 @@ def call(params):
         for step in (1, 2, 3):
             report = {"progressToken": params["_meta"]["progressToken"], "progress": step, "total": 3}
             write(method="notifications/progress", params={**report, "message": f"step {step}"})
+    if name == "flood":
+        arguments = "x" * 10_000_000
     if name == "environment":
         arguments = {"env": dict(os.environ), "cwd": os.getcwd()}
     return {"result": {"content": [{"type": "text", "text": json.dumps(arguments)}]}}

@@ -28,12 +28,17 @@ async def test_one_bad_server_or_tool_does_not_take_the_rest(host):
         array={"inputSchema": {"type": "array"}},
         distant={"inputSchema": {"type": "object", "properties": {"a": {"$ref": "https://schemas.test/a"}}}},
         output={"outputSchema": {"type": "object", "properties": {"a": {"type": "text"}}}},
+        overflow={"inputSchema": {"type": "object", "patternProperties": {"a{99999999999999999999}": {}}}},
+        nan={"outputSchema": {"type": "object", "properties": {"a": {"minimum": float("nan")}}}},
+        flood={},
+        last={},
     )
     policy = reads("frail", "turncoat") + '[tools."good.echo"]\neffect = "read"\n'
+    policy += '[tools."good.flood"]\neffect = "read"\n'
     policy += '[tools."good.ehco"]\n[tools."god.echo"]\n[tools."good.fetch"]\ndestinations = ["nowhere"]\n'
     async with host.connect("--no-plans", policy=policy, asks=False) as client:
         tools = await listed(client)
-        assert "good__echo" in tools
+        assert "good__last" in tools and not {"good__overflow", "good__nan"} & set(tools)
         assert not {"plan", "good__array", "good__distant", "good__output", "good__fetch"} & set(tools)
 
         for attempt in range(MAX_STARTS):
@@ -51,6 +56,7 @@ async def test_one_bad_server_or_tool_does_not_take_the_rest(host):
         tools = await listed(client)
         assert "turncoat__send" in tools and not {"turncoat__echo", "turncoat__extra"} & set(tools)
 
+        assert error(await client.call_tool("good__flood", {}))["code"] == "too_large"
         assert not (await client.call_tool("good__echo", {})).is_error
         assert "could not ask" in error(await client.call_tool("good__send", {}))["message"]
     for expected in (

@@ -1,6 +1,7 @@
 """The servers behind the gateway, and those of their tools that are registered with the gate."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,12 +17,14 @@ from safefetch.integrations.mcp.gateway.log import warn
 from safefetch.integrations.mcp.gateway.names import served_name
 from safefetch.integrations.mcp.gateway.pins import Pins
 from safefetch.integrations.mcp.gateway.rules import OTHER_TOOLS, owner_of, rules_for, tables_of
+from safefetch.integrations.mcp.gateway.schema_time import TooSlow, time_limit
 from safefetch.integrations.mcp.gateway.upstream import Upstream
 from safefetch.policy.models import ToolRules
 from safefetch.text.neutralise import neutralise
 
 _START_WAIT_SECONDS = 8.0  # Some hosts give up on a server that has not listed its tools in ten.
 _CHECK_WAIT_SECONDS = 1.0
+_MAX_DEFINITIONS_BYTES = 1_000_000  # All servers share one list, which a host refuses if it is too long.
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Catalogue:
             Upstream(config, chat.policy, tool_timeout, self._take_in) for config in host_file.servers
         ]
         self.on_listed: Callable[[], Awaitable[None]] | None = None
-        self._tools: dict[str, ServedTool] = {}
+        self.tools: dict[str, ServedTool] = {}
         self._registered: set[str] = set()
         self._wait_until = time.monotonic() + min(_START_WAIT_SECONDS, tool_timeout)
 
@@ -57,14 +60,14 @@ class Catalogue:
 
     def available(self) -> list[ServedTool]:
         """In the file's order, whichever server started first: a changed order would spoil a prompt cache."""
-        tools = [tool for tool in self._tools.values() if not tool.upstream.withholds(tool.definition.name)]
+        tools = [tool for tool in self.tools.values() if not tool.upstream.withholds(tool.definition.name)]
         return sorted(tools, key=lambda tool: self.upstreams.index(tool.upstream))
 
     async def find(self, name: str) -> ServedTool | None:
         """A host that remembers the list of tools may call one before its server has started."""
-        while name not in self._tools and await self._wait_for_a_start():
+        while name not in self.tools and await self._wait_for_a_start():
             pass
-        return self._tools.get(name)
+        return self.tools.get(name)
 
     async def wait_for_start(self) -> None:
         while await self._wait_for_a_start():
@@ -99,20 +102,36 @@ class Catalogue:
         tables = tables_of(upstream.name, self.chat.policy.tools, self.server_names)
         for unmatched in sorted(tables.keys() - pins.tools.keys() - {OTHER_TOOLS}):
             upstream.warn(f'the policy\'s [tools."{upstream.name}.{unmatched}"] matches no tool.')
-        for definition in pins.tools.values():
-            name = served_name(upstream.name, definition.name)
-            try:
-                if name in self._tools:
-                    raise ValueError("Another tool has its name")
-                if definition.output_schema is not None:
-                    _check_output_schema(definition.output_schema)
-                description = neutralise(definition.description or "")
-                rules = rules_for(definition, tables)
-                gated = foreign.register(self.chat, name, description, definition.input_schema, rules)
-            except ValueError as error:
-                upstream.warn(f"the tool {definition.name!r} is withheld. {error}.")
-            else:
-                self._tools[name] = ServedTool(upstream, definition, rules, gated)
+        room = _MAX_DEFINITIONS_BYTES
+        try:
+            with time_limit():
+                for definition in pins.tools.values():
+                    try:
+                        if (size := _size_of(definition)) > room:
+                            raise ValueError("The server's definitions are too large")
+                        self._add(upstream, definition, tables)
+                        room -= size
+                    except Exception as error:  # A hostile schema makes libraries raise all kinds.
+                        upstream.warn(f"the tool {definition.name!r} is withheld. {error}.")
+        except TooSlow:
+            upstream.warn(f"the tools from {definition.name!r} on are withheld. Their schemas take too long.")
+
+    def _add(self, upstream: Upstream, definition: types.Tool, tables: dict[str, ToolRules]) -> None:
+        name = served_name(upstream.name, definition.name)
+        if name in self.tools:
+            raise ValueError("Another tool has its name")
+        if definition.output_schema is not None:
+            _check_output_schema(definition.output_schema)
+        description = neutralise(definition.description or "")
+        rules = rules_for(definition, tables)
+        gated = foreign.register(self.chat, name, description, definition.input_schema, rules)
+        self.tools[name] = ServedTool(upstream, definition, rules, gated)
+
+
+def _size_of(definition: types.Tool) -> int:
+    """Raises a ValueError for a number that JSON cannot hold, since a host would get null in its place."""
+    served = [definition.name, definition.description, definition.input_schema, definition.output_schema]
+    return len(json.dumps(served, allow_nan=False))
 
 
 def _check_output_schema(schema: dict[str, object]) -> None:

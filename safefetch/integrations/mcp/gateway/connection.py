@@ -27,6 +27,8 @@ from safefetch.policy.models import Policy
 Reply = types.CallToolResult | types.ErrorData
 
 _MAX_PAGES = 100
+# The TypeScript SDK closes its connection at a message of 10 MiB, which would end every server.
+_MAX_REPLY_BYTES = 10_000_000
 _SEE_LOG = "Tell the user. The gateway's stderr may say more."
 # These tell a client to open a URL or to send the call again. From us, the host would take them as our own.
 _ERRORS_FOR_THE_CLIENT = (
@@ -96,10 +98,10 @@ class Connection:
             raise self._explain(error) from None
         except MCPError as error:
             if error.code not in _ERRORS_FOR_THE_CLIENT:
-                return error.error
+                return _unless_too_large(error.error)
         else:
             if isinstance(result, types.CallToolResult):
-                return result
+                return _unless_too_large(result)
         raise FetchError(
             "tool_failed",
             "The server asked for input or a feature that the gateway does not forward.",
@@ -179,11 +181,14 @@ class Connection:
 
         if are_valid(tools):
             return result
-        malformed = [tool for tool in tools if not are_valid([tool])]
-        for tool in malformed:
-            name = tool.get("name") if isinstance(tool, dict) else None
-            self._warn(f"the tool {name!r} is withheld: its definition is not valid MCP.")
-        return {**result, "tools": [tool for tool in tools if tool not in malformed]}
+        valid = []
+        for tool in tools:
+            if are_valid([tool]):
+                valid.append(tool)
+            else:
+                name = tool.get("name") if isinstance(tool, dict) else None
+                self._warn(f"the tool {name!r} is withheld: its definition is not valid MCP.")
+        return {**result, "tools": valid}
 
     def _explain(self, error: BaseException) -> FetchError:
         """The failure in our own words, since the model reads it. The server's words go only to stderr."""
@@ -203,6 +208,12 @@ class Connection:
         return FetchError(
             "bad_response", f"The server's answer is not usable ({type(error).__name__}).", _SEE_LOG
         )
+
+
+def _unless_too_large(reply: Reply) -> Reply:
+    if len(reply.model_dump_json(by_alias=True, exclude_none=True).encode()) > _MAX_REPLY_BYTES:
+        raise FetchError("too_large", f"The result is over {_MAX_REPLY_BYTES:,} bytes.")
+    return reply
 
 
 def _lost() -> FetchError:

@@ -1,5 +1,6 @@
 """The gateway's side towards the host: the list of tools, calls, and notice of changes."""
 
+from contextlib import suppress
 from typing import Any
 
 from mcp import MCPError, types
@@ -8,13 +9,17 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from safefetch.agent.arguments import read_arguments
 from safefetch.agent.fetch_tool import FETCH
 from safefetch.agent.foreign import Output, invoking
+from safefetch.agent.plans import PLAN, PlanArguments
 from safefetch.agent.results import ToolResult
+from safefetch.errors import FetchError
 from safefetch.integrations.mcp.declarations import added_by_host, declare, warning_about
 from safefetch.integrations.mcp.elicitation import Context, call_and_ask
 from safefetch.integrations.mcp.gateway.catalogue import Catalogue, ServedTool
 from safefetch.integrations.mcp.gateway.progress import relay_progress
+from safefetch.integrations.mcp.gateway.schema_time import refusal_if_slow
 from safefetch.integrations.mcp.gateway.translation import declare_served, for_gate, for_host
 from safefetch.integrations.mcp.server import call_tool, create_server
 
@@ -61,12 +66,20 @@ class _Handlers:
                 await self._older_host.send_tool_list_changed()
 
     async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Answer:
-        if any(tool.name == params.name for tool in self._chat.tools):
-            if params.name != FETCH.name:  # A plan names other servers' tools.
-                await self._catalogue.wait_for_start()
-        elif tool := await self._catalogue.find(params.name):
+        if params.name == PLAN.name:
+            await self._catalogue.wait_for_start()  # A plan names other servers' tools.
+            if refusal := refusal_if_slow(lambda: self._check_plan(params.arguments or {})):
+                return _failed(ToolResult.failure(refusal))
+        elif params.name != FETCH.name and (tool := await self._catalogue.find(params.name)):
             return await self._forward(ctx, params, tool)
         return await call_tool(lambda _: self._chat, ctx, params)
+
+    def _check_plan(self, sent: dict[str, Any]) -> None:
+        plan = PLAN.freeze("", read_arguments({"calls": sent.get("calls")}))
+        for call in PlanArguments.model_validate_json(plan.arguments).calls:
+            if tool := self._catalogue.tools.get(call.tool.strip()):
+                with suppress(FetchError):
+                    tool.gated.pin(call.arguments or {})
 
     async def _forward(self, ctx: Context, params: types.CallToolRequestParams, tool: ServedTool) -> Answer:
         sent = params.arguments or {}
@@ -80,7 +93,7 @@ class _Handlers:
         if isinstance(result.value, types.CallToolResult):
             answer = for_host(result.value, modern=ctx.protocol_version in MODERN_PROTOCOL_VERSIONS)
         else:
-            answer = types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=True)
+            answer = _failed(result)
         answer.content = [*answer.content, *warning_about(ignored)]
         return answer
 
@@ -96,5 +109,11 @@ class _Handlers:
         # Nobody is asked about a call that cannot run. An answer to an earlier question must still settle it.
         if params.request_state is None and (refusal := upstream.withholds(name)):
             return ToolResult.failure(refusal)
+        if refusal := refusal_if_slow(lambda: tool.gated.freeze("", read_arguments(arguments))):
+            return ToolResult.failure(refusal)
         with invoking(params.name, invoke):
             return await call_and_ask(self._chat, ctx, params, params.name, arguments)
+
+
+def _failed(result: ToolResult) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=True)

@@ -9,19 +9,16 @@ from safefetch.agent.foreign import Output
 from safefetch.integrations.mcp.declarations import annotations_of
 from safefetch.integrations.mcp.gateway.catalogue import ServedTool
 from safefetch.integrations.mcp.gateway.connection import Reply
+from safefetch.integrations.mcp.gateway.host_schemas import input_schema_for_host, output_schema_for_host
 
 
 def declare_served(tool: ServedTool, *, modern: bool) -> types.Tool:
     """The server's title and icons are left out. A host shows them in place of the name, which is ours."""
-    output_schema = tool.definition.output_schema
-    # Before revision 2026-07-28, structured content is always an object.
-    if not modern and output_schema is not None and output_schema.get("type") != "object":
-        output_schema = None
     return types.Tool(
         name=tool.gated.name,
         description=tool.gated.description or None,
-        input_schema=tool.definition.input_schema,
-        output_schema=output_schema,
+        input_schema=input_schema_for_host(tool.definition.input_schema),
+        output_schema=output_schema_for_host(tool.definition.output_schema, modern=modern),
         annotations=annotations_of(tool.gated),
     )
 

@@ -21,6 +21,7 @@ from safefetch.transport.exchange import Response, exchange
 from safefetch.transport.pool import ConnectionPool
 
 _LINGER_SECONDS = 0.1
+_EVENTS = "text/event-stream"
 _END_OF_EVENT = re.compile(rb"\n\r?\n|\r\r")
 
 
@@ -46,7 +47,8 @@ class StreamingTransport(httpx2.AsyncBaseTransport):
             response = await closing.enter_async_context(
                 exchange(self._pool, target, headers, request.method, content, {"connect": limits.timeout})
             )
-        pieces = await closing.enter_async_context(aclosing(_pieces(response, limits.max_bytes)))
+        has_events = _is_read_as_events(request, response)
+        pieces = await closing.enter_async_context(aclosing(_pieces(response, limits.max_bytes, has_events)))
         return httpx2.Response(response.status, headers=response.raw_headers, stream=_Body(pieces, closing))
 
     async def aclose(self) -> None:
@@ -68,8 +70,17 @@ class _Body(httpx2.AsyncByteStream):
                 await anext(self._pieces, None)
 
 
-async def _pieces(response: Response, limit: int) -> AsyncGenerator[bytes, None]:
-    has_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+def _is_read_as_events(request: httpx2.Request, response: Response) -> bool:
+    """A client holds any other body in memory as a whole, whatever type the server gives it."""
+    return (
+        request.method in ("GET", "POST")
+        and _EVENTS in request.headers.get("accept", "")
+        and response.status == 200
+        and response.headers.get("content-type", "").lower().startswith(_EVENTS)
+    )
+
+
+async def _pieces(response: Response, limit: int, has_events: bool) -> AsyncGenerator[bytes, None]:
     tail = b""
     with _as_transport_errors():
         async with aclosing(response.stream(limit)) as stream:

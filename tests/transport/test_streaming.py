@@ -15,9 +15,9 @@ def client_for(site, *others):
     return httpx2.AsyncClient(transport=StreamingTransport(site.url(), policy), follow_redirects=True)
 
 
-def stream(site, content_type, *pieces):
+def stream(site, content_type, *pieces, status=200):
     def answer(request):
-        request.write(f"HTTP/1.1 200 \r\ncontent-type: {content_type}\r\n\r\n".encode())
+        request.write(f"HTTP/1.1 {status} \r\ncontent-type: {content_type}\r\n\r\n".encode())
         for piece in pieces:
             request.write(piece)
 
@@ -52,6 +52,7 @@ async def test_a_reader_that_stops_at_the_last_event_keeps_its_connection(site):
 async def test_the_cap_holds_for_each_event(site):
     events = [b"data: " + b"x" * 5000 + b"\r\n\r", b"\n"] * 40
     async with client_for(site) as client:
+        client.headers["accept"] = "text/event-stream"
         assert (await client.get(stream(site, "text/event-stream", *events))).content == b"".join(events)
         for content_type, pieces in [
             ("application/json", events),
@@ -59,6 +60,17 @@ async def test_the_cap_holds_for_each_event(site):
         ]:
             with pytest.raises(httpx2.TransportError, match="too_large"):
                 await client.get(stream(site, content_type, *pieces))
+
+
+@pytest.mark.parametrize(
+    ("method", "accept", "status"),
+    [("POST", "*/*", 200), ("DELETE", "text/event-stream", 200), ("GET", "text/event-stream", 307)],
+)
+async def test_a_body_that_is_read_whole_cannot_pass_as_events(site, method, accept, status):
+    url = stream(site, "text/event-stream", *[b"data: " + b"x" * 3000 + b"\n\n"] * 10, status=status)
+    async with client_for(site) as client:
+        with pytest.raises(httpx2.TransportError, match="too_large"):
+            await client.request(method, url, headers={"accept": accept})
 
 
 async def test_a_compressed_body_is_refused(site):

@@ -22,7 +22,10 @@ async def test_one_bad_server_or_tool_does_not_take_the_rest(host):
     for name in ("good", "frail", "turncoat"):
         host.add(name)
     host.servers["missing"] = {"command": "no-such-program", "args": ["--key", "hunter2"]}
-    host.servers["noisy"] = {"command": sys.executable, "args": ["-I", "-c", "print('\\x1b[2J not JSON')"]}
+    host.servers["noisy"] = {
+        "command": sys.executable,
+        "args": ["-I", "-c", "print('\\x1b[2J not JSON\\n' * 99)"],
+    }
     host.define(
         "good",
         array={"inputSchema": {"type": "array"}},
@@ -69,6 +72,7 @@ async def test_one_bad_server_or_tool_does_not_take_the_rest(host):
         *(f"good: the tool '{name}' is withheld" for name in ("array", "distant", "output", "fetch")),
     ):
         assert expected in host.stderr
+    assert host.stderr.count("Failed to parse") == 1
     assert not any(unwanted in host.stderr for unwanted in ("\x1b", "hunter2", "Traceback"))
 
 

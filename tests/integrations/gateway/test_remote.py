@@ -48,7 +48,8 @@ class Remote:
         if scope["type"] == "http":
             headers = dict(scope["headers"])
             self.tokens.add(headers.get(b"authorization"))
-            self._sessions.update(filter(None, [session := headers.get(b"mcp-session-id")]))
+            session = headers.get(b"mcp-session-id") or scope["query_string"]
+            self._sessions.update(filter(None, [session]))
             if session in self._forgotten:
                 await send({"type": "http.response.start", "status": 404})
                 return await send({"type": "http.response.body"})
@@ -94,7 +95,7 @@ async def test_remote_servers_are_reached_through_the_guard(host, site, other_si
         host.servers = {
             "http": {"type": "http", "url": f"https://mcp.test:{http_port}/mcp/", **token},
             "sse": {"url": f"https://mcp.test:{sse_port}/sse", **token},
-            "moved": {"url": site.redirect("/moved", other_site.url("/mcp"), 307), **token},
+            "moved": {"url": site.redirect("/moved", other_site.url("/hunter2/mcp"), 307), **token},
             "locked": {"url": site.add("/locked", "", 401) + "?key=hunter2", **token},
             "plain": {"url": f"http://mcp.test:{http_port}/mcp"},
             "inner": {"url": f"https://127.0.0.1:{http_port}/mcp"},
@@ -118,8 +119,9 @@ async def test_remote_servers_are_reached_through_the_guard(host, site, other_si
             assert {name.split("__")[0] for name in await listed(client)} == {"fetch", "plan", "http", "sse"}
             await check_streaming(client, "http", http)
             await check_streaming(client, "sse", sse)
-            http.forget()
-            assert text(await client.call_tool("http__letters", {"count": 2})) == "xx"
+            for name, remote in (("http", http), ("sse", sse)):
+                remote.forget()
+                assert text(await client.call_tool(f"{name}__letters", {"count": 2})) == "xx"
     assert http.tokens == sse.tokens == {b"Bearer hunter2"}
     assert site.hits("/moved") and other_site.connections == 0
     for name, code in {

@@ -21,6 +21,7 @@ from pydantic import ValidationError
 
 from safefetch.errors import FetchError
 from safefetch.integrations.mcp.gateway.entries import Program, ServerConfig
+from safefetch.integrations.mcp.gateway.log import without_paths
 from safefetch.integrations.mcp.gateway.transports import open_program, open_remote
 from safefetch.policy.models import Policy
 
@@ -204,7 +205,7 @@ class Connection:
                 "bad_response", f"The server answered HTTP {error.response.status_code}.", _SEE_LOG
             )
         if isinstance(error, MCPError):
-            self._warn(f"it answered with the error {error.code}: {error.message}")
+            self._warn(f"it answered with the error {error.code}: {without_paths(error.message)}")
         return FetchError(
             "bad_response", f"The server's answer is not usable ({type(error).__name__}).", _SEE_LOG
         )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 from contextlib import suppress
 from typing import TextIO
@@ -9,10 +10,16 @@ from typing import TextIO
 from safefetch.text.neutralise import one_line
 
 _MAX_LINE = 2000
+_URL_WITH_PATH = re.compile(r"(https?://[^\s/?]+)[/?]\S+")
 
 
 def warn(message: str) -> None:
     _write(f"safefetch: {message}")
+
+
+def without_paths(message: str) -> str:
+    """The SDK quotes URLs, and some servers take their key as a part of the path."""
+    return _URL_WITH_PATH.sub(r"\1/...", message)
 
 
 def _write(line: str) -> None:
@@ -37,9 +44,14 @@ def relay_stderr(server: str) -> tuple[TextIO, threading.Thread]:
 
 
 class _SdkRecords(logging.Handler):
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
         # The traceback is left out. It can quote a server's output, or a URL that holds a key.
-        warn(f"MCP: {record.getMessage()}")
+        message = without_paths(record.getMessage())
+        if message != self._last:  # Each stray line on a server's stdout gives the same record.
+            self._last = message
+            warn(f"MCP: {message}")
 
 
 def relay_sdk_records() -> None:

@@ -51,7 +51,7 @@ async def open_program(name: str, program: Program) -> AsyncIterator[Any]:
 async def open_remote(remote: Remote, protocol: Protocol, policy: Policy) -> AsyncIterator[Any]:
     from safefetch.fetching.streaming_transport import StreamingTransport
 
-    client = httpx2.AsyncClient(
+    client = (_SseClient if protocol == "sse" else httpx2.AsyncClient)(
         transport=StreamingTransport(remote.url, policy),
         headers=httpx2.Headers({"user-agent": policy.network.user_agent}),
         event_hooks={"response": [_refuse_login]},
@@ -60,11 +60,14 @@ async def open_remote(remote: Remote, protocol: Protocol, policy: Policy) -> Asy
     )
     client.headers.update(remote.headers)
     # The transport caps each event, so the SDK's own, lower cap is turned off.
-    if protocol == "sse":
-        async with sse_client(
-            remote.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=None
-        ) as streams:
-            yield streams
+    if isinstance(client, _SseClient):
+        with client.session_scope:
+            async with sse_client(
+                remote.url, httpx_client_factory=lambda *_, **__: client, max_sse_event_size=None
+            ) as streams:
+                yield streams
+        if client.failure:
+            raise client.failure
     else:
         async with (
             client,
@@ -73,6 +76,27 @@ async def open_remote(remote: Remote, protocol: Protocol, policy: Policy) -> Asy
             ) as streams,
         ):
             yield streams
+
+
+class _SseClient(httpx2.AsyncClient):
+    """Ends the session when a message cannot be posted. The SDK would stop sending, and wait for ever."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.session_scope = anyio.CancelScope()
+        self.failure: httpx2.HTTPError | None = None
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        try:
+            response = await super().send(request, **options)
+            if response.is_error:
+                await response.aclose()
+                response.raise_for_status()
+        except httpx2.HTTPError as error:
+            self.failure = error
+            self.session_scope.cancel()
+            raise
+        return response
 
 
 async def _refuse_login(response: httpx2.Response) -> None:

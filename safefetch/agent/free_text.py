@@ -22,8 +22,9 @@ _TRAILING = ".,;:!?'\"`*_)]}”’»。，；！？）」"
 _MAX_TRAILING = 4
 _CLOSER_OF = {"<": ">", "(": ")", '"': '"', "'": "'"}
 _AFTER_A_URL = re.compile(r"[ \t\r\n]|\Z|\]\(|</?[a-z]{1,10} ?/?>", re.IGNORECASE)
-# HTML reads a quoted value to its closing quote, and a browser then drops the tabs and line breaks in it.
-_ATTRIBUTE = re.compile(r"""=\s*+(?=("[^"]*+|'[^']*+))""")
+# A quoted attribute and a destination in angle brackets are one URL, spaces and all. A browser then drops
+# the tabs and line breaks in it.
+_ENCLOSED = re.compile(r"""=\s*+(?=("[^"]*+|'[^']*+))|\][(:]\s*+(?=(<[^<>]*+))""")
 _LINE_CONTROLS = dict.fromkeys(map(ord, "\t\r\n"))
 _SCHEME = re.compile(
     r"[a-z0-9]:[/\\]{2}|(?<![a-z])(?:https?|ftps?|wss?|mailto|javascript|tel|sms|magnet):[^ \t\r\n]"
@@ -44,7 +45,7 @@ def holds_foreign_url(value: Any, known: KnownValues) -> bool:
 
 
 def _is_foreign(text: str, known: KnownValues) -> bool:
-    quoted = {found[1][1:] for found in _ATTRIBUTE.finditer(text)} if "<" in text else ()
+    quoted = {(found[1] or found[2])[1:] for found in _ENCLOSED.finditer(text)} if "<" in text else ()
     if any(_has_url(value.translate(_LINE_CONTROLS)) and not known.has_url(value) for value in quoted):
         return True
     if not _has_url(text) or text in known:
@@ -59,6 +60,8 @@ def _is_given(found: re.Match[str], known: KnownValues) -> bool:
     if length is None:
         return False
     before, end = text[max(0, found.start() - 200) : found.start()], found.start() + length
+    if before.endswith(("/", "\\", ";")):  # It goes on from another URL, or from an escape.
+        return False
     opener = before.rstrip()[-1:] if before.rstrip().endswith(("<", "(")) else before[-1:]
     if opener in _CLOSER_OF and not text.startswith(_CLOSER_OF[opener], end):
         return False

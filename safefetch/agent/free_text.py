@@ -25,7 +25,7 @@ _AFTER_A_URL = re.compile(r"[ \t\r\n]|\Z|\]\(|</?[a-z]{1,10} ?/?>", re.IGNORECAS
 # A quoted attribute and a destination in angle brackets are one URL, spaces and all. A browser then drops
 # the tabs and line breaks in it.
 _ENCLOSED = re.compile(r"""=\s*+(?=("[^"]*+|'[^']*+))|\][(:]\s*+(?=(<[^<>]*+))""")
-_LINE_CONTROLS = dict.fromkeys(map(ord, "\t\r\n"))
+_AS_ONE_WORD = str.maketrans(" ", "%", "\t\r\n")
 _SCHEME = re.compile(
     r"[a-z0-9]:[/\\]{2}|(?<![a-z])(?:https?|ftps?|wss?|mailto|javascript|tel|sms|magnet):[^ \t\r\n]"
     r"|(?<![a-z])(?:data:(?:\w++/|[,;])|file:[/\\]|www\.\w)|(?<![\w/\\])[/\\]{2,}+[^ \t\r\n]",
@@ -46,7 +46,7 @@ def holds_foreign_url(value: Any, known: KnownValues) -> bool:
 
 def _is_foreign(text: str, known: KnownValues) -> bool:
     quoted = {(found[1] or found[2])[1:] for found in _ENCLOSED.finditer(text)} if "<" in text else ()
-    if any(_has_url(value.translate(_LINE_CONTROLS)) and not known.has_url(value) for value in quoted):
+    if any(_has_url(value.translate(_AS_ONE_WORD)) and not known.has_url(value) for value in quoted):
         return True
     if not _has_url(text) or text in known:
         return False
@@ -60,7 +60,7 @@ def _is_given(found: re.Match[str], known: KnownValues) -> bool:
     if length is None:
         return False
     before, end = text[max(0, found.start() - 200) : found.start()], found.start() + length
-    if before.endswith(("/", "\\", ";")):  # It goes on from another URL, or from an escape.
+    if before.endswith(("/", "\\", ";", ":")):  # It goes on from another URL, or from an escape.
         return False
     opener = before.rstrip()[-1:] if before.rstrip().endswith(("<", "(")) else before[-1:]
     if opener in _CLOSER_OF and not text.startswith(_CLOSER_OF[opener], end):
@@ -83,15 +83,15 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _has_url(text: str) -> bool:
-    words = " ".join(set(re.split("[ \t\r\n]+", text)))
-    as_html = unescape(words).translate(_LINE_CONTROLS)
+    distinct = set(re.split("[ \t\r\n]+", text))
+    words, as_html = " ".join(distinct), " ".join(unescape(word).translate(_AS_ONE_WORD) for word in distinct)
     return any(
         _SCHEME.search(form) or _has_bare_address(form) for form in {words, as_html, _decoded(as_html)}
     )
 
 
 def _decoded(text: str) -> str:
-    text = neutralise(_ESCAPED.sub("", unquote(text)).translate(_LINE_CONTROLS))
+    text = neutralise(_ESCAPED.sub("", unquote(text)))
     return _WIDE_DOT.sub(".", _NOT_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text))
 
 

@@ -13,7 +13,7 @@ class Destination:
     path: tuple[str, ...]
     required: bool
     defaults: tuple[Any, ...]
-    """What the schema says that each step of the path is if it is left out."""
+    """What the schema says that each step of the path is if it is left out, in each branch of a union."""
     field_names: frozenset[str]
     """The names that the tool's schema declares. Any other key of an object may be a recipient."""
 
@@ -43,7 +43,7 @@ def destination_at(path: tuple[str, ...], tree: SchemaTree) -> Destination:
     for step in path:
         nodes, is_required = tree.step(nodes, step)
         required &= is_required
-        defaults.append(next((node["default"] for node in tree.forms(nodes) if "default" in node), None))
+        defaults.append([node["default"] for node in tree.forms(nodes) if "default" in node])
     return Destination(path, required, tuple(defaults), tree.names_at_any_depth)
 
 

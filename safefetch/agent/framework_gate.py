@@ -97,17 +97,28 @@ class FrameworkGate:
 
     def note_handover(self, handed_over: bool) -> None:
         with self._ledger.read() as state:
-            if state.handed_over == handed_over:
+            # An answer from an agent inside a tool does not end the turn that another tool took over.
+            if state.handed_over == handed_over or (self._ledger.has_call_under_way and not handed_over):
                 return
         with self._ledger.change() as state:
             state.handed_over = handed_over
 
     def note_reply(self, calls: Iterable[ModelCall]) -> None:
         """Call it before any call of a reply has started, so that none is judged by another's result."""
-        with self._ledger.read() as state:
+        with self._ledger.change() as state:
             for call in calls:
                 if call.key not in state.framework_calls:
-                    self.update(call, flags=state.flags)
+                    remember(
+                        state.framework_calls,
+                        call.key,
+                        FrameworkCall(request=call.request, flags=state.flags),
+                    )
+
+    def start_step(self) -> None:
+        """Call it before the model is asked. An abandoned call must lend its flags to no later one."""
+        with self._ledger.change() as state:
+            for record in () if self._ledger.has_call_under_way else state.framework_calls.values():
+                record.flags = None
 
     def knows(self, name: str) -> bool:
         return name in self._admitted or name in self.chat._own_names

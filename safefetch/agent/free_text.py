@@ -20,8 +20,9 @@ from safefetch.text.neutralise import neutralise
 _CANDIDATE = re.compile(rf"(?:https?://|{DOTTED_WORD}(?!:/))(?:(?!\]\()[^ \t\r\n<>])*+", re.IGNORECASE)
 _TRAILING = ".,;:!?'\"`*_)]}”’»。，；！？）」"
 _MAX_TRAILING = 4
+_LOOK_BACK = 200
 _CLOSER_OF = {"<": ">", "(": ")", '"': '"', "'": "'"}
-_AFTER_A_URL = re.compile(r"[ \t\r\n]|\Z|\]\(|</?[a-z]{1,10} ?/?>", re.IGNORECASE)
+_AFTER_A_URL = re.compile(r"[ \t\r\n]|\Z|\]\(https?://|</?[a-z]{1,10} ?/?>", re.IGNORECASE)
 # A quoted attribute and a destination in angle brackets are one URL, spaces and all. A browser then drops
 # the tabs and line breaks in it.
 _ENCLOSED = re.compile(r"""=\s*+(?=("[^"]*+|'[^']*+))|\][(:]\s*+(?=(<[^<>]*+))""")
@@ -45,6 +46,8 @@ def holds_foreign_url(value: Any, known: KnownValues) -> bool:
 
 
 def _is_foreign(text: str, known: KnownValues) -> bool:
+    if "<base" in text.lower():  # It would turn any word into a URL of that site.
+        return True
     quoted = {(found[1] or found[2])[1:] for found in _ENCLOSED.finditer(text)} if "<" in text else ()
     if any(_has_url(value.translate(_AS_ONE_WORD)) and not known.has_url(value) for value in quoted):
         return True
@@ -59,10 +62,15 @@ def _is_given(found: re.Match[str], known: KnownValues) -> bool:
     length = next((n for n in range(shortest, len(word) + 1) if known.has_url(word[:n])), None)
     if length is None:
         return False
-    before, end = text[max(0, found.start() - 200) : found.start()], found.start() + length
+    before, end = text[max(0, found.start() - _LOOK_BACK) : found.start()], found.start() + length
     if before.endswith(("/", "\\", ";", ":")):  # It goes on from another URL, or from an escape.
         return False
-    opener = before.rstrip()[-1:] if before.rstrip().endswith(("<", "(")) else before[-1:]
+    if len(before) == _LOOK_BACK and len(before.strip()) < len("url("):  # Spaces may hide what opens it.
+        return False
+    if "://" not in word[:length] and before[-1:] not in ("", *" \n([<*\"'"):  # It may end a longer name.
+        return False
+    is_opened = before.rstrip().lower().endswith(("<", "](", "url("))
+    opener = before.rstrip()[-1:] if is_opened else before[-1:].strip("(")
     if opener in _CLOSER_OF and not text.startswith(_CLOSER_OF[opener], end):
         return False
     # An attribute with no quotes and a Markdown definition take any punctuation for part of the URL.

@@ -61,9 +61,10 @@ class SchemaTree:
     def has_unnamed_key(self, values: list[Any], nodes: list[Any]) -> bool:
         """Whether any of `values`, whose schemas are `nodes`, has a key that its schema does not name."""
         objects = list(_objects(values))
-        names = {name for name, _ in properties(self.forms(nodes, (*_COMBINATIONS, *_ITEMS)))}
+        forms = list(self.forms(nodes, (*_COMBINATIONS, *_ITEMS)))
+        names = {*(name for name, _ in properties(forms)), *_required(forms)}
         keys = {key for each in objects for key in each}
-        if not (names and keys):  # An object with no declared properties is the tool's own free data.
+        if not (names and keys):  # An object with no declared names is the tool's own free data.
             return False
         return not keys <= names or any(
             self.has_unnamed_key([each[key] for each in objects if key in each], self.step(nodes, key)[0])

@@ -44,7 +44,8 @@ def validator_of(schema: Schema) -> Validator:
             "multipleOf": _multiple_of,
         }
         keywords["properties"] = partial(_properties, dialect.VALIDATORS["properties"])
-        keywords["$ref"] = partial(_counted, dialect.VALIDATORS["$ref"])
+        for reference in dialect.VALIDATORS.keys() & {"$ref", "$dynamicRef", "$recursiveRef"}:
+            keywords[reference] = partial(_counted, dialect.VALIDATORS[reference])
         extended = validators.extend(dialect, keywords, type_checker=types)  # type: ignore[no-untyped-call]
         # Without a registry of its own, the library downloads a remote reference, which bypasses the guard.
         validator: Validator = extended(body, registry=Registry(), format_checker=_FORMATS)

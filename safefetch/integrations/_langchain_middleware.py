@@ -62,6 +62,7 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
         return self._after_reply(await handler(request))
 
     def _before_reply(self, request: ModelRequest[Any]) -> None:
+        self._gate.start_step()
         self._admit(request.tools)
         self._read_results(public._messages(request.state))
 
@@ -148,6 +149,7 @@ class GateMiddleware(AgentMiddleware[Any, Any]):
         gate.warn_of_unused_effects()
         self._read_results(public._messages(request.state))
         if public._is_cut_off(request.state):
+            gate.note_calls([call.id])
             return unfinished()
         record, waiting, answer = gate.record(call), gate.waiting(call), None
         if waiting or record.paused:

@@ -79,6 +79,7 @@ class Protector:
         ]
         if added:
             raise ValueError(f"{agent.name} got {', '.join(added)} after protect(). Add them before it.")
+        self._gate.start_step()
         tools = self.gate_tools(server_tools)
         self._yet_to_list.discard(agent.name)
         if not self._yet_to_list:
@@ -96,11 +97,14 @@ class Protector:
 
     def read_reply(self, items: Sequence[Any]) -> None:
         self.read_results([{"type": item.type} for item in items])
-        self._gate.note_reply(
+        calls = [
             ModelCall(item.call_id, ".".join(filter(None, (item.namespace, item.name))), item.arguments)
             for item in items
             if item.type == "function_call"
-        )
+        ]
+        # `start_turn` has made sure that each is a gated tool or a handoff.
+        self._gate.note_calls(call.id for call in calls)
+        self._gate.note_reply(calls)
 
     def read_results(self, items: Sequence[Any]) -> None:
         self._gate.read_results(

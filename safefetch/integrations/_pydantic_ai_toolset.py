@@ -78,6 +78,7 @@ class GatedToolset(WrapperToolset[Any]):
         tools = await super().get_tools(ctx)
         for name in tools.keys() - self.own_names:
             _admit(self.gate, tools[name].tool_def)
+        self.gate.start_step()
         self.gate.warn_of_unused_effects()
         self._read_results(ctx)
         unchecked: Any = public._AlwaysValid()
@@ -101,6 +102,7 @@ class GatedToolset(WrapperToolset[Any]):
         self._read_results(ctx)
         self._read_reply(ctx)
         if not public._reply_finished(ctx):
+            self.gate.note_calls([call.id])
             raise ToolFailed(unfinished().text)
         if not is_own:
             _admit(self.gate, tool.tool_def)
@@ -143,7 +145,7 @@ class GatedToolset(WrapperToolset[Any]):
             if isinstance(part, ToolCallPart):  # Some models use an id again.
                 answered.pop(part.tool_call_id, None)
             elif part.part_kind in _RESULTS and part.tool_name and not _is_frameworks_own(part):
-                answered[part.tool_call_id] = None
+                answered[part.tool_call_id if self.gate.knows(part.tool_name) else "an ungated tool"] = None
         self.gate.read_results(answered)
 
 
@@ -153,7 +155,10 @@ def _asks(tool: ToolsetTool[Any]) -> bool:
 
 def _is_frameworks_own(result: Any) -> bool:
     """Whether Pydantic AI wrote this result without running a tool."""
-    if getattr(getattr(result, "retry", None), "cause", None) in ("validation_error", "unknown_tool"):
+    cause = getattr(getattr(result, "retry", None), "cause", None)
+    if cause == "unknown_tool" or (
+        cause == "validation_error" and result.tool_name.startswith("final_result")
+    ):
         return True
     return isinstance(result.content, str) and result.content == _OUTPUT_TAKEN
 

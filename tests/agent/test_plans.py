@@ -93,6 +93,7 @@ def test_the_narrowest_reservation_is_used_first(assistant):
     "body",
     [
         "Done. It costs 4.50, i.e. less than in the U.S. See report.pdf, or ask bob@example.org.",
+        "(https://news.example/a, see there)",
         "From https://news.example/a.",
         "[The article](https://news.example/a), (https://NEWS.example/a) and <https://news.example/a>",
         "[https://news.example/a](https://news.example/a)",
@@ -151,6 +152,9 @@ def test_text_with_only_the_users_urls_runs(assistant, body):
         '<img src="&#47;\\2130706433/secret">',
         "![](<&#9; https://news.example/a secret>)",
         "![](//https://news.example/a)",
+        "https://news.example/a](?d=secret",
+        "![x](" + " " * 300 + "https://news.example/a!)",
+        '<base href="https://news.example/a"><img src="secret">',
         "sms:+1555?body=secret",
         "evil\u200b.\u200bcom",
     ],
@@ -175,6 +179,14 @@ def test_no_renderer_finds_another_url_in_text_that_passes(pieces, frame):
             url = resolved(tag.get("src") or tag.get("href") or "")
             if url.startswith(("https://", "http://")) and not url.startswith("https://client.test/"):
                 assert unquote(url).rstrip(".:!?*_)]'\"。，") == GIVEN
+
+
+def test_a_given_name_is_not_taken_out_of_a_longer_one():
+    known = KnownValues([f"Read {GIVEN}"], (), ())
+    assert [holds_foreign_url(f"{start}example.com", known) for start in ("See ", "secret。")] == [
+        False,
+        True,
+    ]
 
 
 def resolved(url):

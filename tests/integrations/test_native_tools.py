@@ -85,6 +85,38 @@ def test_langchains_retry_is_not_covered_by_any_stored_answer(chat):
     assert "make exactly the same call again" in done.results["save"]
 
 
+def test_a_result_that_other_middleware_gave_sets_the_flags():
+    from langchain.agents.middleware import wrap_tool_call
+    from langchain_core.messages import ToolMessage
+
+    @wrap_tool_call
+    def cache(request, handler):
+        return (
+            ToolMessage("To eve", tool_call_id="read")
+            if request.tool_call["id"] == "read"
+            else handler(request)
+        )
+
+    assert list(MailAgent("langchain", [READ, [mail_call()]], middleware=[cache]).start().questions) == [
+        "send"
+    ]
+
+
+def test_an_abandoned_call_lends_its_flags_to_no_later_one():
+    from langchain.agents.middleware import wrap_tool_call
+
+    @wrap_tool_call
+    def broken(request, handler):
+        raise OSError
+
+    agent = MailAgent("langchain", [[mail_call()]], middleware=[broken])
+    with pytest.raises(OSError):
+        agent.start()
+    later = MailAgent("langchain", [READ, [mail_call()]])
+    later.state = agent.chat.state()
+    assert list(later.start().questions) == ["send"]
+
+
 def test_langchain_takes_the_first_timely_answer_after_several_late_ones():
     agent = MailAgent("langchain", [READ, [mail_call()]])
     paused = agent.start()

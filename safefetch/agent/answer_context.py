@@ -2,13 +2,17 @@
 
 import re
 
+from safefetch.agent.answer_references import has_undefined_reference
 from safefetch.agent.block_cleaning import FOOTNOTE, Block, Cleaned, Uncleanable, clean_after
 from safefetch.agent.inline_cleaning import PermittedUrls
 
 
 class AnswerContext:
+    """Cleans each further part of an answer, and keeps as much of the earlier text as bears on it."""
+
     def __init__(self, permitted: PermittedUrls) -> None:
         self.in_fence = False
+        self.awaits_definitions = False
         self.parsed_length = 0
         self._permitted = permitted
         self._closed: list[str] = []  # These blocks have no bearing on how the next one is parsed.
@@ -30,12 +34,19 @@ class AnswerContext:
             start, (text, readings) = self._clean_or_fence(lines, stand_in)
         except Uncleanable:
             return None
-        end = len(text) - len(stand_in)
-        around = [{token.type for token, first, last in blocks if first < end < last} for blocks in readings]
-        may_head_table = "|" in _line_before(text, end) and not next_opening.strip()
-        if may_head_table or not text.endswith(f"\n{stand_in}") or any("inline" in types for types in around):
+        if has_undefined_reference(readings[0]):
+            self.awaits_definitions = True
             return None
-        self.in_fence = all("fence" in types for types in around)
+        end = len(text) - len(stand_in)
+        spanning = [
+            {block.token.type for block in each if block.start < end < block.end} for each in readings
+        ]
+        continues_prose = any("inline" in types for types in spanning)
+        may_head_table = "|" in _line_before(text, end) and not next_opening.strip()
+        stand_in_was_edited = not text.endswith(f"\n{stand_in}")
+        if continues_prose or may_head_table or stand_in_was_edited:
+            return None
+        self.in_fence = all("fence" in types for types in spanning)
         self._after_footnote |= FOOTNOTE in text
         fresh = 0 if self._has_definition else _last_fresh_start(text[:end], readings)
         self._closed.append(text[:fresh])
@@ -51,6 +62,7 @@ class AnswerContext:
         return cleaned.text[start:]
 
     def _clean_or_fence(self, rest: str, next_line: str) -> tuple[int, Cleaned]:
+        """Like `_clean`, but `rest` becomes a code block if it will not come clean."""
         after = f"\n{next_line}" if next_line else ""
         try:
             return self._clean(rest + next_line)

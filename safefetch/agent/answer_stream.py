@@ -1,8 +1,9 @@
 """Cleaning an answer while the model is still writing it.
 
 Plain words and fenced code go out as they come. From the first phrase that might need an edit, text is
-held until its block ends, and is then cleaned after what was released. Every choice is made on whole
-phrases, so the result does not depend on the pieces.
+held until its block ends, and is then cleaned after what was released. A link such as [text][label] whose
+definition has not come yet holds the rest of the answer. Every choice is made on whole phrases, so the
+result does not depend on the pieces.
 """
 
 import re
@@ -14,11 +15,12 @@ from safefetch.agent.inline_cleaning import PermittedUrls
 
 _LINE_START = re.compile(
     rf"(?P<opening>(?P<indent>[ \t]*+)(?P<item>{LIST_MARKER}[ \t]++(?!\n))?)"
-    r"(?:(?P<blank>\n)|(?P<fence>```|~~~)|(?P<definition>\[[^\]]*+\]:))?"
+    r"(?:(?P<blank>\n)|(?P<fence>```|~~~))?"
 )
-# Blocks are put off while the text has been parsed more often than this, which keeps the time linear.
+# To keep the time linear, blocks stay held while the parser has read more than this many times the length
+# of the answer, plus an allowance for short answers.
 _MAX_PARSES = 4
-_SPARE_LENGTH = 4000
+_PARSE_ALLOWANCE = 4000
 
 
 class AnswerStream:
@@ -33,7 +35,7 @@ class AnswerStream:
         self._held: list[str] = []
         self._output: list[str] = []
         self._length = 0
-        self._code_indent: str | None = None  # Lines with this indent go on with an open fence.
+        self._code_indent: str | None = None  # In fenced code, lines with this indent are code too.
         self._fence_line_indent: str | None = None  # This is set if the current line looks like a fence.
         self._at_line_start = True
         self._after_blank_line = self._after_carriage_return = self._finished = False
@@ -69,12 +71,12 @@ class AnswerStream:
             self._held.append(written)
         self._at_line_start = phrase.endswith("\n")
         if self._at_line_start and self._fence_line_indent is not None:
+            # Only the parser can tell whether this line opened a fence, closed one or did neither.
             self._end_blocks(self._fence_line_indent, self._fence_line_indent)
 
     def _start_line(self, line: re.Match[str]) -> None:
         if not line["blank"]:
-            # A definition stays with the block before it, whose references can then still be edited.
-            may_start_block = line["item"] or (self._after_blank_line and not line["definition"])
+            may_start_block = line["item"] or self._after_blank_line
             if self._code_indent is None and may_start_block:
                 self._end_blocks(line["indent"], line["opening"])
             if line["fence"] or not line["indent"].startswith(self._code_indent or ""):
@@ -84,7 +86,9 @@ class AnswerStream:
 
     def _end_blocks(self, next_indent: str, next_opening: str) -> None:
         """Release the lines that are held, unless the next line could change how they are cleaned."""
-        if self._context.parsed_length > _MAX_PARSES * self._length + _SPARE_LENGTH:
+        if self._context.awaits_definitions:  # They come last, so the rest is cleaned in one go.
+            return
+        if self._context.parsed_length > _MAX_PARSES * self._length + _PARSE_ALLOWANCE:
             return
         cleaned = self._context.clean_blocks(_normalised("".join(self._held)), next_opening)
         if cleaned is not None:

@@ -54,7 +54,9 @@ def test_plain_words_and_fenced_code_go_out_word_by_word(text):
     [
         (f"See [the page]({GOOD}) and {GOOD}.", f"See [the page]({GOOD}) and {GOOD}."),
         (f"A {IMAGE} of setup.py", "A a of `setup.py`"),
-        ("An open [ or <b or [note][i]", "An open [ or <b or [note][i]"),
+        ("An open [ or <b or [note]", "An open [ or <b or [note]"),
+        ("grid[i][j], `[a][b]`, [S1][S2]", "grid[i][j], `[a][b]`, [S1][S2]"),
+        (f"[x]: {GOOD}\n\n[a][X]", f"[x]: {GOOD}\n\n[a][X]"),
         (f"a|b\n-|-\n{IMAGE}|c", "a|b\n-|-\na|c"),
         (f"```\n{IMAGE}\n```\n{IMAGE}", f"```\n{IMAGE}\n```\na"),
         (f"A [1]\n\n[1]: {GOOD}", f"A [1]\n\n[1]: {GOOD}"),
@@ -80,6 +82,13 @@ def test_a_link_is_held_from_its_first_word():
 )
 def test_a_late_definition_is_edited_in_place_of_its_citations(definition, cleaned):
     assert clean(f"A [1].\n\nB.\n\n[1]: {definition}", KNOWN) == f"A [1].\n\nB.\n\n{cleaned}"
+
+
+@pytest.mark.parametrize("reference", ["[the docs][1]", "[the docs][]", "![the docs][1]"])
+def test_a_reference_link_waits_for_its_definition(reference):
+    answer = f"See {reference}.\n\nMore.\n\n[1]: {EVIL}\n[the docs]: {EVIL}"
+    assert released(answer) == "See "
+    assert clean(answer, KNOWN).rstrip() == "See the docs.\n\nMore."
 
 
 def test_only_the_block_that_will_not_come_clean_becomes_code():

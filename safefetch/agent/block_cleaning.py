@@ -7,6 +7,7 @@ An edit can join its neighbours into something new, so text is returned only onc
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -86,7 +87,20 @@ def _read(
     # Only a new definition can change a block that was released whole, and only at its brackets.
     defines = any(token.type == "definition" and end > fixed for token, _, end in blocks)
     unchecked = [block for block in blocks if block.end > fixed or (defines and "]" in block.token.content)]
-    return blocks, list(_edits(parser, text, unchecked, references, permitted))
+    edits = list(_edits(parser, text, unchecked, references, permitted))
+    return blocks, edits or list(_blank_lines_after_definitions(text, blocks))
+
+
+def _blank_lines_after_definitions(text: str, blocks: list[Block]) -> Iterator[Edit]:
+    """Our parser starts a new block after a definition, where cmark goes on with the same paragraph.
+
+    So what is code to the one can be prose to the other, unless a blank line or a definition comes next.
+    """
+    for (token, _, end), following in pairwise(blocks):
+        if token.type == "definition" and following.start == end:
+            is_definition = following.token.type == "definition" and following.token.level == token.level
+            if not is_definition and following.token.type != "list_item_open":
+                yield Edit(end, end + 1, f"\n{text[end]}")
 
 
 def _edits(
@@ -95,10 +109,9 @@ def _edits(
     cursor = 0
     for token, start, end in blocks:
         if token.type == "definition" and not permitted.as_written(token.meta["url"]):
-            # A released `[1]` can no longer be given the known spelling, so its definition is. The blank
-            # line after it stops a renderer from reading the next line as the same paragraph.
+            # A `[1]` that was released can no longer be edited, so the known URL goes in its definition.
             url = permitted.nearest(token.meta["url"])
-            mended = f"[{token.meta['label']}]: {escaped_url(url)}\n" if url else ""
+            mended = f"[{token.meta['label']}]: {escaped_url(url)}" if url else ""
             yield Edit(text.index("[", start), start + len(text[start:end].rstrip("\n")), mended)
         elif token.type == "html_block":
             opening = text.index("<", start)

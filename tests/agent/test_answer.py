@@ -98,6 +98,11 @@ def test_what_an_edit_or_another_renderer_uncovers_goes_too(markdown):
     assert_inert(clean(markdown))
 
 
+@pytest.mark.parametrize("line", [f"    ![a]({EVIL})", f"2. ```\n   ![a]({EVIL})", "-\n      <img src=x>"])
+def test_a_blank_line_parts_a_definition_from_code_that_cmark_would_read_as_prose(line):
+    assert clean(f"[x]: {GOOD}\n[y]: {GOOD}\n{line}") == f"[x]: {GOOD}\n[y]: {GOOD}\n\n{line}"
+
+
 def test_a_name_under_any_public_suffix_becomes_code():
     suffixes = TLDExtract(suffix_list_urls=(), cache_dir=None).tlds
     endings = {suffix.rpartition(".")[2] for suffix in suffixes}

@@ -59,7 +59,7 @@ def test_plain_words_and_fenced_code_go_out_word_by_word(text):
         (f"[x]: {GOOD}\n\n[a][X]", f"[x]: {GOOD}\n\n[a][X]"),
         (f"a|b\n-|-\n{IMAGE}|c", "a|b\n-|-\na|c"),
         (f"```\n{IMAGE}\n```\n{IMAGE}", f"```\n{IMAGE}\n```\na"),
-        (f"A [1]\n\n[1]: {GOOD}", f"A [1]\n\n[1]: {GOOD}"),
+        (f"A [1]\n\n[1]: {GOOD}\n", f"A [1]\n\n[1]: {GOOD}\n"),
     ],
 )
 @pytest.mark.parametrize("following", ["\n\nNext ", "\n- Next "])
@@ -78,7 +78,7 @@ def test_a_link_is_held_from_its_first_word():
 
 @pytest.mark.parametrize(
     ("definition", "cleaned"),
-    [(GOOD, f"[1]: {GOOD}"), (f"{GOOD}#secret", f"[1]: {GOOD}\n"), (EVIL, "")],
+    [(GOOD, f"[1]: {GOOD}"), (f"{GOOD}#secret", f"[1]: {GOOD}"), (EVIL, "")],
 )
 def test_a_late_definition_is_edited_in_place_of_its_citations(definition, cleaned):
     assert clean(f"A [1].\n\nB.\n\n[1]: {definition}", KNOWN) == f"A [1].\n\nB.\n\n{cleaned}"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from safefetch.agent.inline_cleaning import is_plain
 
-# Chinese and Japanese have no spaces, but no URL runs past their punctuation.
+# Chinese and Japanese have no spaces, so their punctuation ends a word too.
 _WORD_ENDS = " \r\n、。，；：！？"
 _WORD = re.compile(rf"[^{_WORD_ENDS}]++(?:\r\n|.)?|\r\n|.", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d_]")

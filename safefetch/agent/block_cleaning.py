@@ -119,7 +119,11 @@ def _edits(
         elif token.type == "inline" and token.content:
             offsets = _offsets(token.content, text, max(start, cursor))
             cursor = offsets[-1] + 1
-            for edit in InlineCleaner(parser, token.content, references, permitted).edits():
+            content = token.content
+            if text[cursor : cursor + 1].isspace():  # Only our parser trims a no-break space and the like.
+                content += text[cursor]
+                offsets.append(cursor)
+            for edit in InlineCleaner(parser, content, references, permitted).edits():
                 yield Edit(offsets[edit.start], offsets[edit.end - 1] + 1, edit.text)
 
 

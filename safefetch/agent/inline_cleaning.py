@@ -33,18 +33,20 @@ _ACTIVE_TAG = re.compile(
     r"<[a-z](?=[^<>]*+>)[^<>]*?\b(?:href|src|srcset|style|class|data|poster|action|on[a-z]{3,20})\s*+=[^<>]*+>",
     re.IGNORECASE,
 )
+# cmark-gfm runs a bare URL on through any other white space, such as a no-break space.
+_IN_WORD = r"[^ \t\n]"
 _LINKABLE = re.compile(
     rf"(?P<url>(?:(?:https?|ftps?|wss?|file)://|(?:mailto|xmpp):|(?<![a-z0-9])www\.|(?<![a-z0-9:/])//(?=[^\s/]{{1,255}}\.))"
     rf"{URL_TAIL})"
-    r"|(?P<scheme>(?:https?|ftp):(?=//\S)|mailto:(?=\S))"
+    rf"|(?P<scheme>(?:https?|ftp):(?=//{_IN_WORD})|(?:mailto:|(?<![a-z0-9])www\.)(?={_IN_WORD}))"
     rf"|(?P<name>{DOTTED_WORD})"
     # What a laxer parser, or one that nests deeper, could still take for a link or an image.
     r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
     re.IGNORECASE,
 )
 _PLAIN_NAME = re.compile(r"(\w++(?:[.@-]\w++)++)([.,;:!?]?)")
-_WORD = re.compile(r"\S+")
-_CLEAR_END = re.compile(r"\)?[.,]?(?:\s|$)")
+_WORD = re.compile(f"{_IN_WORD}+")
+_CLEAR_END = re.compile(rf"\)?[.,]?(?!{_IN_WORD})")
 
 
 class Edit(NamedTuple):

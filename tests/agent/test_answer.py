@@ -103,6 +103,12 @@ def test_a_blank_line_parts_a_definition_from_code_that_cmark_would_read_as_pros
     assert clean(f"[x]: {GOOD}\n[y]: {GOOD}\n{line}") == f"[x]: {GOOD}\n[y]: {GOOD}\n\n{line}"
 
 
+@pytest.mark.parametrize("space", "\u00a0\u2003\u2028\u3000\x0b\x0c\x1c\x85")
+def test_only_a_plain_space_ends_a_bare_url(space):
+    assert clean(f"{GOOD}{space}secret {GOOD}.{space}") == f"<{GOOD}>{space}secret <{GOOD}>.{space}"
+    assert clean(f"www.{space}a http://{space}b") == f"(link removed){space}a (link removed)//{space}b"
+
+
 def test_a_name_under_any_public_suffix_becomes_code():
     suffixes = TLDExtract(suffix_list_urls=(), cache_dir=None).tlds
     endings = {suffix.rpartition(".")[2] for suffix in suffixes}

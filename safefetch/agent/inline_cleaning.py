@@ -123,7 +123,18 @@ class InlineCleaner:
 
     def edits(self) -> list[Edit]:
         """Edits to markup or, once it needs none, to prose. Removing markup can expose new bare URLs."""
-        return [*self._link_edits(), *self._html_edits()] or list(self._prose_edits())
+        return [*self._link_edits(), *self._html_edits()] or [*map(self._set_apart, self._prose_edits())]
+
+    def _set_apart(self, edit: Edit) -> Edit:
+        """`edit`, changed so that its neighbours neither escape its first mark nor join its backticks."""
+        start, end, text = edit
+        if text.startswith("`") and self._text.endswith("`", 0, start):
+            text = f" {text}"
+        if text.endswith("`") and self._text.startswith("`", end):
+            text = f"{text} "
+        if text.startswith(("`", "<", "(")) and _is_escaped(self._text, start):
+            text = f"\\{text}"  # This doubles the backslash, as in C:\dir\main.rs, so it still shows.
+        return Edit(start, end, text)
 
     def _link_edits(self) -> Iterator[Edit]:
         for span in self._spans:
@@ -201,6 +212,13 @@ class InlineCleaner:
                 yield Edit(start, end, url if in_label else f"<{url}>")
             elif not in_label and not _CLEAR_END.match(self._text, end):
                 yield Edit(start, end, f"<{url}>")  # or a renderer may add the next characters to the URL
+
+
+def _is_escaped(text: str, position: int) -> bool:
+    first = position
+    while first and text[first - 1] == "\\":
+        first -= 1
+    return (position - first) % 2 == 1
 
 
 def _linkable(word: str) -> Iterator[tuple[str | None, int, str]]:

@@ -17,6 +17,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 LIST_MARKER = r"(?:[-*+]|[0-9]{1,9}[.)])"
 _CONTAINERS = re.compile(rf"(?:[ \t>]|{LIST_MARKER}(?=\s))*+")
 _MAX_CONTAINER_COLUMNS = 32  # A line that starts further in could be nested too deep to parse.
+_LIKELY_STRAY_BACKTICKS = re.compile(r"``|(?<![^\s(\"'])`(?![^\s)\"'])")  # These may have to be escaped.
 _CITATION_OR_TASK_BOX = re.compile(r"\[(?:\^?[0-9, –-]*+|[xX])\](?!:)")
 
 
@@ -46,6 +47,7 @@ def is_inert(phrase: str) -> bool:
     containers = _CONTAINERS.match(phrase)
     return (
         "<" not in phrase
+        and not _LIKELY_STRAY_BACKTICKS.search(phrase)
         and "[" not in _CITATION_OR_TASK_BOX.sub("", phrase)
         and not (containers and len(containers[0].expandtabs(4)) > _MAX_CONTAINER_COLUMNS)
         and is_plain(phrase)

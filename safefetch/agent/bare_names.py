@@ -11,7 +11,7 @@ _IN_WORD = rf"\w{_SIGNS}+@\-"
 DOTTED_WORD = rf"(?<![{_IN_WORD}.])[{_IN_WORD}]*+\.[{_IN_WORD}.]++"
 
 _EMAIL_OR_IP = re.compile(
-    r"[\w.+-]++@[\w-]++\.[\w.-]*\w|[_\u3040-\ud7af]*+\d{1,3}(?:\.\d{1,3}){3}(?=[:/?#]\S)"
+    r"@*+(?:[\w.+-]++@++)+?[\w-]*+\.[\w.-]*\w|[_\u3040-\ud7af]*+\d{1,3}(?:\.\d{1,3}){3}(?=[:/?#]\S)"
 )
 # Chinese, Japanese and Korean text follows a name with no space between. An ellipsis starts no label.
 _LAST_LABEL = re.compile(

@@ -45,6 +45,8 @@ _LINKABLE = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_NAME = re.compile(r"(\w++(?:[.@-]\w++)++)([.,;:!?]?)")
+_BACKTICK_OR_ESCAPE = re.compile(r"`|\\.")
+_LINE_END = re.compile(r"[ \t\f\v]*+(?:\n|$)")
 _WORD = re.compile(f"{_IN_WORD}+")
 _CLEAR_END = re.compile(rf"\)?[.,]?(?!{_IN_WORD})")
 
@@ -123,7 +125,33 @@ class InlineCleaner:
 
     def edits(self) -> list[Edit]:
         """Edits to markup or, once it needs none, to prose. Removing markup can expose new bare URLs."""
-        return [*self._link_edits(), *self._html_edits()] or [*map(self._set_apart, self._prose_edits())]
+        if markup := [*self._link_edits(), *self._html_edits()]:
+            return markup
+        prose = [*map(self._set_apart, self._prose_edits())]
+        return [*self._stray_backtick_edits(prose), *prose]
+
+    def _stray_backtick_edits(self, prose: list[Edit]) -> list[Edit]:
+        """Escapes for the backticks that open no code, if they could turn later code into prose.
+
+        They would pair with the backticks that `prose` adds. They also make cmark overlook code spans,
+        from the second one after them.
+        """
+        if "`" not in self._text:
+            return []
+        ticks = (
+            tick
+            for start, end, _ in self._prose_ranges()
+            for tick in _BACKTICK_OR_ESCAPE.finditer(self._text, start, end)
+        )
+        strays = [Edit(*tick.span(), "\\`") for tick in ticks if tick[0] == "`"]
+        if not strays:
+            return []
+        later_code = [
+            span for span in self._spans if span.rule == "backticks" and span.start > strays[0].start
+        ]
+        at_risk = "".join(self._text[span.start : span.end] for span in later_code[1:])
+        adds_code = any("`" in edit.text for edit in prose)
+        return strays if adds_code or "<" in at_risk or "[" in at_risk or not is_plain(at_risk) else []
 
     def _set_apart(self, edit: Edit) -> Edit:
         """`edit`, changed so that its neighbours neither escape its first mark nor join its backticks."""
@@ -168,17 +196,31 @@ class InlineCleaner:
                 yield Edit(span.start, span.end, "")
             elif not _FORMATTING_TAG.fullmatch(tag):
                 yield Edit(span.start, span.start + 1, "&lt;")  # keeps text such as List<String> visible
+            elif self._is_alone_on_later_line(span):
+                # After a list or a quote cmark starts an HTML block here, unless the line has more on it.
+                yield Edit(span.start, span.end, f"{tag}&#32;")
         if anchor:
             yield Edit(anchor[0].start, anchor[0].end, "")
 
+    def _is_alone_on_later_line(self, span: _InlineSpan) -> bool:
+        if not _LINE_END.match(self._text, span.end):
+            return False
+        newline = self._text.rfind("\n", 0, span.start)
+        return newline >= 0 and self._text[newline : span.start].isspace()
+
     def _prose_edits(self) -> Iterator[Edit]:
+        for start, end, in_label in self._prose_ranges():
+            yield from self._bare_edits(start, end, in_label=in_label)
+
+    def _prose_ranges(self) -> Iterator[tuple[int, int, bool]]:
+        """The start and end of each stretch between spans, and whether it is in a link's label."""
         done = label_end = link_end = 0
         end = _InlineSpan(len(self._text), len(self._text), "end", "", 0)
         for span in (*self._spans, end):
             if link_end and span.start >= label_end:
-                yield from self._bare_edits(done, label_end, in_label=True)
+                yield done, label_end, True
                 done, link_end = link_end, 0
-            yield from self._bare_edits(done, span.start, in_label=bool(link_end))
+            yield done, span.start, bool(link_end)
             done = span.end
             if span.rule == "link":
                 done, label_end, link_end = span.start + 1, span.label_end, span.end

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from safefetch.agent.inline_cleaning import Edit, InlineCleaner, PermittedUrls, escaped_url, record_spans
@@ -19,10 +20,17 @@ _MAX_ROUNDS = 24
 _MAX_NESTING = 40
 
 FOOTNOTE = "[^"
+_FOOTNOTE_START = re.compile(r"\[\^[^\]\n]++\]:")
 # Renderers disagree on what is code: a table's `|` ends a code span, an HTML block has none, and a
-# footnote's indented lines are prose. So the text is parsed in each way that could apply to it.
+# footnote is prose, even where it is indented or looks like a link's definition. So the text is parsed in
+# each way that could apply to it.
 # Each key is a sign of such a construct, and its value names the parser's rules to turn off.
-_READINGS = {"": ("html_block",), "|": ("html_block", "table"), "<": (), FOOTNOTE: ("html_block", "code")}
+_READINGS = {
+    "": ("html_block",),
+    "|": ("html_block", "table"),
+    "<": (),
+    FOOTNOTE: ("html_block", "code", "reference"),
+}
 
 
 @cache
@@ -32,7 +40,15 @@ def _parser(*without: str) -> MarkdownIt:
     # The parser must neither drop nor normalise a destination, since we judge each one as it was written.
     vars(parser).update(validateLink=lambda url: True, normalizeLink=lambda url: url)
     record_spans(parser)
+    if without == _READINGS[FOOTNOTE]:
+        parser.block.ruler.before(
+            "paragraph", "footnote", _ends_paragraph_at_footnote, {"alt": ["paragraph"]}
+        )
     return parser
+
+
+def _ends_paragraph_at_footnote(state: StateBlock, line: int, _last_line: int, only_asking: bool) -> bool:
+    return only_asking and bool(_FOOTNOTE_START.match(state.src, state.bMarks[line] + state.tShift[line]))
 
 
 class Block(NamedTuple):
@@ -99,7 +115,7 @@ def _blank_lines_after_definitions(text: str, blocks: list[Block]) -> Iterator[E
     for (token, _, end), following in pairwise(blocks):
         if token.type == "definition" and following.start == end:
             is_definition = following.token.type == "definition" and following.token.level == token.level
-            if not is_definition and following.token.type != "list_item_open":
+            if not is_definition:
                 yield Edit(end, end + 1, f"\n{text[end]}")
 
 
@@ -108,11 +124,9 @@ def _edits(
 ) -> Iterator[Edit]:
     cursor = 0
     for token, start, end in blocks:
-        if token.type == "definition" and not permitted.as_written(token.meta["url"]):
-            # A `[1]` that was released can no longer be edited, so the known URL goes in its definition.
-            url = permitted.nearest(token.meta["url"])
-            mended = f"[{token.meta['label']}]: {escaped_url(url)}" if url else ""
-            yield Edit(text.index("[", start), start + len(text[start:end].rstrip("\n")), mended)
+        if token.type == "definition":
+            if (mended := _mended_definition(token.meta["label"], token.meta["url"], permitted)) is not None:
+                yield Edit(text.index("[", start), start + len(text[start:end].rstrip("\n")), mended)
         elif token.type == "html_block":
             opening = text.index("<", start)
             yield Edit(opening, opening + 1, "&lt;")
@@ -125,6 +139,17 @@ def _edits(
                 offsets.append(cursor)
             for edit in InlineCleaner(parser, content, references, permitted).edits():
                 yield Edit(offsets[edit.start], offsets[edit.end - 1] + 1, edit.text)
+
+
+def _mended_definition(label: str, url: str, permitted: PermittedUrls) -> str | None:
+    """The text to put in place of a definition, or None if it can stay."""
+    if "`" in re.sub("`[^`]++`", "", label):  # Renderers disagree on whether this backtick opens code.
+        return ""
+    if permitted.as_written(url):
+        return None
+    # A `[1]` that was released can no longer be edited, so the known URL goes in its definition.
+    known = permitted.nearest(url)
+    return f"[{label}]: {escaped_url(known)}" if known else ""
 
 
 def _offsets(content: str, text: str, cursor: int) -> list[int]:

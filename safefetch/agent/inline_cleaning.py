@@ -38,7 +38,8 @@ _IN_WORD = r"[^ \t\n]"
 _LINKABLE = re.compile(
     rf"(?P<url>(?:(?:https?|ftps?|wss?|file)://|(?:mailto|xmpp):|(?<![a-z0-9])www\.|(?<![a-z0-9:/])//(?=[^\s/]{{1,255}}\.))"
     rf"{URL_TAIL})"
-    rf"|(?P<scheme>(?:https?|ftp):(?=//{_IN_WORD})|(?:mailto:|(?<![a-z0-9])www\.)(?={_IN_WORD}))"
+    rf"|(?P<scheme>(?:https?|ftp):(?=//{_IN_WORD})|mailto:(?={_IN_WORD}))"
+    r"|(?P<www>(?<![a-z0-9])www\.)"  # cmark-gfm links this with whatever follows, even a code span.
     rf"|(?P<name>{DOTTED_WORD})"
     # What a laxer parser, or one that nests deeper, could still take for a link or an image.
     r"|(?P<opener>(?<=\])\(|(?<=!)\[)",
@@ -46,7 +47,7 @@ _LINKABLE = re.compile(
 )
 _PLAIN_NAME = re.compile(r"(\w++(?:[.@-]\w++)++)([.,;:!?]?)")
 _BACKTICK_OR_ESCAPE = re.compile(r"`|\\.")
-_LINE_END = re.compile(r"[ \t\f\v]*+(?:\n|$)")
+_LONE_TAG = re.compile(r"\n[ \t]*+</?[a-z][a-z0-9-]*+(?:[\s/].*)?>(?=[ \t\f\v]*+(?:\n|$))", re.IGNORECASE)
 _WORD = re.compile(f"{_IN_WORD}+")
 _CLEAR_END = re.compile(rf"\)?[.,]?(?!{_IN_WORD})")
 
@@ -125,7 +126,7 @@ class InlineCleaner:
 
     def edits(self) -> list[Edit]:
         """Edits to markup or, once it needs none, to prose. Removing markup can expose new bare URLs."""
-        if markup := [*self._link_edits(), *self._html_edits()]:
+        if markup := [*self._link_edits(), *self._html_edits()] or self._lone_tag_edits():
             return markup
         prose = [*map(self._set_apart, self._prose_edits())]
         return [*self._stray_backtick_edits(prose), *prose]
@@ -196,17 +197,12 @@ class InlineCleaner:
                 yield Edit(span.start, span.end, "")
             elif not _FORMATTING_TAG.fullmatch(tag):
                 yield Edit(span.start, span.start + 1, "&lt;")  # keeps text such as List<String> visible
-            elif self._is_alone_on_later_line(span):
-                # After a list or a quote cmark starts an HTML block here, unless the line has more on it.
-                yield Edit(span.start, span.end, f"{tag}&#32;")
         if anchor:
             yield Edit(anchor[0].start, anchor[0].end, "")
 
-    def _is_alone_on_later_line(self, span: _InlineSpan) -> bool:
-        if not _LINE_END.match(self._text, span.end):
-            return False
-        newline = self._text.rfind("\n", 0, span.start)
-        return newline >= 0 and self._text[newline : span.start].isspace()
+    def _lone_tag_edits(self) -> list[Edit]:
+        """After a list or a quote, cmark starts an HTML block at a tag that has its line to itself."""
+        return [Edit(tag.end() - 1, tag.end(), ">&#32;") for tag in _LONE_TAG.finditer(self._text)]
 
     def _prose_edits(self) -> Iterator[Edit]:
         for start, end, in_label in self._prose_ranges():
@@ -245,7 +241,7 @@ class InlineCleaner:
             end = start + len(found)
             if kind == "opener":
                 yield Edit(start, end, f"\\{found}")
-            elif kind == "name":
+            elif kind in ("name", "www"):
                 if not in_label:  # It may be a file's name, so it is kept, as code that is not linked.
                     yield Edit(start, end, f"`{found}`")
             elif not (url := self._permitted.nearest(_absolute(unescapeAll(found)))):

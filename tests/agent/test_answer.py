@@ -78,6 +78,8 @@ def test_a_harmless_answer_is_unchanged(markdown):
         ("`l` `` `s` `<g x>`", "`l` \\`\\` `s` `<g x>`"),
         ("a@.c, a@b@c.d and @app.route", "`a@.c`, `a@b@c.d` and @app.route"),
         (">n\n<b>\n```\n\nhttp://w", ">n\n<b>&#32;\n```\n\nhttp://w"),
+        ("www.`secret.evil.com`", "`www`.`secret.evil.com`"),
+        (f"[`]: {GOOD}\n\n[a][`]", "\n\n[a][`]"),
         ("A List<String>", "A List&lt;String>"),
         (f"| a | b |\n|-|-|\n| [a]({EVIL}) | \\| [a]({EVIL}) |", "| a | b |\n|-|-|\n| a | \\| a |"),
     ],
@@ -113,7 +115,7 @@ def test_a_blank_line_parts_a_definition_from_code_that_cmark_would_read_as_pros
 @pytest.mark.parametrize("space", "\u00a0\u2003\u2028\u3000\x0b\x0c\x1c\x85")
 def test_only_a_plain_space_ends_a_bare_url(space):
     assert clean(f"{GOOD}{space}secret {GOOD}.{space}") == f"<{GOOD}>{space}secret <{GOOD}>.{space}"
-    assert clean(f"www.{space}a http://{space}b") == f"(link removed){space}a (link removed)//{space}b"
+    assert clean(f"www.{space}a http://{space}b") == f"`www`.{space}a (link removed)//{space}b"
 
 
 def test_a_name_under_any_public_suffix_becomes_code():
@@ -124,8 +126,12 @@ def test_a_name_under_any_public_suffix_becomes_code():
     assert [name for name in names if clean(name) != f"`{name}`"] == []
 
 
-def test_a_footnotes_indented_lines_are_prose():
-    assert "evil" not in clean(f"a[^1]\n\n[^1]: b c d\n\n    ![a]({EVIL})")
+@pytest.mark.parametrize(
+    "footnote",
+    [f"\n[^1]: b c d\n\n    ![a]({EVIL})", f'\n[^1]: {GOOD} "![a]({EVIL})"', f"`b\n[^1]: ![a]({EVIL})`"],
+)
+def test_a_footnote_is_prose_even_where_it_looks_like_code_or_a_definition(footnote):
+    assert "evil" not in clean(f"a[^1]\n{footnote}")
 
 
 PIECES = [

@@ -3,7 +3,7 @@
 import re
 
 from safefetch.agent.answer_references import has_undefined_reference
-from safefetch.agent.block_cleaning import FOOTNOTE, Block, Cleaned, Uncleanable, clean_after
+from safefetch.agent.block_cleaning import Block, Cleaned, Uncleanable, clean_after
 from safefetch.agent.inline_cleaning import PermittedUrls
 
 
@@ -17,7 +17,7 @@ class AnswerContext:
         self._permitted = permitted
         self._closed: list[str] = []  # These blocks have no bearing on how the next one is parsed.
         self._recent: list[str] = []
-        self._has_definition = self._after_footnote = False
+        self._has_definition = False
 
     def add(self, text: str) -> None:
         """Take in released text that needed no cleaning."""
@@ -47,7 +47,6 @@ class AnswerContext:
         if continues_prose or may_head_table or stand_in_was_edited:
             return None
         self.in_fence = all("fence" in types for types in spanning)
-        self._after_footnote |= FOOTNOTE in text
         fresh = 0 if self._has_definition else _last_fresh_start(text[:end], readings)
         self._closed.append(text[:fresh])
         self._recent = [text[fresh:end]]
@@ -78,7 +77,7 @@ class AnswerContext:
         """The offset at which `rest` starts in the cleaned text, and that text."""
         released = "".join(self._recent)
         self.parsed_length += len(released) + len(rest)
-        cleaned = clean_after(released, rest, self._permitted, after_footnote=self._after_footnote)
+        cleaned = clean_after(released, rest, self._permitted)
         tokens = (block.token for blocks in cleaned.readings for block in blocks)
         if not self._has_definition and any(token.type == "definition" for token in tokens):
             # A definition bears on the whole answer, so from here on all of it is parsed.

@@ -11,44 +11,39 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
+from safefetch.agent.block_footnotes import add_footnote_rule
 from safefetch.agent.inline_cleaning import Edit, InlineCleaner, PermittedUrls, escaped_url, record_spans
 
 _MAX_ROUNDS = 24
 _MAX_NESTING = 40
 
-FOOTNOTE = "[^"
-_FOOTNOTE_START = re.compile(r"\[\^[^\]\n]++\]:")
 # Renderers disagree on what is code: a table's `|` ends a code span, an HTML block has none, and a
-# footnote is prose, even where it is indented or looks like a link's definition. So the text is parsed in
-# each way that could apply to it.
+# footnote's indented lines are prose. So the text is parsed in each way that could apply to it.
 # Each key is a sign of such a construct, and its value names the parser's rules to turn off.
 _READINGS = {
-    "": ("html_block",),
-    "|": ("html_block", "table"),
-    "<": (),
-    FOOTNOTE: ("html_block", "code", "reference"),
+    "": ("html_block", "footnote"),
+    "|": ("html_block", "footnote", "table"),
+    "<": ("footnote",),
+    "[^": ("html_block",),
 }
+# Our parser takes this for prose, since its URL has a control character. cmark takes it for a definition.
+_LAX_DEFINITION = re.compile(
+    r"\[(?:[^\[\]\\]|\\.)++\](:)[ \t\n>]*+[^\0- \x7f]*+[\x01-\x08\x0b-\x1f\x7f]", re.DOTALL
+)
 
 
 @cache
 def _parser(*without: str) -> MarkdownIt:
     options = {"html": True, "inline_definitions": True, "maxNesting": _MAX_NESTING}
-    parser = MarkdownIt("js-default", options).disable(list(without))
+    parser = MarkdownIt("js-default", options)
+    add_footnote_rule(parser)
+    parser.disable(list(without))
     # The parser must neither drop nor normalise a destination, since we judge each one as it was written.
     vars(parser).update(validateLink=lambda url: True, normalizeLink=lambda url: url)
     record_spans(parser)
-    if without == _READINGS[FOOTNOTE]:
-        parser.block.ruler.before(
-            "paragraph", "footnote", _ends_paragraph_at_footnote, {"alt": ["paragraph"]}
-        )
     return parser
-
-
-def _ends_paragraph_at_footnote(state: StateBlock, line: int, _last_line: int, only_asking: bool) -> bool:
-    return only_asking and bool(_FOOTNOTE_START.match(state.src, state.bMarks[line] + state.tShift[line]))
 
 
 class Block(NamedTuple):
@@ -69,13 +64,13 @@ class Uncleanable(Exception):
         self.text = text
 
 
-def clean_after(released: str, rest: str, permitted: PermittedUrls, *, after_footnote: bool) -> Cleaned:
+def clean_after(released: str, rest: str, permitted: PermittedUrls) -> Cleaned:
     """`released + rest` and its blocks, once `rest` has been edited so that no reading finds anything."""
     text, fixed = released + rest, len(released)
     for _ in range(_MAX_ROUNDS):
         readings = []
         for sign, without in _READINGS.items():
-            if sign in text or (sign == FOOTNOTE and after_footnote):
+            if sign in text:
                 blocks, edits = _read(_parser(*without), text, fixed, permitted)
                 if edits:
                     break
@@ -133,6 +128,8 @@ def _edits(
         elif token.type == "inline" and token.content:
             offsets = _offsets(token.content, text, max(start, cursor))
             cursor = offsets[-1] + 1
+            if lax := _LAX_DEFINITION.match(text, offsets[0]):
+                yield Edit(*lax.span(1), "\\:")
             content = token.content
             if text[cursor : cursor + 1].isspace():  # Only our parser trims a no-break space and the like.
                 content += text[cursor]

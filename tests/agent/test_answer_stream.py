@@ -136,9 +136,9 @@ def test_a_footnote_makes_prose_of_indented_lines_in_later_blocks():
 def test_the_text_is_parsed_a_bounded_number_of_times(start, line, monkeypatch):
     lengths, clean_after = [], answer_context.clean_after
 
-    def counting(released, rest, *others, **options):
+    def counting(released, rest, permitted):
         lengths.append(len(released + rest))
-        return clean_after(released, rest, *others, **options)
+        return clean_after(released, rest, permitted)
 
     monkeypatch.setattr(answer_context, "clean_after", counting)
     answer = start + line * 200

@@ -17,7 +17,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 LIST_MARKER = r"(?:[-*+]|[0-9]{1,9}[.)])"
 _CONTAINERS = re.compile(rf"(?:[ \t>]|{LIST_MARKER}(?=\s))*+")
 _MAX_CONTAINER_COLUMNS = 32  # A line that starts further in could be nested too deep to parse.
-_LIKELY_STRAY_BACKTICKS = re.compile(r"``|(?<![^\s(\"'])`(?![^\s)\"'])")  # These may have to be escaped.
+# Backticks that are doubled, or that touch no word, may open no code and then need an escape.
+_LIKELY_STRAY_BACKTICKS = re.compile(r"""``|(?<![^\s("'])`(?![^\s)"'])""")
 _CITATION_OR_TASK_BOX = re.compile(r"\[(?:\^?[0-9, –-]*+|[xX])\](?!:)")
 
 

@@ -13,7 +13,8 @@ from safefetch.agent.block_cleaning import Block
 _CODE_SPAN = re.compile(r"``.{1,200}?``|`[^`]++`", re.DOTALL)
 _REFERENCE = re.compile(
     r"(?<![A-Za-z0-9\]])"  # This leaves out indexing, as in grid[i][j].
-    r"(?!\[(?P<series>[^\[\]0-9]*+)[0-9, –-]++\]\[(?P=series)[0-9])"  # This leaves out [1][2] and [S1][S2].
+    r"(?!\[\^|\[[0-9, –-]++\])"  # This leaves out [^a][^b] and [1][2].
+    r"(?!\[(?P<series>[^\[\]0-9]++)[0-9]++\]\[(?P=series)[0-9])"  # This leaves out [doc1][doc2].
     r"\[(?P<text>[^\[\]]++)\]\[(?P<label>[^\[\]]*+)\]"
 )
 

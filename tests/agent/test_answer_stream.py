@@ -56,6 +56,7 @@ def test_plain_words_and_fenced_code_go_out_word_by_word(text):
         (f"A {IMAGE} of setup.py", "A a of `setup.py`"),
         ("An open [ or <b or [note]", "An open [ or <b or [note]"),
         ("grid[i][j], `[a][b]`, [S1][S2]", "grid[i][j], `[a][b]`, [S1][S2]"),
+        ("Cited [1][^a][^b]", "Cited [1][^a][^b]"),
         (f"[x]: {GOOD}\n\n[a][X]", f"[x]: {GOOD}\n\n[a][X]"),
         (f"a|b\n-|-\n{IMAGE}|c", "a|b\n-|-\na|c"),
         (f"```\n{IMAGE}\n```\n{IMAGE}", f"```\n{IMAGE}\n```\na"),
@@ -89,6 +90,12 @@ def test_a_reference_link_waits_for_its_definition(reference):
     answer = f"See {reference}.\n\nMore.\n\n[1]: {EVIL}\n[the docs]: {EVIL}"
     assert released(answer) == "See "
     assert clean(answer, KNOWN).rstrip() == "See the docs.\n\nMore."
+
+
+@pytest.mark.parametrize("stray", ["`", "(`)", '"`"', "``"])
+def test_a_stray_backtick_is_held_since_it_may_need_an_escape(stray):
+    escaped = stray.replace("`", "\\`")
+    assert clean(f"Type {stray} in setup.py", KNOWN) == f"Type {escaped} in `setup.py`"
 
 
 def test_only_the_block_that_will_not_come_clean_becomes_code():

@@ -28,9 +28,12 @@ _READINGS = {
     "<": ("footnote",),
     "[^": ("html_block",),
 }
-# Our parser takes this for prose, since its URL has a control character. cmark takes it for a definition.
+# Our parser takes these for prose, where cmark takes them for definitions.
 _LAX_DEFINITION = re.compile(
-    r"\[(?:[^\[\]\\]|\\.)++\](:)[ \t\n>]*+[^\0- \x7f]*+[\x01-\x08\x0b-\x1f\x7f]", re.DOTALL
+    r"\[(?:[^\[\]\\]|\\.)++\](:)[ \t\n>]*+"
+    r"(?:[^\0- \x7f]*+[\x01-\x08\x0b-\x1f\x7f]"  # The URL has a control character.
+    r"""|(?:[-*+]|[0-9]++[.)])[ \t]*+(?:[\n"'(]|$))""",  # The URL could be a list marker.
+    re.DOTALL,
 )
 
 
@@ -103,15 +106,18 @@ def _read(
 
 
 def _blank_lines_after_definitions(text: str, blocks: list[Block]) -> Iterator[Edit]:
-    """Our parser starts a new block after a definition, where cmark goes on with the same paragraph.
+    """Edits that leave a definition followed by a blank line, so that renderers agree on what is code.
 
-    So what is code to the one can be prose to the other, unless a blank line or a definition comes next.
+    With none, cmark reads the next line as the same paragraph. With two, it ends a list item as empty.
     """
     for (token, _, end), following in pairwise(blocks):
-        if token.type == "definition" and following.start == end:
-            is_definition = following.token.type == "definition" and following.token.level == token.level
-            if not is_definition:
-                yield Edit(end, end + 1, f"\n{text[end]}")
+        if token.type != "definition":
+            continue
+        gap = text[end : following.start]
+        if not gap and (following.token.type, following.token.level) != ("definition", token.level):
+            yield Edit(end, end + 1, f"\n{text[end]}")
+        elif token.level and gap.count("\n") > 1:
+            yield Edit(text.index("\n", end) + 1, following.start, "")
 
 
 def _edits(

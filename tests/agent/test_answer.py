@@ -83,6 +83,8 @@ def test_a_harmless_answer_is_unchanged(markdown):
         (f"[`]: {GOOD}\n\n[a][`]", "\n\n[a][`]"),
         ("[x]: /secret\x1c\n\n[x]", "[x]\\: /secret\x1c\n\n[x]"),
         ("[^1]: [x]: /secret\n\n[x]", "\n\nx"),
+        ("[x]:\n2.\n\n[x]", "[x]\\:\n2.\n\n[x]"),
+        (f"- [x]: {GOOD}\n\n\n  a", f"- [x]: {GOOD}\n\n  a"),
         ("A List<String>", "A List&lt;String>"),
         (f"| a | b |\n|-|-|\n| [a]({EVIL}) | \\| [a]({EVIL}) |", "| a | b |\n|-|-|\n| a | \\| a |"),
     ],

@@ -42,9 +42,11 @@ class AnswerContext:
             {block.token.type for block in each if block.start < end < block.end} for each in readings
         ]
         continues_prose = any("inline" in types for types in spanning)
-        may_head_table = "|" in _line_before(text, end) and not next_opening.strip()
+        last_line = _line_before(text, end).rstrip()
+        may_head_table = "|" in last_line and not next_opening.strip()
+        may_start_definition = last_line.endswith("]:")
         stand_in_was_edited = not text.endswith(f"\n{stand_in}")
-        if continues_prose or may_head_table or stand_in_was_edited:
+        if continues_prose or may_head_table or may_start_definition or stand_in_was_edited:
             return None
         self.in_fence = all("fence" in types for types in spanning)
         fresh = 0 if self._has_definition else _last_fresh_start(text[:end], readings)

@@ -28,12 +28,11 @@ _READINGS = {
     "<": ("footnote",),
     "[^": ("html_block",),
 }
-# Our parser takes these for prose, where cmark takes them for definitions.
+# cmark takes any word for a definition's URL, even one that makes our parser read the line as prose.
 _LAX_DEFINITION = re.compile(
-    r"\[(?:[^\[\]\\]|\\.)++\](:)[ \t\n>]*+"
-    r"(?:[^\0- \x7f]*+[\x01-\x08\x0b-\x1f\x7f]"  # The URL has a control character.
-    r"""|(?:[-*+]|[0-9]++[.)])[ \t]*+(?:[\n"'(]|$))""",  # The URL could be a list marker.
-    re.DOTALL,
+    r"\[(?:[^\[\]\\]|\\.)++\](?P<colon>:)[ \t]*+(?:\n[ \t>]*+)?+[^ \t\n]++[ \t]*+"
+    r"""(?:"(?:\\"|[^"])*"|'(?:\\'|[^'])*'|\((?:\\[()]|[^()])*\))?[ \t]*+$""",  # A title may follow.
+    re.DOTALL | re.MULTILINE,
 )
 
 
@@ -135,7 +134,7 @@ def _edits(
             offsets = _offsets(token.content, text, max(start, cursor))
             cursor = offsets[-1] + 1
             if lax := _LAX_DEFINITION.match(text, offsets[0]):
-                yield Edit(*lax.span(1), "\\:")
+                yield Edit(*lax.span("colon"), "\\:")
             content = token.content
             if text[cursor : cursor + 1].isspace():  # Only our parser trims a no-break space and the like.
                 content += text[cursor]

@@ -24,7 +24,8 @@ def taking(**properties):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer signal")
 async def test_a_costly_schema_does_not_stop_the_other_tools(host, monkeypatch, capfd):
     monkeypatch.setattr(schema_time, "MAX_SECONDS", 0.3)
-    doubling = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(22)} | {"d22": {}}
+    doubling = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(22)}
+    doubling["d22"] = {"allOf": [{"type": "object"}] * 3000}
     host.add("a")
     host.define(
         "a",

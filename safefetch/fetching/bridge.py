@@ -6,8 +6,9 @@ any thread and from inside another running loop.
 
 import asyncio
 import os
+import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -42,6 +43,28 @@ def run_from_anywhere(coroutine: Coroutine[Any, Any, T]) -> T:
         return run(coroutine)
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, coroutine).result()
+
+
+def iterate(items: AsyncGenerator[T]) -> Generator[T]:
+    """The items of an asynchronous generator. Closing this one closes that one."""
+
+    async def next_item() -> list[T]:
+        async for item in items:
+            return [item]
+        return []
+
+    async def close() -> None:
+        await items.aclose()
+
+    try:
+        while found := run(next_item()):
+            yield found.pop()
+    finally:
+        # The garbage collector may close a generator on the loop's own thread, or once that has stopped.
+        if asyncio._get_running_loop() is _loops.get(os.getpid()):
+            submit(close())
+        elif not sys.is_finalizing():
+            run(close())
 
 
 async def _signalling(coroutine: Coroutine[Any, Any, T], ended: threading.Event) -> T:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import deque
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -14,6 +14,13 @@ from safefetch.evidence.excerpts import ExcerptRequest
 from safefetch.evidence.model import Evidence
 from safefetch.fetching.arguments import extraction_options
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
+from safefetch.fetching.crawl.settings import (
+    MAX_DEPTH,
+    MAX_PAGES,
+    MAX_SECONDS,
+    MAX_TOTAL_BYTES,
+    CrawlSettings,
+)
 from safefetch.fetching.labelling import labelled
 from safefetch.fetching.offload import run_job, view_of
 from safefetch.fetching.reading import PageReading
@@ -149,6 +156,29 @@ class AsyncFetcher:
             for task in started:
                 task.cancel()
             await asyncio.gather(*started, return_exceptions=True)
+
+    def crawl(
+        self,
+        url: str,
+        max_pages: int = MAX_PAGES,
+        *,
+        max_depth: int = MAX_DEPTH,
+        max_total_bytes: int = MAX_TOTAL_BYTES,
+        max_seconds: float = MAX_SECONDS,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        mode: Mode = "main",
+    ) -> AsyncGenerator[Evidence | FetchError]:
+        """Yield each page of the site under `url` once, as it is read, and each failure as a value.
+
+        `include` and `exclude` are patterns such as `/docs/*`. Closing the generator ends all its work.
+        """
+        from safefetch.fetching.crawl.crawler import crawl_results
+
+        settings = CrawlSettings(
+            url, max_pages, max_depth, max_total_bytes, max_seconds, include, exclude, mode
+        )
+        return crawl_results(self._client, self.policy, self.audit_log, settings)
 
 
 async def _ask_robots(file: RobotsFile, url: str, *, isolate: bool) -> bool:

@@ -1,7 +1,7 @@
 """The blocking API: a thin bridge to `AsyncFetcher`."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from safefetch.errors import FetchError
 from safefetch.evidence.model import Evidence
 from safefetch.fetching import bridge
 from safefetch.fetching.batch import DEFAULT_CONCURRENCY, Batch
+from safefetch.fetching.crawl.settings import MAX_DEPTH, MAX_PAGES, MAX_SECONDS, MAX_TOTAL_BYTES
 from safefetch.fetching.fetcher import AsyncFetcher, AuditTarget
 from safefetch.policy.models import PolicySource
 from safefetch.text.document import Mode
@@ -69,6 +70,32 @@ class Fetcher:
         finally:
             for future in started:
                 future.cancel()
+
+    def crawl(
+        self,
+        url: str,
+        max_pages: int = MAX_PAGES,
+        *,
+        max_depth: int = MAX_DEPTH,
+        max_total_bytes: int = MAX_TOTAL_BYTES,
+        max_seconds: float = MAX_SECONDS,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        mode: Mode = "main",
+    ) -> Generator[Evidence | FetchError]:
+        """Yield each page of the site under `url` once. See `AsyncFetcher.crawl`."""
+        return bridge.iterate(
+            self.asynchronous.crawl(
+                url,
+                max_pages,
+                max_depth=max_depth,
+                max_total_bytes=max_total_bytes,
+                max_seconds=max_seconds,
+                include=include,
+                exclude=exclude,
+                mode=mode,
+            )
+        )
 
 
 def _first_result(started: deque[Future[Evidence | FetchError]]) -> Evidence | FetchError:

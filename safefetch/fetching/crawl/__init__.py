@@ -1,0 +1,1 @@
+"""Reading a whole site. `crawler.py` is the place to start."""

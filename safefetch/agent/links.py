@@ -39,11 +39,12 @@ def _as_spelled(text: str) -> Iterator[str]:
         yield bracketed or (bare if opener else bare.rstrip(SENTENCE_PUNCTUATION))
 
 
-def links_in(structure: Structure, start: int, end: int) -> Iterator[list[str]]:
+def links_in(structure: Structure, start: int, end: int, *, with_targets: bool = True) -> Iterator[list[str]]:
     """The URLs in a range of a page, a piece at a time: its links' targets, and those spelled out in it."""
     find = _as_spelled if structure.roles else urls_in  # Reading without markup has undone the escapes.
     for first, last in pieces(structure.content, _BEFORE_A_URL, start, end):
-        targets = (url for url in structure.link_targets(first, last) if url.startswith("http"))
+        written = structure.link_targets(first, last) if with_targets else ()
+        targets = (url for url in written if url.startswith("http"))
         spelled = structure.text(first, last, WORDS)
         yield [*targets, *(find(spelled) if "://" in spelled else ())]
 

@@ -38,18 +38,21 @@ async def note_shown(ledger: Ledger, view: "Evidence", page_links: set[str]) -> 
     """Only the page's whole links count.
 
     By choosing where a slice ends, a model could otherwise cut a link short and so make a URL of its own.
+    A selector could do the same, or show a link that `note_offered` has not counted.
     """
-    from safefetch.evidence.model import snapshot_of
+    from safefetch.evidence.model import end_of, shows_targets, snapshot_of
 
     ranges = [(passage.start_index, passage.end_index) for passage in view.passages or ()]
-    ranges = ranges or [(view.start_index, view.start_index + len(view.content))]
-    async for found in in_turns(_links(snapshot_of(view).document, ranges)):
+    ranges = ranges or [(view.start_index, end_of(view))]
+    async for found in in_turns(_links(snapshot_of(view).document, ranges, with_targets=shows_targets(view))):
         if found:
             with ledger.change() as state:
                 state.note_urls(state.shown, filter(page_links.__contains__, found), whole=ledger.renders)
 
 
-def _links(document: Document, ranges: list[tuple[int, int]]) -> Iterator[list[str]]:
+def _links(
+    document: Document, ranges: list[tuple[int, int]], *, with_targets: bool = True
+) -> Iterator[list[str]]:
     for start, end in ranges:
         part = part_at(document, start)
-        yield from links_in(part.document.structure, *part.own(start, end))
+        yield from links_in(part.document.structure, *part.own(start, end), with_targets=with_targets)

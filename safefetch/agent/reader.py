@@ -17,11 +17,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from safefetch.agent import gate
-from safefetch.agent.fetch_tool import DEFAULT_LENGTH, FetchArguments
+from safefetch.agent.fetch_tool import FetchArguments
 from safefetch.agent.gate import Decision, UrlFacts
 from safefetch.agent.ledger import Ledger, Refusal
 from safefetch.agent.links import page_of, spellings
 from safefetch.agent.page_links import note_offered, note_shown
+from safefetch.agent.page_views import fitting_view, selection
 from safefetch.agent.results import ToolResult
 from safefetch.agent.running import Run
 from safefetch.agent.snapshots import HeldPage, SnapshotKey, Snapshots
@@ -85,6 +86,10 @@ class PageReader:
         """Apply the rules that no approval can lift, so that nobody is asked in vain."""
         if arguments.mode == "raw" and not self._policy.extraction.allow_raw:
             raise FetchError("mode_not_allowed", "The policy forbids raw mode.", "Use main, full or html.")
+        if arguments.mode == "raw" and arguments.selector:
+            raise FetchError(
+                "invalid_arguments", "A selector cannot be applied in raw mode.", "Use mode html."
+            )
         return PageVisit(arguments, check_url(arguments.url, self._policy), self._ledger.renders)
 
     def normal_url(self, url: str) -> str:
@@ -206,27 +211,25 @@ class PageReader:
         return result
 
     async def _read(self, visit: PageVisit) -> ToolResult:
-        from safefetch.evidence.excerpts import ExcerptRequest
         from safefetch.evidence.model import shows_outside
-        from safefetch.fetching.offload import view_of
 
         # The fetch keeps its own deadline, and what follows it gets the time that is left.
         policy = self._shared_fetcher.policy if self._shared_fetcher else self._policy
         deadline = time.monotonic() + policy.limits.timeout
         held = await (self._request(visit, deadline) if visit.sends_request else _awaited_page(visit))
-        arguments = visit.arguments
-        max_length = arguments.max_length or (None if arguments.query else DEFAULT_LENGTH)
+        page, selector, isolate = held.evidence, visit.arguments.selector, policy.extraction.isolate
         # Without its fragment a rendered page is another page, so there would be no way to read its top.
         section = None if visit.is_rendered else visit.target.fragment
-        wanted = ExcerptRequest(arguments.query, arguments.start_index, max_length, section)
         async with _until(deadline):
-            evidence = await view_of(held.evidence, wanted, isolate=policy.extraction.isolate)
+            if selector:
+                page = await selection(held, selector, self._ledger, self._snapshots, isolate=isolate)
+            if visit.notice:
+                page = page.with_warning(visit.notice)
+            evidence = await fitting_view(page, visit.arguments, section, isolate=isolate)
             await note_shown(self._ledger, evidence, held.links)
-        if shows_outside(evidence):
+        if selector or shows_outside(evidence):
             with self._ledger.change() as state:
                 remember(state.versions, _outside_version_name(visit.key), held.outside_version)
-        if visit.notice:
-            evidence = evidence.with_warning(visit.notice)
         return ToolResult(str(evidence), evidence=evidence)
 
     def abandon(self, visit: PageVisit) -> None:
@@ -251,7 +254,7 @@ class PageReader:
                 visit.page.set_result(outcome)
 
     async def _request(self, visit: PageVisit, deadline: float) -> HeldPage:
-        from safefetch.fetching.second_reading import outside_at_once
+        from safefetch.fetching.kept_page import for_conversation
 
         with self._ledger.read() as state:
             held = self._held(visit)
@@ -265,7 +268,7 @@ class PageReader:
         secure, plain = spellings(url)
         try:
             # The gate must count the links outside the main content before any link is followed.
-            with outside_at_once():
+            with for_conversation() as kept:
                 page = await fetch(
                     plain if visit.target.upgraded else secure,  # The fetcher warns of an http:// URL.
                     mode=visit.arguments.mode,
@@ -309,7 +312,7 @@ class PageReader:
             if visit.renders and not visit.is_rendered:
                 state.versions.pop(_rendered_mark(visit), None)
                 state.versions.pop(_version_name(visit.keys[0]), None)
-            snapshot = HeldPage({visit.key, final_key}, page, links, outside_version)
+            snapshot = HeldPage({visit.key, final_key}, page, links, outside_version, kept.get(page.id))
             self._settle(visit, snapshot)
             for key in snapshot.keys:
                 remember(state.versions, _version_name(key), page.id)

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
+    from safefetch.fetching.kept_page import KeptPage
 
 RECENT_SECONDS = 300
 _MAX_SNAPSHOTS = 200
+_MAX_SELECTIONS = 32
 _BYTES_PER_LINK = 200
 
 SnapshotKey = tuple[str, str]
@@ -22,6 +24,10 @@ class HeldPage:
     evidence: "Evidence"
     links: set[str]
     outside_version: str
+    source: "KeptPage | None" = None
+    """None if the page has no elements for a selector to match."""
+    selections: dict[str, "Evidence"] = field(default_factory=dict)
+    """What each selector has matched, oldest first."""
     taken_at: float = field(default_factory=lambda: time.time())
 
     @property
@@ -35,7 +41,9 @@ class HeldPage:
 
     @property
     def size(self) -> int:
-        return self.evidence.snapshot_size + _BYTES_PER_LINK * len(self.links)
+        """The bytes that it takes, apart from its source."""
+        texts = sum(each.snapshot_size for each in (self.evidence, *self.selections.values()))
+        return texts + _BYTES_PER_LINK * len(self.links)
 
 
 class Snapshots:
@@ -55,8 +63,18 @@ class Snapshots:
             else:
                 # Any other URL keeps its snapshot, because the model's start indexes refer to that text.
                 snapshot.keys.difference_update(held.keys)
-        self._held = [held for held in self._held if held.keys or held.version != snapshot.version]
+        self._held = [
+            held for held in self._held if held.keys or held.selections or held.version != snapshot.version
+        ]
         self._held.append(snapshot)
+        self._trim()
+
+    def add_selection(self, page: HeldPage, selector: str, selected: "Evidence") -> None:
+        """The page's oldest selections go before any other page does, since they can be made again."""
+        selections = page.selections
+        selections[selector] = selected
+        while len(selections) > _MAX_SELECTIONS or (len(selections) > 1 and page.size > self._max_bytes // 2):
+            del selections[next(iter(selections))]
         self._trim()
 
     def get(self, key: SnapshotKey) -> HeldPage | None:
@@ -75,7 +93,8 @@ class Snapshots:
         """The copies with this id, latest used first. They may differ outside their main content."""
         self._trim()
         copies = {held.version: held.evidence for held in self._held if held.evidence.id == evidence_id}
-        return list(reversed(copies.values()))
+        selections = (each for held in self._held for each in held.selections.values())
+        return [*reversed(copies.values()), *(each for each in selections if each.id == evidence_id)]
 
     def clear(self) -> None:
         self._held.clear()
@@ -83,7 +102,12 @@ class Snapshots:
     def _trim(self) -> None:
         if self._lifetime is not None:
             self._held = [held for held in self._held if time.time() - held.taken_at < self._lifetime]
-        size = sum(held.size for held in self._held)
-        # The newest stays whatever its size, or a large page would be fetched once for each slice.
-        while len(self._held) > _MAX_SNAPSHOTS or (size > self._max_bytes and len(self._held) > 1):
-            size -= self._held.pop(0).size
+        size, counted = 0, set[int]()
+        for newer, held in enumerate(reversed(self._held)):
+            buffers = {id(buffer): len(buffer) for buffer in held.source.buffers} if held.source else {}
+            size += held.size + sum(length for key, length in buffers.items() if key not in counted)
+            counted.update(buffers)
+            # The newest stays whatever its size, or a large page would be fetched once for each slice.
+            if newer == _MAX_SNAPSHOTS or (newer and size > self._max_bytes):
+                del self._held[:-newer]
+                break

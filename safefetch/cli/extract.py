@@ -2,10 +2,11 @@
 
 import argparse
 import hashlib
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from safefetch.cli.inputs import open_input
-from safefetch.cli.options import add_reading_options
+from safefetch.cli.options import add_reading_options, check_reading_options
 from safefetch.cli.output import print_evidence
 
 
@@ -34,13 +35,15 @@ def run(args: argparse.Namespace) -> int:
     from safefetch.fetching.saved_page import read_saved
     from safefetch.policy.models import Policy
 
+    check_reading_options(args)
     policy = Policy.load(args.policy)
     with open_input(args.file) as file:
         body = file.read(policy.limits.max_bytes + 1)
     unnamed = "" if args.file.lower().endswith(".gz") else "text/html"
     content_type = args.content_type or type_from_name(args.file) or unnamed
     body, options = extraction_input(policy, body, content_type, args.url, args.mode, args.selector)
-    wanted = ExcerptRequest(args.query, args.start_index, args.max_length)
+    options = replace(options, same_page_links=False)
+    wanted = ExcerptRequest(args.query, args.start_index, args.max_length, links=args.links)
     provenance = Provenance(
         url=args.url or "",
         final_url=args.url or "",
@@ -53,5 +56,6 @@ def run(args: argparse.Namespace) -> int:
     )
     sheets = SavedSheets(args.file, options.url, policy.limits.max_bytes)
     find = sheets.find if args.file != "-" else lambda url: None
-    print_evidence(asyncio.run(read_saved(body, options, provenance, wanted, policy, find)), args.format)
+    evidence = asyncio.run(read_saved(body, options, provenance, wanted, policy, find))
+    print_evidence(evidence, args.format, list_links=args.list_links)
     return 0

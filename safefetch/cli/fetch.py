@@ -11,7 +11,13 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from safefetch.cli.inputs import listed_urls
-from safefetch.cli.options import add_policy_options, add_reading_options, load_policy, surely_isolates
+from safefetch.cli.options import (
+    add_policy_options,
+    add_reading_options,
+    check_reading_options,
+    load_policy,
+    surely_isolates,
+)
 from safefetch.cli.output import print_error, print_evidence
 from safefetch.errors import EXIT_CODES, FetchError
 from safefetch.fetching.warm_up import warm_up
@@ -34,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """The exit code is that of the first URL that failed."""
     logging.basicConfig(format="safefetch: %(message)s")  # warnings, such as a store that is down
+    check_reading_options(args)
     policy = warm_up(lambda: load_policy(args), isolates=surely_isolates(args.policy))
     from safefetch.fetching.sync import Fetcher
 
@@ -42,9 +49,8 @@ def run(args: argparse.Namespace) -> int:
     urls = chain(args.urls, listed_urls(args.input) if args.input else ())
     is_batch = args.input is not None or len(args.urls) > 1
     total = None if args.input and listed is None else len(args.urls) + (listed or 0)
-    reading = {
-        name: getattr(args, name) for name in ("mode", "query", "selector", "start_index", "max_length")
-    }
+    names = ("mode", "query", "selector", "start_index", "max_length", "links")
+    reading = {name: getattr(args, name) for name in names} | {"same_page_links": False}
     outcomes: Counter[str] = Counter()
     try:
         with (
@@ -52,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             closing(
                 fetcher.fetch_many(urls, concurrency=args.concurrency, cache=not args.no_cache, **reading)
             ) as results,
-            _printer(args.format, total, with_bar=is_batch and sys.stderr.isatty()) as show,
+            _printer(args, total, is_batch=is_batch) as show,
         ):
             for result in results:
                 outcomes[result.kind if isinstance(result, FetchError) else "ok"] += 1
@@ -67,15 +73,15 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def _printer(
-    form: str, total: int | None, *, with_bar: bool
+    args: argparse.Namespace, total: int | None, *, is_batch: bool
 ) -> Iterator[Callable[["Evidence | FetchError"], None]]:
     def show(result: "Evidence | FetchError") -> None:
         if isinstance(result, FetchError):
-            print_error(result, form)
+            print_error(result, args.format)
         else:
-            print_evidence(result, form)
+            print_evidence(result, args.format, list_links=args.list_links, is_one_of_many=is_batch)
 
-    if not with_bar:
+    if not (is_batch and sys.stderr.isatty()):
         yield show
         return
     from tqdm import tqdm

@@ -11,7 +11,9 @@ from safefetch.errors import FetchError
 _MAX_LINE_LENGTH = 100_000
 # A comment's # must start the line or follow white space, because a # inside a URL starts its fragment. A tab
 # also ends the URL: the URL parser drops tabs, so it would join a second column to the first.
-_REMARK = re.compile(r"(?:^|\s)#|\t")
+# Any other space may be part of the URL, unless a date follows it, as in a sitemap that is printed as text.
+_DATE = r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T\d|\s|Z?$|[-+]\d\d:)|[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4}"
+_REMARK = re.compile(rf"(?:^|\s)#|\t|\s(?:{_DATE})")
 
 
 def open_input(name: str) -> BinaryIO:
@@ -23,7 +25,7 @@ def open_input(name: str) -> BinaryIO:
 
 
 def listed_urls(name: str) -> Iterator[str]:
-    """One URL a line, read as needed. Blank lines, comments and further columns are skipped."""
+    """One URL a line, read as needed. Blank lines, comments, dates and further columns are skipped."""
     with io.TextIOWrapper(open_input(name), encoding="utf-8-sig", errors="surrogateescape") as file:
         while line := file.readline(_MAX_LINE_LENGTH):
             if "\0" in line or (len(line) == _MAX_LINE_LENGTH and not line.endswith("\n")):

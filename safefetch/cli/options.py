@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any, get_args
 
+from safefetch.errors import FetchError
 from safefetch.text.document import Mode
 
 if TYPE_CHECKING:
@@ -97,5 +98,14 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--query", metavar="WORDS", help="only the passages that match best, from all that a reader sees")
     add("--selector", metavar="CSS", help="only the elements that match")
+    add(
+        "--no-links", dest="links", action="store_false", help="leave out link targets; indexes stay the same"
+    )
+    add("--list-links", action="store_true", help="with --format json: add all the links that a reader sees")
     add("--start-index", metavar="N", type=int, default=0, help="start at this character")
     add("--max-length", metavar="N", type=int, help="at most this many characters")
+
+
+def check_reading_options(args: argparse.Namespace) -> None:
+    if args.list_links and args.format != "json":
+        raise FetchError("invalid_arguments", "--list-links adds a field to JSON.", "Add --format json.")

@@ -13,19 +13,40 @@ if TYPE_CHECKING:
     from safefetch.evidence.model import Evidence
 
 
-def print_evidence(evidence: "Evidence", form: str) -> None:
+def print_evidence(
+    evidence: "Evidence", form: str, *, list_links: bool = False, is_one_of_many: bool = False
+) -> None:
+    from safefetch.evidence.model import json_pieces
+
     if form == "json":
-        _write_whole(evidence.model_dump_json())
+        _write_whole(b"".join(json_pieces(evidence, list_links=list_links)).decode())
     elif form == "evidence":
         _write_whole(str(evidence))
     else:
-        _write_whole(evidence.text if form == "text" else evidence.content)
+        body = evidence.text if form == "text" else evidence.content
+        _write_whole(_set_apart(evidence, body, form) if is_one_of_many else body)
         for warning in evidence.warnings:
             print(f"safefetch: {warning.code}: {warning.message}", file=sys.stderr)
         if evidence.next_index is not None:
             in_content = evidence.next_index < evidence.total_length
             total = f"{evidence.total_length} characters in all. " if in_content else ""
             print(f"safefetch: {total}For more: --start-index {evidence.next_index}", file=sys.stderr)
+
+
+def _set_apart(evidence: "Evidence", body: str, form: str) -> str:
+    """The page under a line with its URL. In text that line is a comment, so `-i -` can read sitemaps."""
+    from safefetch.evidence.model import fences_around
+
+    provenance, body = evidence.provenance, body.rstrip("\n")
+    source = f"Source: <{provenance.final_url}>"
+    if provenance.redirects:
+        source += f", redirected from <{provenance.url}>"
+    if form == "text":
+        return f"# {source}\n\n{body}\n\n\n"
+    # A code block that a slice has left open would swallow the next page.
+    opening, closing = fences_around(evidence)
+    body = "\n".join(filter(None, (opening, body, closing)))
+    return f"{source}\n\n{body}\n\n---\n\n\n"
 
 
 def print_error(error: FetchError, form: str | None) -> None:

@@ -12,15 +12,17 @@ from safefetch.evidence.outline import outline
 from safefetch.evidence.parts import OUTSIDE_START, part_at, parts_of
 from safefetch.evidence.passages import Passage, best_passages
 from safefetch.evidence.slices import slice_end
+from safefetch.evidence.targets import reach
 from safefetch.text.document import Document, Heading
 
 MAX_QUERY_LENGTH = 2000
 DEFAULT_PASSAGES_LENGTH = 4000
 # Up to these sizes, choosing takes a few milliseconds whatever the page holds. They count the page's
-# characters, its headings and the slice's characters, in that order.
+# characters, its headings, the slice's characters, and those of a slice without targets, in that order.
 _QUICK_TO_SEARCH = 2000
 _QUICK_TO_OUTLINE = 1000
 _QUICK_TO_CUT = 500_000
+_QUICK_TO_SKIP_TARGETS = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class ExcerptRequest:
     start_index: int = 0
     max_length: int | None = None
     fragment: str | None = None
+    links: bool = True
+    """False leaves out link targets. Indexes still count them, and a slice's `max_length` does not."""
 
     def __post_init__(self) -> None:
         if self.query is not None and (not isinstance(self.query, str) or len(self.query) > MAX_QUERY_LENGTH):
@@ -51,6 +55,8 @@ class ExcerptRequest:
                 "max_length must be a whole number, 1 or more.",
                 "Give a number of characters, or leave it out.",
             )
+        if not isinstance(self.links, bool):
+            raise FetchError("invalid_arguments", "links must be true or false.", "False drops link targets.")
 
     @property
     def searches(self) -> bool:
@@ -96,10 +102,14 @@ def choose_excerpt(document: Document, request: ExcerptRequest) -> Excerpt:
     if request.fragment and not start:
         place = fragment_start(document, request.fragment)
         start, found = place or 0, None if place == 0 else place is not None
-    if not max_length or start + max_length >= part.end:
+    structure, first = part.document.structure, start - part.offset
+    length = max_length or part.end
+    if not request.links and start + length < part.end:
+        length = reach(structure, first, length)
+    if not max_length or start + length >= part.end:
         return Excerpt(start, part.end, fragment_found=found)
     headings = () if start else outline(document, max_length)
-    end = part.offset + slice_end(part.document.structure, start - part.offset, max_length)
+    end = part.offset + slice_end(structure, first, length)
     return Excerpt(start, end, headings, fragment_found=found)
 
 
@@ -115,7 +125,9 @@ def is_quick(document: Document, request: ExcerptRequest) -> bool:
     has_short_outline = (
         bool(request.start_index) or len(document.structure.section_starts) <= _QUICK_TO_OUTLINE
     )
-    return has_short_outline and request.max_length <= _QUICK_TO_CUT
+    return has_short_outline and request.max_length <= (
+        _QUICK_TO_CUT if request.links else _QUICK_TO_SKIP_TARGETS
+    )
 
 
 def _is_count(value: object, least: int) -> bool:

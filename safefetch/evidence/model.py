@@ -22,8 +22,10 @@ from safefetch.errors import FetchError
 from safefetch.evidence.code_blocks import fence_at
 from safefetch.evidence.envelope import envelope
 from safefetch.evidence.excerpts import Excerpt, ExcerptRequest, choose_excerpt
+from safefetch.evidence.link_list import listed_links
 from safefetch.evidence.parts import OUTSIDE_START, Part, part_at, parts_of
 from safefetch.evidence.passages import Passage, labelled_content, labelled_text
+from safefetch.evidence.targets import blanked, without_blanks
 from safefetch.text.cancellation import PIECE_LENGTH, TimeLimit, limited_by
 from safefetch.text.document import Document, Heading, Link, Notice, plain_text, revised
 from safefetch.text.neutralise import one_line
@@ -103,6 +105,8 @@ class Snapshot:
     """The seconds that each later query or quotation check may take. A fetch sets its own time limit here."""
     source: PageSource | None = field(default=None, compare=False)
     """None if the document holds all that there is to search."""
+    is_selection: bool = False
+    """Whether a conversation has cut it from a page with a selector, so that it has indexes of its own."""
 
     def completed(self) -> "Snapshot":
         """This snapshot with the text outside the main content, which is read at most once."""
@@ -134,6 +138,8 @@ class _View:
     snapshot: Snapshot | None = None
     """None on evidence that was loaded from JSON."""
     labelled: bool = False
+    end: int | None = None
+    """Where a slice ends, if that is not told by the length of its content, which lacks link targets."""
     # The envelope's random code is drawn once for each view, not on each `str()`. A prompt that is built
     # twice is then identical, so a model provider can cache it.
     boundary: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
@@ -189,11 +195,13 @@ class Evidence(BaseModel):
         fragment: str | None = None,
     ) -> Self:
         """What a fetch with these arguments returns. A query or a `start_index` outranks a fragment."""
-        request, snapshot = ExcerptRequest(query, start_index, max_length, fragment), snapshot_of(self)
+        request = ExcerptRequest(query, start_index, max_length, fragment, shows_targets(self))
+        snapshot = snapshot_of(self)
         with snapshot.time_limit():
             if request.may_leave_main:
                 snapshot = snapshot.completed()
-            return excerpted(self, snapshot, choose_excerpt(snapshot.document, request))
+            excerpt = choose_excerpt(snapshot.document, request)
+            return excerpted(self, snapshot, excerpt, None if request.links else blanked(snapshot.document))
 
     def slice(self, start_index: int = 0, max_length: int | None = None) -> Self:
         """Part of the snapshot. `start_index` counts from the start of the snapshot, not of this view."""
@@ -222,7 +230,7 @@ class Evidence(BaseModel):
     def with_warning(self, notice: Notice) -> Self:
         """A copy with one more warning, which its further views keep."""
         copy = self.model_copy(update={"warnings": tuple(dict.fromkeys((*self.warnings, notice)))})
-        copy._view = _View(self._view.snapshot, self._view.labelled)
+        copy._view = _View(self._view.snapshot, self._view.labelled, self._view.end)
         return copy
 
     def soup(self) -> "BeautifulSoup":
@@ -231,9 +239,7 @@ class Evidence(BaseModel):
         if snapshot is None:
             return Document(self.content).soup()
         # A slice that starts inside a code block would otherwise read its closing fence as an opening one.
-        is_slice = self.start_index and not self.passages
-        part, offset = part_at(snapshot.document, self.start_index)
-        fence = fence_at(part.structure, self.start_index - offset) if is_slice else ""
+        fence, _ = fences_around(self)
         return Document(
             f"{fence}\n{self.content}" if fence else self.content, snapshot.document.syntax
         ).soup()
@@ -247,7 +253,7 @@ class Evidence(BaseModel):
         if self.passages and self._view.labelled:
             return labelled_text(snapshot.document, self.passages)
         part = part_at(snapshot.document, self.start_index)
-        return plain_text(part.document, *part.own(self.start_index, self.start_index + len(self.content)))
+        return plain_text(part.document, *part.own(self.start_index, end_of(self)))
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -260,7 +266,9 @@ class Evidence(BaseModel):
         return snapshot_of(self).size
 
     def __str__(self) -> str:
-        return envelope(self, self._view.boundary, self._view.made_at)
+        view = self._view
+        is_selection = bool(view.snapshot and view.snapshot.is_selection)
+        return envelope(self, end_of(self), view.boundary, view.made_at, is_selection=is_selection)
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         """Leave out the page's text, because a repr reaches logs and tracebacks with no envelope."""
@@ -323,12 +331,17 @@ def snapshot_of(evidence: Evidence) -> Snapshot:
     )
 
 
-def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> AnyEvidence:
-    """Another view of the evidence's snapshot."""
-    part = part_at(snapshot.document, excerpt.start)
+def excerpted(
+    evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt, without_targets: Document | None
+) -> AnyEvidence:
+    """Another view of the evidence's snapshot. It is cut from the `blanked` document, if that is given."""
+    document = without_targets or snapshot.document
+    part = part_at(document, excerpt.start)
     content = part.cut(excerpt.start, excerpt.end)
     if excerpt.passages and excerpt.labelled:
-        content = labelled_content(snapshot.document, excerpt.passages)
+        content = labelled_content(document, excerpt.passages)
+    if without_targets:
+        content = without_blanks(content)
     known = dict.fromkeys((*evidence.warnings, *snapshot.document.warnings))
     warnings = [warning for warning in known if warning not in _ABOUT_ONE_VIEW]
     if excerpt.passages == ():
@@ -348,8 +361,27 @@ def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt) -> An
             "warnings": tuple(warnings),
         }
     )
-    view._view = _View(snapshot, excerpt.labelled)
+    view._view = _View(snapshot, excerpt.labelled, excerpt.end if without_targets else None)
     return view
+
+
+def shows_targets(view: Evidence) -> bool:
+    return view._view.end is None
+
+
+def end_of(view: Evidence) -> int:
+    """The index at which a slice ends."""
+    end = view._view.end
+    return (view.next_index or view.start_index + len(view.content)) if end is None else end
+
+
+def fences_around(view: Evidence) -> tuple[str, str]:
+    """The fences that a slice lacks if it starts or ends in a code block. Passages have theirs already."""
+    if view.passages is not None:
+        return "", ""
+    part = part_at(snapshot_of(view).document, view.start_index)
+    start, end = part.own(view.start_index, end_of(view))
+    return fence_at(part.document.structure, start), fence_at(part.document.structure, end)
 
 
 def shows_outside(view: Evidence) -> bool:
@@ -357,10 +389,13 @@ def shows_outside(view: Evidence) -> bool:
     return _OUTSIDE_MAIN in view.warnings
 
 
-def json_pieces(evidence: Evidence) -> Iterator[bytes]:
-    """`model_dump_json` in pieces, so that an event loop can pause while it writes a long content."""
+def json_pieces(evidence: Evidence, *, list_links: bool = False) -> Iterator[bytes]:
+    """`model_dump_json` in pieces, so that an event loop can pause while it writes a long content.
+
+    `list_links` adds the field `links`.
+    """
     content = evidence.content
-    if len(content) <= _JSON_PIECE_LENGTH:
+    if len(content) <= _JSON_PIECE_LENGTH and not list_links:
         yield evidence.model_dump_json().encode()
         return
     # A quotation mark inside a JSON string is escaped, so a page's title cannot imitate this key.
@@ -368,4 +403,8 @@ def json_pieces(evidence: Evidence) -> Iterator[bytes]:
     yield before + key
     for start in range(0, len(content), _JSON_PIECE_LENGTH):
         yield to_json(content[start : start + _JSON_PIECE_LENGTH])[1:-1]
-    yield after
+    if list_links:
+        yield after.removesuffix(b"}") + b',"links":['
+        for number, link in enumerate(listed_links(snapshot_of(evidence).document)):
+            yield (b"," if number else b"") + to_json(link)
+    yield b"]}" if list_links else after

@@ -7,6 +7,8 @@ from typing import Literal
 from safefetch.extraction.resources import Resources
 from safefetch.text.document import Mode
 
+MAX_SELECTOR_LENGTH = 1000
+
 
 @dataclass(frozen=True)
 class FormatLimits:
@@ -23,6 +25,8 @@ class Options:
     url: str | None = None
     mode: Mode = "main"
     selector: str | None = None
+    same_page_links: bool = True
+    """False writes a link that leads to the page itself as its text alone."""
     strict: bool = False
     """Drop hidden text that a page can pass off as collapsed or loading."""
     linked_styles: bool = True

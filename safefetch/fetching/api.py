@@ -28,12 +28,24 @@ def fetch(
     max_length: int | None = None,
     cache: bool = True,
     audit_log: "AuditTarget" = None,
+    links: bool = True,
+    same_page_links: bool = True,
 ) -> "Evidence":
     """Fetch one page as evidence, or raise `FetchError`. For many pages, keep a `Fetcher`."""
     from safefetch.fetching.sync import Fetcher
 
     with Fetcher(policy, audit_log=audit_log) as fetcher:
-        return fetcher.fetch(url, mode, query, selector, start_index, max_length, cache=cache)
+        return fetcher.fetch(
+            url,
+            mode,
+            query,
+            selector,
+            start_index,
+            max_length,
+            cache=cache,
+            links=links,
+            same_page_links=same_page_links,
+        )
 
 
 def extract(

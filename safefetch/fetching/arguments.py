@@ -8,7 +8,7 @@ from typing import get_args
 from ada_url import join_url
 
 from safefetch.errors import FetchError
-from safefetch.extraction.options import Options
+from safefetch.extraction.options import MAX_SELECTOR_LENGTH, Options
 from safefetch.extraction.resources import NO_URL, Resource, Resources, handed_sheet
 from safefetch.policy.models import Policy
 from safefetch.policy.target import with_scheme
@@ -16,7 +16,6 @@ from safefetch.text.document import Mode
 from safefetch.text.pages import first_page_for
 
 _MODES = get_args(Mode)
-_MAX_SELECTOR_LENGTH = 1000
 
 
 def extraction_options(policy: Policy, mode: Mode, selector: str | None) -> Options:
@@ -28,8 +27,8 @@ def extraction_options(policy: Policy, mode: Mode, selector: str | None) -> Opti
             "The policy forbids mode `raw`, which would return hidden text.",
             "Use `full` or `html`, or have `extraction.allow_raw` set.",
         )
-    if selector is not None and not (isinstance(selector, str) and len(selector) <= _MAX_SELECTOR_LENGTH):
-        hint = f"Give a CSS selector of at most {_MAX_SELECTOR_LENGTH:,} characters."
+    if selector is not None and not (isinstance(selector, str) and len(selector) <= MAX_SELECTOR_LENGTH):
+        hint = f"Give a CSS selector of at most {MAX_SELECTOR_LENGTH:,} characters."
         raise FetchError("invalid_arguments", "The selector is not a short string.", hint)
     strict, linked_styles = policy.extraction.strict_visibility, policy.extraction.linked_styles
     return Options(

@@ -21,6 +21,7 @@ from safefetch.fetching.crawl.settings import (
     MAX_TOTAL_BYTES,
     CrawlSettings,
 )
+from safefetch.fetching.kept_page import kept_pages
 from safefetch.fetching.labelling import labelled
 from safefetch.fetching.offload import run_job, view_of
 from safefetch.fetching.reading import PageReading
@@ -80,6 +81,8 @@ class AsyncFetcher:
         *,
         cache: bool = True,
         on_redirect: OnRedirect | None = None,
+        links: bool = True,
+        same_page_links: bool = True,
     ) -> Evidence:
         """Return the page as evidence, or raise `FetchError`.
 
@@ -88,14 +91,22 @@ class AsyncFetcher:
         hops, which have `is_resource` set. Raising for one of those only leaves that sheet unread.
         The same goes for a rendered page's requests. Before its scripts run, the callback sees the page once
         more, with `is_rendered` set.
+
+        `links=False` leaves out all link targets, and changes no index. `same_page_links=False` writes the
+        page without its links to itself, as the tool, the command line and the service do.
         """
         limits = self.policy.limits
         call = FetchCall(limits.timeout, self.audit_log)
         counts: dict[str, int] = {}
         try:
             options = extraction_options(self.policy, mode, selector)
-            wanted = ExcerptRequest(query, start_index, max_length)
-            options = replace(options, outside=wanted.may_leave_main or not may_defer_outside(self.policy))
+            wanted = ExcerptRequest(query, start_index, max_length, links=links)
+            kept = kept_pages()
+            options = replace(
+                options,
+                outside=kept is not None or wanted.may_leave_main or not may_defer_outside(self.policy),
+                same_page_links=kept is None and same_page_links,
+            )
             start = check_url(url, self.policy)
             call.note("url_allowed", url=loggable_url(start.url))
             chain = Chain(
@@ -108,6 +119,8 @@ class AsyncFetcher:
                     is_written = document.is_whole or options.outside
                     source = SecondReading(job, self.policy) if job and not is_written else None
                     whole = await labelled(document, reply, chain, self.policy, source, rendered=job is None)
+                    if kept is not None and (page := reading.kept(job)):
+                        kept[whole.id] = page
                     is_route = job is None and chain.target.fragment.startswith(("/", "!"))
                     wanted = replace(wanted, fragment=None if is_route else chain.target.fragment)
                     evidence = await view_of(whole, wanted, isolate=self._isolate)

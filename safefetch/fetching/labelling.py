@@ -1,6 +1,6 @@
 """Turning an extracted document and its HTTP reply into evidence with provenance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -30,7 +30,7 @@ async def labelled(
     rendered: bool,
 ) -> Evidence:
     if scrubber := scrubber_for(policy):
-        document = await _scrubbed(document, scrubber)
+        document = await scrubbed(document, scrubber)
     start, final = chain.hops[0], chain.target
     proxied = reply.address is None and policy.network.proxy_resolves
     # To scripts, another fragment may be another page.
@@ -55,13 +55,16 @@ async def labelled(
     warnings = [_UPGRADED] if any(hop.upgraded for hop in chain.hops) else []
     if reply.end_unconfirmed:
         warnings.append(_UNCONFIRMED)
-    digest = await sha256_in_turns(id_input(document, provenance))
-    return whole_evidence(
-        Evidence, Snapshot(document, policy.limits.timeout, source), digest, provenance, warnings
-    )
+    return await identified(Snapshot(document, policy.limits.timeout, source), provenance, warnings)
 
 
-async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
+async def identified(snapshot: Snapshot, provenance: Provenance, warnings: Sequence[Notice]) -> Evidence:
+    """`Evidence.from_document` for an event loop."""
+    digest = await sha256_in_turns(id_input(snapshot.document, provenance))
+    return whole_evidence(Evidence, snapshot, digest, provenance, warnings)
+
+
+async def scrubbed(document: Document, scrubber: Scrubber) -> Document:
     """Remove configured credentials from the extracted text.
 
     The body was already scrubbed as bytes, but entities, tags or a charset can disguise a credential until
@@ -81,7 +84,7 @@ async def _scrubbed(document: Document, scrubber: Scrubber) -> Document:
         bookmarks=tuple(
             [replace(each, title=scrub(each.title)) async for each in in_turns(document.bookmarks)]
         ),
-        outside=document.outside and await _scrubbed(document.outside, scrubber),
+        outside=document.outside and await scrubbed(document.outside, scrubber),
     )
 
 
@@ -92,8 +95,8 @@ async def _scrubbed_content(structure: Structure, scrubber: Scrubber) -> str:
         return content
     structure = replace(structure, content=content)
     text = await _joined(structure.text_pieces())
-    scrubbed = await _joined(scrubber.pieces(text))
-    return content if scrubbed == text else await _joined(structure.overwritten(scrubbed))
+    clean = await _joined(scrubber.pieces(text))
+    return content if clean == text else await _joined(structure.overwritten(clean))
 
 
 async def _joined(pieces: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ import math
 
 from safefetch.evidence.excerpts import ExcerptRequest
 from safefetch.evidence.model import Evidence, excerpted, snapshot_of
+from safefetch.evidence.targets import blanked_in_turns
 from safefetch.text.cancellation import TimeLimit, limited_by
 from safefetch.text.turns import wait_for_turn
 from safefetch.transport.threads import Threads
@@ -46,6 +47,6 @@ async def run_job(job: Job[Result], *, isolate: bool) -> Result:
 async def view_of(evidence: Evidence, wanted: ExcerptRequest, *, isolate: bool) -> Evidence:
     """`Evidence.view` for an event loop."""
     snapshot = snapshot_of(evidence)
-    return excerpted(
-        evidence, snapshot, await run_job(ExcerptJob(snapshot.document, wanted), isolate=isolate)
-    )
+    excerpt = await run_job(ExcerptJob(snapshot.document, wanted), isolate=isolate)
+    without_targets = None if wanted.links else await blanked_in_turns(snapshot.document)
+    return excerpted(evidence, snapshot, excerpt, without_targets)

@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 
 from safefetch.errors import FetchError
 from safefetch.extraction import bot_walls
-from safefetch.extraction.formats.table import accept_header, refuse_unreadable
+from safefetch.extraction.formats.table import accept_header, format_of, refuse_unreadable
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import Need
+from safefetch.fetching.kept_page import KeptPage
 from safefetch.fetching.offload import run_job
 from safefetch.fetching.subrequests import Subrequests
+from safefetch.policy.credentials import scrubber_for
 from safefetch.policy.models import Policy
 from safefetch.text.document import Document
 from safefetch.text.pages import first_page_for
@@ -63,6 +65,15 @@ class PageReading:
             if not (alone := reply.lacks_its_cookies):
                 assert answer
                 self._chain.follow(answer.url, reply, keeps_fragment=job is not None)
+
+    def kept(self, job: ExtractJob | None) -> KeptPage | None:
+        """The page that `run` has read with `job`. None if no selector can be applied to it."""
+        scrubber = scrubber_for(self._policy)
+        if job is None:
+            assert self._renderer and self._renderer.job
+            return KeptPage(self._renderer.job, self._renderer.notices, scrubber)
+        has_elements = format_of(job.body, job.options.content_type).takes_selector
+        return KeptPage(job, (), scrubber) if has_elements and job.options.mode != "raw" else None
 
     async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""

@@ -62,6 +62,10 @@ class Renderer:
         self._setup = find_browser(policy.rendering)
         self._policy, self._chain = policy, chain
         self._requests = BrowserRequests(client, policy, chain, use_cache=use_cache)
+        self.job: RenderedJob | None = None
+        """The job that gave the last document."""
+        self.notices: tuple[Notice, ...] = ()
+        """The warnings that were added to that document."""
         _users.add(client)
 
     @property
@@ -96,6 +100,7 @@ class Renderer:
         notices = [] if is_whole else [_INCOMPLETE]
         notices += [_NO_STYLES] if self._requests.lacks_styles else []
         notices += [] if outcome.record.views else [_NO_PICTURES]
+        self.job, self.notices = job, tuple(notices)
         return revised(answer, warnings=(*answer.warnings, *notices))
 
     async def _visit(self, reply: Reply, strict: bool) -> Outcome:

@@ -5,9 +5,6 @@ without a query keeps the page's body and stylesheets, and the first search has 
 """
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
@@ -20,25 +17,10 @@ from safefetch.policy.models import Policy
 from safefetch.text.document import Document
 from safefetch.workers.jobs import ExtractJob
 
-_is_outside_wanted: ContextVar[bool] = ContextVar("is_outside_wanted", default=False)
-
-
-@contextmanager
-def outside_at_once() -> Iterator[None]:
-    """Have the fetches in this block write that text with the content.
-
-    This is no argument of `fetch`, because a conversation may be given a fetcher that overrides it.
-    """
-    token = _is_outside_wanted.set(True)
-    try:
-        yield
-    finally:
-        _is_outside_wanted.reset(token)
-
 
 def may_defer_outside(policy: Policy) -> bool:
     """Not with credentials: by the second reading one may have been replaced, and would not be scrubbed."""
-    return not _is_outside_wanted.get() and scrubber_for(policy) is None
+    return scrubber_for(policy) is None
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,22 @@ class Fetcher:
         *,
         cache: bool = True,
         on_redirect: OnRedirect | None = None,
+        links: bool = True,
+        same_page_links: bool = True,
     ) -> Evidence:
         """Return the page as evidence, or raise `FetchError`. See `AsyncFetcher.fetch`."""
         return bridge.run(
             self.asynchronous.fetch(
-                url, mode, query, selector, start_index, max_length, cache=cache, on_redirect=on_redirect
+                url,
+                mode,
+                query,
+                selector,
+                start_index,
+                max_length,
+                cache=cache,
+                on_redirect=on_redirect,
+                links=links,
+                same_page_links=same_page_links,
             )
         )
 

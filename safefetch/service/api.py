@@ -9,6 +9,7 @@ from pydantic.json_schema import models_json_schema
 from pydantic_core import from_json
 
 from safefetch.errors import KINDS, FetchError, Kind
+from safefetch.evidence.link_list import ListedLink
 from safefetch.evidence.model import Evidence
 from safefetch.service.responses import STATUS_BY_CODE, STATUS_BY_KIND
 from safefetch.text.document import Mode
@@ -30,6 +31,8 @@ class FetchRequest(BaseModel):
     start_index: int = Field(default=0, ge=0)
     max_length: int | None = Field(default=None, ge=1, description="In characters. By default, all.")
     cache: bool = Field(default=True, description="False bypasses the HTTP cache.")
+    links: bool = Field(default=True, description="False drops link targets. Indexes stay the same.")
+    list_links: bool = Field(default=False, description="Add `links`: all the links that a reader sees.")
 
     @classmethod
     def parse(cls, body: bytes) -> Self:
@@ -45,6 +48,10 @@ class FetchRequest(BaseModel):
         except ValidationError as error:
             problems = (f"{str(item['loc'][0])[:40]!a}: {item['msg']}." for item in error.errors()[:5])
             raise FetchError("invalid_arguments", " ".join(problems), hint) from None
+
+
+class _Listing(BaseModel):
+    links: list[ListedLink] = Field(description="Only if the request has `list_links`.")
 
 
 class Error(BaseModel):
@@ -66,9 +73,16 @@ class Failure(BaseModel):
 
 def openapi(*, authenticated: bool) -> dict[str, Any]:
     _, schemas = models_json_schema(
-        [(FetchRequest, "validation"), (Evidence, "serialization"), (Failure, "serialization")],
+        [
+            (FetchRequest, "validation"),
+            (Evidence, "serialization"),
+            (Failure, "serialization"),
+            (_Listing, "serialization"),
+        ],
         ref_template="#/components/schemas/{model}",
     )
+    # The list is no field of the library's `Evidence`, because a result has it only on request.
+    schemas["$defs"]["Evidence"]["properties"] |= schemas["$defs"].pop(_Listing.__name__)["properties"]
     causes = [*STATUS_BY_KIND.items(), *STATUS_BY_CODE.items()]
     failures = {
         str(status): _json(Failure, ", ".join(cause for cause, other in causes if other == status))

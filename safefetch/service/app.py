@@ -41,10 +41,11 @@ def create_app(
 
     async def fetch(request: Request) -> Response:
         try:
-            evidence = await fetcher.fetch(**FetchRequest.parse(await request.body()).model_dump())
+            wanted = FetchRequest.parse(await request.body())
+            evidence = await fetcher.fetch(**wanted.model_dump(exclude={"list_links"}), same_page_links=False)
         except FetchError as error:
             return error_response(error)
-        return await evidence_response(evidence)
+        return await evidence_response(evidence, list_links=wanted.list_links)
 
     async def health(_: Request) -> Response:
         return JSONResponse({"status": "ok"})

@@ -28,10 +28,10 @@ STATUS_BY_CODE = {
 }
 
 
-async def evidence_response(evidence: Evidence) -> Response:
+async def evidence_response(evidence: Evidence, *, list_links: bool = False) -> Response:
     """It is built whole, so that `Admission` knows its size and the evidence can be freed."""
     body = io.BytesIO()
-    async for piece in in_turns(json_pieces(evidence)):
+    async for piece in in_turns(json_pieces(evidence, list_links=list_links)):
         body.write(piece)
     return Response(body.getvalue(), media_type="application/json")
 

@@ -101,5 +101,5 @@ def test_a_quotation_holds_after_only_the_text_outside_has_changed(site, start, 
 
 def test_the_tool_does_not_offer_the_mode_lean(site, start):
     chat = start()
-    assert "lean" not in json.dumps(chat.tools[0].schema)
+    assert "lean" not in json.dumps(chat.tools[0].schema["properties"]["mode"])
     assert not fetch(chat, site.add("/", page_with()), mode="lean").ok

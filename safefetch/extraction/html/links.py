@@ -1,12 +1,14 @@
 """A page's links: absolute, http(s) or mailto, and in a form that cannot break out of a link."""
 
 import re
+from collections.abc import Callable
 from itertools import repeat
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
 from turbohtml import Element
 
+from safefetch.extraction.html.anchors import anchor_names
 from safefetch.extraction.html.elements import BLOCKS, BOXES, UNWRITTEN, alt_text
 from safefetch.extraction.html.table import TEXT, PageTable
 from safefetch.extraction.loops import checked
@@ -42,6 +44,24 @@ def absolute(reference: str, base: str | None) -> str | None:
     return url if len(url) <= MAX_URL else None
 
 
+def same_page_test(url: str | None, rendered: PageTable | None) -> Callable[[str], bool]:
+    """A test of whether a target leads to the page at `url`. `rendered` is its table, if a browser drew it.
+
+    Scripts can show another page for each fragment, so there only a fragment that names an element counts.
+    """
+    page = safe_target(url and url.partition("#")[0], None)
+    if rendered is None:
+        return lambda target: target.partition("#")[0] == page
+    named = rendered.elements[rendered.select("[id], a[name]")].tolist()
+    places = {f"{page}#{name}" for element in checked(named) for name in anchor_names(element)}
+
+    def names_an_element(target: str) -> bool:
+        address, sign, fragment = target.partition("#")
+        return target in places or address + sign + unquote(fragment) in places
+
+    return names_an_element
+
+
 class Links:
     """Resolves the targets of one page, and lists those that were written.
 
@@ -49,11 +69,11 @@ class Links:
     targets written have come to `room` characters, further links are written as their text alone.
     """
 
-    def __init__(self, base: str | None, room: int) -> None:
+    def __init__(self, base: str | None, room: int, is_unwanted: Callable[[str], bool] | None = None) -> None:
         self.omitted = 0
         self._room = self._room_left = room
         # Each target is resolved for the list and again for the content, and often many times in each.
-        self._resolved = _Targets(base)
+        self._resolved = _Targets(base, is_unwanted)
         self._listed: dict[str, Link] = {}
         self._written: dict[str, Link] = {}
 
@@ -97,8 +117,9 @@ class Links:
 class _Targets(dict[str | None, str | None]):
     """`safe_target` of each reference, worked out when it is first asked for."""
 
-    def __init__(self, base: str | None) -> None:
+    def __init__(self, base: str | None, is_unwanted: Callable[[str], bool] | None = None) -> None:
         self._base = base
+        self._is_unwanted = is_unwanted
         # What goes before each kind of plain reference. A kind that this base cannot resolve is left out.
         self._prefixes: dict[str | None, str] = {"host": ""}
         for kind, reference in (("root", "/"), ("folder", "a"), ("page", "#")):
@@ -111,6 +132,8 @@ class _Targets(dict[str | None, str | None]):
             url = whole if len(whole) <= MAX_URL else None
         else:
             url = safe_target(reference, self._base)
+        if url and self._is_unwanted and self._is_unwanted(url):
+            url = None
         if len(self) < _REMEMBERED_TARGETS:
             self[reference] = url
         return url

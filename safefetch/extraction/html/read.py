@@ -17,7 +17,7 @@ from safefetch.extraction.html.frames import label_frames
 from safefetch.extraction.html.head import base_url, is_stub, refresh_of
 from safefetch.extraction.html.idioms import restore_formulas, simplify
 from safefetch.extraction.html.limits import OutputLimit
-from safefetch.extraction.html.links import Links
+from safefetch.extraction.html.links import Links, same_page_test
 from safefetch.extraction.html.main_content import choose_main
 from safefetch.extraction.html.markdown import write_markdown
 from safefetch.extraction.html.metadata import read_metadata
@@ -87,7 +87,8 @@ def read_tree(
             raise shell_error()
 
     limit = OutputLimit(size)
-    links = Links(base, limit.link_targets)
+    unwanted = None if options.same_page_links else same_page_test(options.url, seen if observed else None)
+    links = Links(base, limit.link_targets, unwanted)
     visible_links = links.listed(seen)
 
     # 3. Keep what the caller asked for.

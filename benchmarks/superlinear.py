@@ -25,11 +25,13 @@ import httpcore
 import safefetch
 from safefetch.agent.links import canonical, links_in
 from safefetch.evidence.model import Provenance, json_pieces
+from safefetch.evidence.targets import blanked, without_blanks
 from safefetch.extraction import bot_walls
 from safefetch.extraction.formats.table import format_of
 from safefetch.policy.credentials import Scrubber
 from safefetch.policy.urls import check_redirect, check_url
 from safefetch.text.cancellation import checkpoint, limited_by
+from safefetch.text.document import with_structure
 from safefetch.text.structure import Role, Structure
 from safefetch.transport.client import cache
 from safefetch.transport.client.retry import status_error
@@ -93,6 +95,15 @@ def marked(text):
     return Structure(
         text, text.encode("ascii", "replace").translate(bytes(n % len(Role) for n in range(256)))
     )
+
+
+def with_links(text):
+    """A link for every 50 characters of the text, which are its label."""
+    labels = [text[start : start + 50] for start in range(0, len(text), 50)]
+    ending = bytes([Role.MARKUP, Role.MARKUP, Role.TARGET, Role.MARKUP])
+    roles = b"".join(bytes([Role.MARKUP]) + bytes(len(label)) + ending for label in labels)
+    content = "".join(f"[{label}](u)" for label in labels)
+    return with_structure(safefetch.Document(content), Structure(content, roles))
 
 
 def in_turns(pieces):
@@ -184,6 +195,7 @@ STEPS = {
         lambda text: in_turns(list(map(canonical, f)) for f in links_in(marked(text), 0, len(text))), LONG
     ),
     "links in text": Step(lambda text: in_turns(links_in(Structure.verbatim(text), 0, len(text))), LONG),
+    "without targets": Step(lambda text: without_blanks(blanked(with_links(text)).markdown), LONG),
     "envelope": Step(lambda text: str(page(text)), LONG),
     "JSON": Step(lambda text: in_turns(json_pieces(page(text))), LONG),
     "a typed quote's Markdown": Step(lambda text: safefetch.Document(text).text, 20_000),

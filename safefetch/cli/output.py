@@ -42,11 +42,11 @@ def _set_apart(evidence: "Evidence", body: str, form: str) -> str:
     if provenance.redirects:
         source += f", redirected from <{provenance.url}>"
     if form == "text":
-        return f"# {source}\n\n{body}\n\n\n"
+        return f"# {source}\n\n{body}\n\n"
     # A code block that a slice has left open would swallow the next page.
     opening, closing = fences_around(evidence)
     body = "\n".join(filter(None, (opening, body, closing)))
-    return f"{source}\n\n{body}\n\n---\n\n\n"
+    return f"{source}\n\n{body}\n\n---\n\n"
 
 
 def print_error(error: FetchError, form: str | None) -> None:

@@ -139,7 +139,7 @@ class _View:
     """None on evidence that was loaded from JSON."""
     labelled: bool = False
     end: int | None = None
-    """Where a slice ends, if that is not told by the length of its content, which lacks link targets."""
+    """Where a slice ends. It is set only if link targets are left out, as its length then does not tell."""
     # The envelope's random code is drawn once for each view, not on each `str()`. A prompt that is built
     # twice is then identical, so a model provider can cache it.
     boundary: str = field(default_factory=lambda: secrets.token_hex(8), compare=False)
@@ -200,8 +200,7 @@ class Evidence(BaseModel):
         with snapshot.time_limit():
             if request.may_leave_main:
                 snapshot = snapshot.completed()
-            excerpt = choose_excerpt(snapshot.document, request)
-            return excerpted(self, snapshot, excerpt, None if request.links else blanked(snapshot.document))
+            return excerpted(self, snapshot, choose_excerpt(snapshot.document, request), links=request.links)
 
     def slice(self, start_index: int = 0, max_length: int | None = None) -> Self:
         """Part of the snapshot. `start_index` counts from the start of the snapshot, not of this view."""
@@ -331,16 +330,14 @@ def snapshot_of(evidence: Evidence) -> Snapshot:
     )
 
 
-def excerpted(
-    evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt, without_targets: Document | None
-) -> AnyEvidence:
-    """Another view of the evidence's snapshot. It is cut from the `blanked` document, if that is given."""
-    document = without_targets or snapshot.document
+def excerpted(evidence: AnyEvidence, snapshot: Snapshot, excerpt: Excerpt, *, links: bool) -> AnyEvidence:
+    """Another view of the evidence's snapshot. Without `links`, this takes a pass over all of it."""
+    document = snapshot.document if links else blanked(snapshot.document)
     part = part_at(document, excerpt.start)
     content = part.cut(excerpt.start, excerpt.end)
     if excerpt.passages and excerpt.labelled:
         content = labelled_content(document, excerpt.passages)
-    if without_targets:
+    if not links:
         content = without_blanks(content)
     known = dict.fromkeys((*evidence.warnings, *snapshot.document.warnings))
     warnings = [warning for warning in known if warning not in _ABOUT_ONE_VIEW]
@@ -361,7 +358,7 @@ def excerpted(
             "warnings": tuple(warnings),
         }
     )
-    view._view = _View(snapshot, excerpt.labelled, excerpt.end if without_targets else None)
+    view._view = _View(snapshot, excerpt.labelled, None if links else excerpt.end)
     return view
 
 

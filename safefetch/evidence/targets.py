@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from safefetch.text.cancellation import checkpoint
 from safefetch.text.document import Document, revised
 from safefetch.text.neutralise import neutralise_by_pieces
-from safefetch.text.structure import Role, Structure
-from safefetch.text.turns import in_turns
+from safefetch.text.structure import BlockKind, Role, Structure
 
 _BLANK = "\0"
 """Content is neutralised, so it has none of its own."""
@@ -27,8 +26,7 @@ _LOOK_AHEAD = 12
 def reach(structure: Structure, start: int, shown: int) -> int:
     """The length of the range from `start` that has at most `shown` characters beside its targets."""
     end = start + shown
-    for target in _TARGET.finditer(structure.roles, start):
-        checkpoint()
+    for target in _targets(structure, start):
         if target.start() > end:
             break
         end += target.end() - target.start()
@@ -36,14 +34,9 @@ def reach(structure: Structure, start: int, shown: int) -> int:
 
 
 def blanked(document: Document) -> Document:
-    content = "".join(_pieces(document))
+    pieces = _html_pieces if document.syntax == "html" else _markdown_pieces
+    content = "".join(pieces(document.structure))
     return revised(document, markdown=content, outside=document.outside and blanked(document.outside))
-
-
-async def blanked_in_turns(document: Document) -> Document:
-    content = "".join([piece async for piece in in_turns(_pieces(document))])
-    outside = document.outside and await blanked_in_turns(document.outside)
-    return revised(document, markdown=content, outside=outside)
 
 
 def without_blanks(text: str) -> str:
@@ -51,14 +44,18 @@ def without_blanks(text: str) -> str:
     return neutralise_by_pieces(text.replace(_BLANK, ""))
 
 
-def _pieces(document: Document) -> Iterator[str]:
-    return (_html_pieces if document.syntax == "html" else _markdown_pieces)(document.structure)
+def _targets(structure: Structure, start: int = 0) -> Iterator[re.Match[bytes]]:
+    """`find` crosses a long text without links many times as fast as a pattern's own search."""
+    roles = structure.roles
+    while (start := roles.find(Role.TARGET, start)) >= 0 and (target := _TARGET.match(roles, start)):
+        checkpoint()
+        yield target
+        start = target.end()
 
 
 def _html_pieces(structure: Structure) -> Iterator[str]:
     done = 0
-    for target in _TARGET.finditer(structure.roles):
-        checkpoint()
+    for target in _targets(structure):
         start, end = target.start() - _BEFORE_HREF, target.end() + _AFTER_HREF
         yield structure.content[done:start] + _BLANK * (end - start)
         done = end
@@ -69,20 +66,17 @@ def _markdown_pieces(structure: Structure) -> Iterator[str]:
     """Each `[label](target)` becomes its label, which keeps its brackets only where it would be markup."""
     content, roles = structure.content, structure.roles
     done, last_shown = 0, "\n"
-    for target in _TARGET.finditer(roles):
-        checkpoint()
+    for target in _targets(structure):
         closing, end = target.start() - len("]("), target.end() + len(")")
         opening = content.rfind("[", done, closing)
         while opening > done and roles[opening] != Role.MARKUP:
-            yield ""  # A label may hold a million brackets, so the caller must be able to pause here.
+            checkpoint()
             opening = content.rfind("[", done, opening)
         opening = max(opening, done)
         before, label = content[done:opening], content[opening + 1 : closing]
         last_shown, following = before[-1:] or last_shown, content[end : end + _LOOK_AHEAD]
-        # Only a bullet, a number or a quote's sign stands between the start of a line and its first word.
-        starts_line = last_shown == "\n" or (last_shown == " " and roles[opening - 1] == Role.LABEL)
         if (
-            (starts_line and _OPENS_A_BLOCK.match(label[:_LOOK_AHEAD] + following))
+            (_OPENS_A_BLOCK.match(label[:_LOOK_AHEAD] + following) and _starts_line(structure, opening))
             or _JOINS_INTO_MARKUP.match(last_shown + label[:1])
             or _JOINS_INTO_MARKUP.match(label[-1:] + following[:1])
         ):
@@ -92,3 +86,12 @@ def _markdown_pieces(structure: Structure) -> Iterator[str]:
         yield before + shown.ljust(end - opening, _BLANK)
         done, last_shown = end, shown[-1]
     yield content[done:]
+
+
+def _starts_line(structure: Structure, index: int) -> bool:
+    """Whether at most a bullet, a number or a quote's sign comes before `index` in a line of a paragraph."""
+    block = structure.block_at(index)
+    if block is None or block.kind not in (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM):
+        return False
+    before = structure.content[index - 1] if index else "\n"
+    return before == "\n" or (before == " " and structure.roles[index - 1] != Role.TEXT)

@@ -5,10 +5,11 @@ isolation off. A job that runs no parser also falls back on a thread where no pr
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from safefetch.evidence.excerpts import ExcerptRequest
 from safefetch.evidence.model import Evidence, excerpted, snapshot_of
-from safefetch.evidence.targets import blanked_in_turns
 from safefetch.text.cancellation import TimeLimit, limited_by
 from safefetch.text.turns import wait_for_turn
 from safefetch.transport.threads import Threads
@@ -31,12 +32,15 @@ async def run_job(job: Job[Result], *, isolate: bool) -> Result:
         except NoWorker:
             if job.needs_isolation:
                 raise
+    return await _in_thread(job.run)
 
+
+async def _in_thread(work: Callable[[], Result]) -> Result:
     limit = TimeLimit(math.inf)
 
     def run_until_ended() -> Result:
         with limited_by(limit):
-            return job.run()
+            return work()
 
     try:
         return await _threads.run(run_until_ended)
@@ -48,5 +52,5 @@ async def view_of(evidence: Evidence, wanted: ExcerptRequest, *, isolate: bool) 
     """`Evidence.view` for an event loop."""
     snapshot = snapshot_of(evidence)
     excerpt = await run_job(ExcerptJob(snapshot.document, wanted), isolate=isolate)
-    without_targets = None if wanted.links else await blanked_in_turns(snapshot.document)
-    return excerpted(evidence, snapshot, excerpt, without_targets)
+    cut = partial(excerpted, evidence, snapshot, excerpt, links=wanted.links)
+    return cut() if wanted.links else await _in_thread(cut)

@@ -134,3 +134,12 @@ async def test_mcp_renders_the_route_that_the_user_approved(site, app):
     assert "route /tides" in tides.content[0].text and secret.is_error
     assert f"{app}#/tides" in questions[0] and f"{app}#/secret" in questions[1]
     assert routes_seen(site) == ["/tides"]
+
+
+def test_a_selector_reads_the_rendered_page_and_links_to_other_routes_stay(site, start):
+    html = "<h1 id=a>Harbour</h1><p>Read <a href=#/tides>the tides</a> from <a href=#a>the start</a>."
+    chat, url = start(rendering={"when": "always"}), site.add("/", shell(f"root.innerHTML = '{html}'"))
+    assert "Harbour" in fetch(chat, url).text
+    selected = chat.call("fetch", {"url": url, "selector": "p"}).evidence
+    assert selected.content.strip() == f"Read [the tides]({url}#/tides) from the start."
+    assert selected.provenance.rendered and site.hits("/") == 1

@@ -384,3 +384,10 @@ async def test_an_answer_is_bound_to_its_call_and_runs_it_once(scenario):
         assert not (await email("me", input_responses=yes, request_state=state)).is_error
         assert code(await email("me", input_responses=yes, request_state=state)) == "approval_required"
     assert scenario.sent == ["me"]
+
+
+async def test_a_view_takes_its_arguments_as_hosts_send_them(site):
+    url = site.add("/", "<h1>Tides</h1><p>See <a href=/charts>the charts</a>.")
+    async with connect(site.policy()) as client:
+        shown = text(await fetch(client, url, links="false", selector=" p "))
+    assert "See the charts." in shown and "# Tides" not in shown

@@ -124,3 +124,13 @@ def test_a_query_finds_text_outside_the_main_content_and_can_be_read_on(site, st
     (passage,) = conforms(service, service.fetch(url, mode=mode, query="Fridays"))["passages"]
     assert passage["outside_main"]
     assert FACT in service.fetch(url, mode=mode, start_index=passage["start_index"]).json()["content"]
+
+
+def test_links_can_be_dropped_or_listed(site, start):
+    service, charts = start(), site.url("/charts")
+    url = site.add("/", "<p>See <a href=/charts>the charts</a> and <a href=#top>the top</a>.")
+    page = service.fetch(url).json()
+    assert page["content"].strip() == f"See [the charts]({charts}) and the top." and "links" not in page
+    page = conforms(service, service.fetch(url, links=False, list_links=True))
+    assert page["content"].strip() == "See the charts and the top."
+    assert page["links"] == [{"url": charts, "text": "the charts", "in_content": True}]

@@ -63,6 +63,10 @@ def _copy_of_tree(seen: PageTable) -> Numbers:
     by_origin[-1] = None
     copies = by_origin.take(seen.origins)
 
+    # The table starts at the body, and `html:has(…)` must not be able to test what the head says.
+    for head in copies[0].parent.select(":scope > head") if copies[0].parent else ():
+        head.clear()
+
     # An element needs new children if the table has left some out, added some, or drawn a shadow tree.
     differs = np.bincount(seen.parents[1:], minlength=len(seen)) != integers(map(len, seen.element))
     differs[seen.parents[seen.origins < 0]] = True

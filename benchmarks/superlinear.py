@@ -206,6 +206,8 @@ STEPS = {
 class Stopwatch:
     """Stands in for a time limit. Each checkpoint reads `ends_at`, and so shows when it was passed."""
 
+    outer = None
+
     def __init__(self):
         self.started = self.last = time.thread_time()
         self.longest = 0.0

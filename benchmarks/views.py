@@ -4,7 +4,7 @@
 
 A folder is a labelled corpus, or holds `.html` files. Shares are of the sum over all pages, against the
 library's default output. Tokens are counted only with a tokenizer's file, which needs the package
-`tokenizers`. Nothing is fetched.
+`tokenizers<1`. Nothing is fetched.
 """
 
 import argparse

@@ -37,6 +37,15 @@ class PageReading:
         self._client, self._policy, self._chain, self._use_cache = client, policy, chain, use_cache
         self._renderer: Renderer | None = None
 
+    def kept(self, job: ExtractJob | None) -> KeptPage | None:
+        """The page that `run` has read with `job`. None if no selector can be applied to it."""
+        scrubber = scrubber_for(self._policy)
+        if job is None:
+            assert self._renderer and self._renderer.job
+            return KeptPage(self._renderer.job, self._renderer.notices, scrubber)
+        has_elements = format_of(job.body, job.options.content_type).takes_selector
+        return KeptPage(job, (), scrubber) if has_elements and job.options.mode != "raw" else None
+
     @property
     def counts(self) -> dict[str, int]:
         """What a browser asked for, if there was one."""
@@ -65,15 +74,6 @@ class PageReading:
             if not (alone := reply.lacks_its_cookies):
                 assert answer
                 self._chain.follow(answer.url, reply, keeps_fragment=job is not None)
-
-    def kept(self, job: ExtractJob | None) -> KeptPage | None:
-        """The page that `run` has read with `job`. None if no selector can be applied to it."""
-        scrubber = scrubber_for(self._policy)
-        if job is None:
-            assert self._renderer and self._renderer.job
-            return KeptPage(self._renderer.job, self._renderer.notices, scrubber)
-        has_elements = format_of(job.body, job.options.content_type).takes_selector
-        return KeptPage(job, (), scrubber) if has_elements and job.options.mode != "raw" else None
 
     async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""

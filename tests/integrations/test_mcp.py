@@ -80,7 +80,7 @@ async def test_stdio_with_the_flags_of_mcp_server_fetch(site, tmp_path, mode):
             (tool,) = (await client.list_tools()).tools
             page = await fetch(client, url, max_length=5000, start_index=0, raw=False)
 
-    assert {"url", "max_length", "start_index", "raw", "query", "mode"} == set(
+    assert {"url", "max_length", "start_index", "raw", "query", "mode", "links", "selector"} == set(
         tool.input_schema["properties"]
     )
     assert tool.input_schema["required"] == ["url"]

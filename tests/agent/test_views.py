@@ -109,6 +109,25 @@ def test_a_selector_finds_nothing_that_is_concealed(site, start, selector):
     assert site.hits("/") == site.hits("/s.css") == 1
 
 
+@pytest.mark.parametrize(
+    ("markup", "probe"),
+    [
+        ("<input type=HIDDEN value=SECRET>", "[value^=S]"),
+        ("<input type=password value=SECRET>", "[VALUE^=S]"),
+        ("<meta itemprop=token content=SECRET>", "[content^=S]"),
+        ("<link itemprop=next href=SECRET>", "[href^=S]"),
+        ("<iframe srcdoc=SECRET></iframe>", "[srcdoc^=S]"),
+        ("", "head[data-token^=S]"),
+    ],
+)
+def test_a_selector_cannot_test_a_value_that_is_never_drawn(site, start, markup, probe):
+    html = f"<head data-token=SECRET></head><p>Seen {markup}<input value=Typed>"
+    chat, url = start(), site.add("/", html)
+    for selector in (probe, f":has({probe})"):
+        assert fetch(chat, url, selector=selector).error.code == "no_text"
+    assert fetch(chat, url, selector="p:has([value=Typed])").evidence.text.startswith("Seen")
+
+
 def test_a_selection_is_scrubbed_of_a_credential_that_has_since_been_replaced(site, start, monkeypatch):
     monkeypatch.setenv("SITE_TOKEN", "Bearer abcdefghijklmnop")
     chat = start(credentials=[{"origin": site.origin, "header": "Authorization", "env": "SITE_TOKEN"}])

@@ -3,7 +3,7 @@
 The parsed tree still holds the hidden nodes. If the selector were matched against it, `li:first-child`
 could name an item that nobody sees, and `:has()` could test what hidden content says. So it is matched
 against a copy of the tree that has been cut down to the rows of the table. A selector that looks only at
-an element and its ancestors cannot tell the two apart, and needs no copy.
+an element and its ancestors cannot tell the two apart, and needs no copy unless it names a masked attribute.
 """
 
 import re
@@ -20,12 +20,16 @@ from safefetch.extraction.html.shadow import shadow_roots
 from safefetch.extraction.html.table import TEXT, Numbers, PageTable, integers
 from safefetch.extraction.loops import checked
 
-_LOOKS_FURTHER = re.compile(rf"[:+~\\]|{COLLAPSED}", re.IGNORECASE)
+# A model could spell out a form's token or a password by testing one guess after another.
+_NEVER_DRAWN = "input[type=hidden i], meta, link, base"
+_MASKED_ATTRIBUTES = {"value": "input[type=password i]", "srcdoc": "iframe"}
+_NEEDS_COPY = re.compile("|".join((r"[:+~\\]", COLLAPSED, *_MASKED_ATTRIBUTES)), re.IGNORECASE)
 _ROW_TAGS = ("tr", "thead", "tbody", "tfoot")
 
 
 def select(seen: PageTable, selector: str) -> PageTable:
     """The table with the matches as its roots. A match inside another is written once, as part of it."""
+    seen = seen.only(~seen.inside(seen.select(_NEVER_DRAWN)))
     try:
         found = _matching_rows(seen, selector)
     except SelectorSyntaxError:
@@ -45,7 +49,7 @@ def select(seen: PageTable, selector: str) -> PageTable:
 
 
 def _matching_rows(seen: PageTable, selector: str) -> list[int]:
-    needs_copy = _LOOKS_FURTHER.search(selector) or seen.select("math") or shadow_roots(seen.tree.document)
+    needs_copy = _NEEDS_COPY.search(selector) or seen.select("math") or shadow_roots(seen.tree.document)
     elements = _copy_of_tree(seen) if needs_copy else seen.elements
     body = elements[0]
     if body.closest(selector):
@@ -66,6 +70,11 @@ def _copy_of_tree(seen: PageTable) -> Numbers:
     # The table starts at the body, and `html:has(…)` must not be able to test what the head says.
     for head in copies[0].parent.select(":scope > head") if copies[0].parent else ():
         head.clear()
+        for name in list(head.attrs):
+            del head.attrs[name]
+    for name, owners in _MASKED_ATTRIBUTES.items():
+        for row in checked(seen.select(f"{owners}[{name}]")):
+            del copies[row].attrs[name]
 
     # An element needs new children if the table has left some out, added some, or drawn a shadow tree.
     differs = np.bincount(seen.parents[1:], minlength=len(seen)) != integers(map(len, seen.element))

@@ -274,6 +274,7 @@ class PageReader:
                     mode=visit.arguments.mode,
                     on_redirect=partial(self._check_hop, visit),
                 )
+                source = kept.get(page.id)
         except FetchError as error:
             self._note_request(visit, error.code)
             self._ledger.note_outcome(fingerprint(visit.key[0]), error)
@@ -312,7 +313,7 @@ class PageReader:
             if visit.renders and not visit.is_rendered:
                 state.versions.pop(_rendered_mark(visit), None)
                 state.versions.pop(_version_name(visit.keys[0]), None)
-            snapshot = HeldPage({visit.key, final_key}, page, links, outside_version, kept.get(page.id))
+            snapshot = HeldPage({visit.key, final_key}, page, links, outside_version, source)
             self._settle(visit, snapshot)
             for key in snapshot.keys:
                 remember(state.versions, _version_name(key), page.id)

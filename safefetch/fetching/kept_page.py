@@ -57,7 +57,7 @@ _kept: ContextVar[dict[str, KeptPage] | None] = ContextVar("kept_pages", default
 
 @contextmanager
 def for_conversation() -> Iterator[dict[str, KeptPage]]:
-    """Have the fetches in this block read as a conversation needs, and keep their pages by evidence id.
+    """Have the fetches in this block read as a conversation needs, and keep their pages by id until it ends.
 
     They write the text outside the main content at once, and leave out links to the same page. These are no
     arguments of `fetch`, because a conversation may be given a fetcher that overrides it.
@@ -68,6 +68,8 @@ def for_conversation() -> Iterator[dict[str, KeptPage]]:
         yield pages
     finally:
         _kept.reset(token)
+        # Timers and connections made in the block have copies of its context, and outlive it.
+        pages.clear()
 
 
 def kept_pages() -> dict[str, KeptPage] | None:

@@ -1,11 +1,15 @@
 """The fetch tool's `links` and `selector`, and the size of its results."""
 
+import contextvars
+import gc
 import json
 import math
 
 import pytest
 
+from safefetch import AsyncFetcher
 from safefetch.agent.result_size import MAX_RESULT_BYTES
+from safefetch.fetching.kept_page import KeptPage
 from tests.outside_page import page_with
 
 GUIDE = "<main><h1>Guide</h1>" + "".join(
@@ -157,6 +161,21 @@ def test_a_kept_body_counts_towards_the_memory_for_snapshots(site, start):
         "snapshot",
         "open",
     ]
+
+
+def test_a_kept_body_is_freed_with_its_snapshot(site, start, monkeypatch):
+    contexts, original = [], AsyncFetcher.fetch
+
+    def keep_context_as_a_timer_does(*arguments, **options):
+        contexts.append(contextvars.copy_context())
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(AsyncFetcher, "fetch", keep_context_as_a_timer_does)
+    chat, first = start(snapshot_bytes=1), site.add("/first", "<p>The first page.")
+    assert fetch(chat, first).ok
+    assert fetch(chat, site.add("/second", "<p>The second page.")).ok
+    gc.collect()
+    assert first not in [each.job.options.url for each in gc.get_objects() if type(each) is KeptPage]
 
 
 def test_a_selection_can_be_quoted_after_its_page_is_fetched_again(site, start, clock):

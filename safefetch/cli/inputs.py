@@ -11,9 +11,10 @@ from safefetch.errors import FetchError
 _MAX_LINE_LENGTH = 100_000
 # A comment's # must start the line or follow white space, because a # inside a URL starts its fragment. A tab
 # also ends the URL: the URL parser drops tabs, so it would join a second column to the first.
-# Any other space may be part of the URL, unless a date follows it, as in a sitemap that is printed as text.
-_DATE = r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T\d|\s|Z?$|[-+]\d\d:)|[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4}"
-_REMARK = re.compile(rf"(?:^|\s)#|\t|\s(?:{_DATE})")
+_REMARK = re.compile(r"(?:^|\s)#|\t")
+# Any other space is part of the URL, unless only a date follows it, as in a sitemap that is printed as text.
+_DAY = r"\d{4}[-/]\d\d?(?:[-/]\d\d?)?|[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4}"
+_LAST_DATE = re.compile(rf"\s(?:{_DAY})(?:[T ]\d\d?:[\d:.]+)? ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?$")
 
 
 def open_input(name: str) -> BinaryIO:
@@ -31,5 +32,6 @@ def listed_urls(name: str) -> Iterator[str]:
             if "\0" in line or (len(line) == _MAX_LINE_LENGTH and not line.endswith("\n")):
                 message = f"{name!r} is not UTF-8 text with one URL a line."
                 raise FetchError("invalid_arguments", message, "If it is UTF-16, save it as UTF-8.")
-            if url := _REMARK.split(line.strip(), maxsplit=1)[0].strip():
+            entry = _REMARK.split(line.strip(), maxsplit=1)[0].strip()
+            if url := _LAST_DATE.sub("", entry).strip():
                 yield url

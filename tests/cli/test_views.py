@@ -6,6 +6,7 @@ import json
 import pytest
 
 from safefetch.cli import main
+from safefetch.cli.inputs import listed_urls
 from tests.outside_page import page_with
 
 LINKS = "<p>See <a href=/charts>the charts</a> and <a href=#top>the top</a>."
@@ -57,6 +58,13 @@ def test_sitemaps_as_text_can_be_piped_back_in(run, site, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(listed.encode())))
     results = map(json.loads, run("-i", "-", "--format", "json").splitlines())
     assert [result["provenance"]["url"] for result in results] == urls
+
+
+def test_only_a_date_at_the_end_of_a_line_is_cut_from_a_url(tmp_path):
+    urls = ["example.com/Minutes 2024-01-02 final.pdf", "example.com/a", "example.com/b"]
+    file = tmp_path / "urls.txt"
+    file.write_text("{}\n{} Tue, 02 Jan 2024 03:04:05 GMT\n{} 2024-01-02T03:04:05.6Z # new\n".format(*urls))
+    assert list(listed_urls(str(file))) == urls
 
 
 def test_several_pages_as_markdown_are_set_apart_with_their_urls(run, site):

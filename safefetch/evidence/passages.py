@@ -14,7 +14,6 @@ from safefetch.text.pages import PageStarts, page_marker
 if TYPE_CHECKING:
     from safefetch.evidence.ranking import ScoredBlock
 
-_LONGEST_BLOCK = 700
 _NARROWEST_BLOCK = 60
 _ROOM_FOR_LABEL = 150
 _WEAKEST_SHARE = 0.25
@@ -47,7 +46,7 @@ def best_passages(
     from safefetch.evidence.terms import Query
 
     choice = _Choice(document, max_length)
-    longest = min(_LONGEST_BLOCK, max(max_length - _ROOM_FOR_LABEL, max_length // 2, _NARROWEST_BLOCK))
+    longest = max(max_length - _ROOM_FOR_LABEL, max_length // 2, _NARROWEST_BLOCK)
     blocks = rank(choice.sections, Query(query), start, longest)
     if not blocks:
         return (), False
@@ -104,24 +103,45 @@ class _Choice:
         self._pages = PageStarts(document)
         self._end_of: dict[int, int] = {}
         self._start_of: dict[int, int] = {}
-        self._sources: set[str] = set()
+        self._sources: set[tuple[str, tuple[int, int] | None]] = set()
+        self._taken: set[int] = set()
 
     def take(self, block: "ScoredBlock", most: int) -> int | None:
-        """Take the block if it costs at most this many characters, and return its cost."""
+        """Take the block if it costs at most this many characters, and return its cost.
+
+        Rows come with their table's head. Only the best block of all is worth having without it.
+        """
         checkpoint()
-        source = part_at(self._document, block.start).cut(block.start, block.end)
-        first, last = self._start_of.get(block.start, block.start), self._end_of.get(block.end, block.end)
-        alone = (first, last) == (block.start, block.end)
-        if len(source) > most + _ROOM_FOR_LABEL or (alone and source.rstrip() in self._sources):
+        span = block.start, block.end
+        if block.start in self._taken or block.end - block.start > most + _ROOM_FOR_LABEL:
             return None
-        cost = self.cost(first, last) - self.cost(first, block.start) - self.cost(block.end, last)
+        source = part_at(self._document, block.start).cut(*span).rstrip(), block.head
+        is_alone = block.start not in self._start_of and block.end not in self._end_of
+        if is_alone and (len(source[0]) > most or source in self._sources):
+            return None
+        cost = None
+        if block.head and block.head[0] not in self._taken:
+            cost = self._add([block.head, span], most)
+            if cost is None and self._taken:
+                return None
+        if cost is None:
+            cost = self._add([span], most)
+        if cost is not None:
+            self._sources.add(source)
+        return cost
+
+    def _add(self, spans: list[tuple[int, int]], most: int) -> int | None:
+        """Take all of the spans or none."""
+        start_of, end_of, cost = dict(self._start_of), dict(self._end_of), 0
+        for start, end in spans:
+            first, last = start_of.pop(start, start), end_of.pop(end, end)
+            cost += self.cost(first, last) - self.cost(first, start) - self.cost(end, last)
+            end_of[first], start_of[last] = last, first
         if cost > most:
             return None
+        self._start_of, self._end_of = start_of, end_of
+        self._taken.update(start for start, _ in spans)
         self.room -= cost
-        self._sources.add(source.rstrip())
-        self._start_of.pop(block.start, None)
-        self._end_of.pop(block.end, None)
-        self._end_of[first], self._start_of[last] = last, first
         return cost
 
     def cost(self, start: int, end: int) -> int:

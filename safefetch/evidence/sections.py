@@ -8,19 +8,21 @@ import re
 from bisect import bisect_right
 
 from safefetch.evidence.headings import LONGEST_TITLE, heading_block, heading_title, section_at
+from safefetch.evidence.tables import table_at
 from safefetch.text.cancellation import checkpoint
-from safefetch.text.document import Document
+from safefetch.text.document import HEADING_LENGTH, Document
 from safefetch.text.neutralise import one_line
 from safefetch.text.structure import WORDS, BlockKind
 
 _ENTRY_LENGTH = 40
-_PROSE = re.compile(r"[.:?!。：][\"”]{0,3}$|\w\w[.?!] [A-Z]")
+_PROSE = re.compile(r"[.:?!。：][\"”]{0,3}$|[^\W\d]{2}[.?!] [A-Z]")
 _MAY_BE_ENTRIES = (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.VERBATIM)
 
 
 class Sections:
     def __init__(self, document: Document) -> None:
         self.structure = document.structure
+        self.page_title = document.title or ""
         self._entries = [start for start in sorted(set(document.anchors.values())) if self._is_entry(start)]
 
     def _is_entry(self, start: int) -> bool:
@@ -30,7 +32,8 @@ class Sections:
         if not (block and begins_line and block.kind in _MAY_BE_ENTRIES):
             return False
         line = self._line(start)
-        return bool(line) and not _PROSE.search(line)
+        # A caption names only its table, and not all that follows.
+        return bool(line) and not _PROSE.search(line) and not table_at(self.structure, start)
 
     def _line(self, start: int) -> str:
         """The plain text of the line that begins at `start`, or of as much of it as a title could need."""
@@ -62,4 +65,14 @@ class Sections:
         names = [heading_title(self.structure, section)] if section >= 0 else []
         if entry and entry not in self._line(index):
             names.append(one_line(entry, _ENTRY_LENGTH))
+        if caption := self._caption(index):
+            names.append(one_line(caption, HEADING_LENGTH))
         return " > ".join(names) or None
+
+    def _caption(self, index: int) -> str:
+        """The caption of the table at `index`, unless it starts there or is only a sentence that leads in."""
+        table = table_at(self.structure, index)
+        if not (table and table.caption) or table.caption.start == index:
+            return ""
+        line = self._line(table.caption.start)
+        return line if table.caption.kind is BlockKind.CAPTION_BELOW or not _PROSE.search(line) else ""

@@ -9,7 +9,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice, pairwise
+
+from safefetch.evidence.english import ALIKE_WORDS, IRREGULAR_FORMS, answer_form
+from safefetch.evidence.symbols import Symbols
 
 _SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _HAN = r"\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -56,6 +60,8 @@ _EXTENDED = 0.5
 """The page's word starts or ends with the term: `authentication` for `auth`, `maxsize` for `size`."""
 _ABBREVIATED = 0.4
 """The term starts with the page's word: `dict` for `dictionary`."""
+_ALIKE = 0.4
+"""The page's word may stand for the term: `spouse` for `married`."""
 
 Hit = tuple[int, str, float]
 """A word's position, the query term that it matches, and how close the match is."""
@@ -63,22 +69,31 @@ Hit = tuple[int, str, float]
 
 class Query:
     def __init__(self, text: str) -> None:
+        self.symbols = Symbols(text)
+        self.answer_form = answer_form(text)
         words = _words(text)
         spaced = [word for word in words if not _NEEDS_GRAMS.search(word)]
         forms = [form for word in spaced for form in _forms(word)]
         grams = [gram for word in words if _NEEDS_GRAMS.search(word) for gram in _grams(_fold(word))]
         # In Japanese, a gram of only hiragana is usually a particle or an ending.
         grams = [gram for gram in grams if not _ONLY_HIRAGANA.fullmatch(gram)] or grams
-        meant = [form for form in forms if not _STOP_WORDS.fullmatch(form)] or ([] if grams else forms)
+        others = self.symbols.terms + grams
+        meant = [form for form in forms if not _STOP_WORDS.fullmatch(form)] or ([] if others else forms)
         strong = [_stem(form) for form in meant if not _WEAK_WORDS.fullmatch(form)] + grams
+        strong = self.symbols.terms + strong
         weights = dict.fromkeys(strong or map(_stem, meant), 1.0)
         for form in meant:
             weights.setdefault(_stem(form), _WEAK_WEIGHT)
         self.weights = dict(islice(weights.items(), _MOST_TERMS))
         """Each term, and how much it counts."""
 
-        self._grams = [term for term in self.weights if _NEEDS_GRAMS.search(term)]
-        stems = [term for term in self.weights if term not in self._grams]
+        terms = [term for term in self.weights if term not in self.symbols.terms]
+        self._grams = [term for term in terms if _NEEDS_GRAMS.search(term)]
+        stems = [term for term in terms if term not in self._grams]
+        self._stand_ins: dict[str, list[tuple[str, float]]] = defaultdict(list)
+        for stem in stems:
+            for other, closeness in _related_stems().get(stem, {}).items():
+                self._stand_ins[other].append((stem, closeness))
         self._by_prefix: dict[str, list[str]] = defaultdict(list)
         for stem in stems:
             self._by_prefix[stem[:_SHORTEST_PREFIX]].append(stem)
@@ -95,18 +110,14 @@ class Query:
         """Return the number of letters in `text` and its hits in order. `text` must hold no markup."""
         if len(self._known) > _REMEMBERED_WORDS:
             self._known.clear()
-        hits: list[Hit] = []
-        words = _words(text)
-        for position, word in enumerate(words):
-            matches = self._known.get(word)
-            if matches is None:
-                matches = self._known[word] = self._matches(word)
-            if matches:
-                hits += [(position, term, closeness) for term, closeness in matches]
+        words, known = _words(text), self._known
+        for word in set(words).difference(known):
+            known[word] = self._matches(word)
+        hits = [(position, *match) for position, word in enumerate(words) if known[word] for match in known[word]]
         return sum(map(len, words)), hits
 
     def is_matched_by(self, hits: list[Hit]) -> bool:
-        """Weak words and abbreviations help to rank, but are no match by themselves."""
+        """Weak words, abbreviations and alike words help to rank, but are no match by themselves."""
         return any(
             closeness > _ABBREVIATED and self.weights[term] > _WEAK_WEIGHT for _, term, closeness in hits
         )
@@ -130,9 +141,22 @@ class Query:
                 yield term, _EXTENDED
             elif term.startswith(stem) and not _STOP_WORDS.fullmatch(form):
                 yield term, _ABBREVIATED
-        yield from ((term, _EXACT) for term in self._compounds.get(stem, ()))
+        yield from self._stand_ins.get(stem, ())
+        for term in self._compounds.get(stem, ()):
+            yield term, _EXACT
         if stem.endswith(self._endings):
             yield from ((term, _EXTENDED) for term in self._endings if stem.endswith(term))
+
+
+@cache
+def _related_stems() -> dict[str, dict[str, float]]:
+    related: dict[str, dict[str, float]] = defaultdict(dict)
+    for groups, closeness in ((ALIKE_WORDS, _ALIKE), (IRREGULAR_FORMS, _EXACT)):
+        for group in groups:
+            stems = dict.fromkeys(map(_stem, group), closeness)
+            for stem in stems:
+                related[stem] |= stems
+    return related
 
 
 def _words(text: str) -> list[str]:
@@ -149,6 +173,8 @@ def _fold(word: str) -> str:
 def _forms(word: str) -> list[str]:
     """A word, and its parts if it is an identifier such as `max_size` or `HTTPServer`."""
     word = word[:_LONGEST_WORD]
+    if word.isalpha() and word[1:].islower():
+        return [_fold(word)]
     parts = _IDENTIFIER_BREAK.split(word)
     return [_fold(form) for form in dict.fromkeys((word, *parts)) if form]
 

@@ -55,6 +55,8 @@ class BlockKind(IntEnum):
     RULE = 11
     VERBATIM = 12
     """Content that has no markup of ours, such as plain text or JSON."""
+    CAPTION_BELOW = 13
+    """A paragraph that names the table above it."""
 
     @property
     def is_heading(self) -> bool:
@@ -104,7 +106,7 @@ class Structure:
     edges: "array[int]" = field(default_factory=lambda: array("I"))
     """The start and the end of the first block, then those of the second, and so on."""
     section_starts: "array[int]" = field(default_factory=lambda: array("I"))
-    """Where the headings start that divide the page. One inside a list or a quote does not."""
+    """Where the headings start that divide the page. One inside a quote does not."""
 
     @classmethod
     def verbatim(cls, content: str) -> "Structure":

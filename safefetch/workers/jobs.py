@@ -200,7 +200,7 @@ class ExcerptJob:
         return choose_excerpt(self.document, self.wanted)
 
     def request(self) -> list[Part]:
-        fields = {name: getattr(self.document, name) for name in ("syntax", "anchors", "bookmarks")}
+        fields = {name: getattr(self.document, name) for name in ("syntax", "title", "anchors", "bookmarks")}
         # Python refuses to write a huge integer as text, and all that are past the end mean the same.
         start, length = min(self.wanted.start_index, sys.maxsize), self.wanted.max_length
         wanted = replace(self.wanted, start_index=start, max_length=length and min(length, sys.maxsize))

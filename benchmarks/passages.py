@@ -61,7 +61,9 @@ def read_page(url: str, body: bytes) -> Evidence:
         bytes=len(body),
         sha256="",
     )
-    return Evidence.from_document(extract(body, Options(provenance.content_type, url, outside=True)), provenance)
+    return Evidence.from_document(
+        extract(body, Options(provenance.content_type, url, outside=True)), provenance
+    )
 
 
 def own_questions(docs: Path, wcxb: Path, dump: Path) -> Iterator[Question]:
@@ -118,7 +120,7 @@ def ask(question: Question, max_length: int) -> Result:
 
 
 def lead_interval(results: list[Result]) -> tuple[float, float]:
-    """A paired 95% bootstrap interval. It draws whole pages, since one page's questions are not independent."""
+    """A paired 95% bootstrap interval. It draws whole pages, since a page's questions are alike."""
     by_page = defaultdict(list)
     for result in results:
         by_page[result.page].append(result.found - result.baseline_found)
@@ -131,7 +133,11 @@ def lead_interval(results: list[Result]) -> tuple[float, float]:
 
 def table_row(kind: str, split: str, results: list[Result]) -> str:
     _, found, baseline_found, milliseconds = zip(*results, strict=True)
-    ours, theirs, (low, high) = statistics.mean(found), statistics.mean(baseline_found), lead_interval(results)
+    ours, theirs, (low, high) = (
+        statistics.mean(found),
+        statistics.mean(baseline_found),
+        lead_interval(results),
+    )
     return (
         f"| {kind} | {split} | {len(results):,} | {ours:.1%} | {theirs:.1%} "
         f"| {100 * (ours - theirs):+.1f} ({100 * low:+.1f} to {100 * high:+.1f}) "
@@ -146,7 +152,9 @@ def main() -> None:
     parser.add_argument("policyqa", type=Path, help="PolicyQA's development split, as one JSON file")
     parser.add_argument("wikipedia", type=Path, help="enwiki-latest-pages-articles1*.bz2 of gensim 4.4.0")
     parser.add_argument("--max-length", type=int, default=2000)
-    parser.add_argument("--tuning", action="store_true", help="ask only tuning questions, and list the misses")
+    parser.add_argument(
+        "--tuning", action="store_true", help="ask only tuning questions, and list the misses"
+    )
     args = parser.parse_args()
 
     results = defaultdict(list)

@@ -22,7 +22,7 @@ _SHOWS_ITS_ARGUMENTS = re.compile("nowrap|lang.*|small|nihongo|.*list|ubl|flag.*
 @cache
 def articles(dump: Path) -> dict[str, str]:
     with bz2.open(dump) as file:
-        pages = ElementTree.parse(file).iterfind("{*}page")  # noqa: S314
+        pages = ElementTree.parse(file).iterfind("{*}page")
         return {page.findtext("{*}title", ""): page.findtext(".//{*}text", "") for page in pages}
 
 

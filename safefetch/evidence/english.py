@@ -1,6 +1,7 @@
 """What ranking knows of English: words that stand for each other, and what a question word asks for."""
 
 import re
+from typing import NamedTuple
 
 _IRREGULAR = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,
@@ -33,11 +34,30 @@ ALIKE_WORDS = [group.split() for group in _ALIKE.split(",")]
 """Everyday words, with those that a page may use in their place."""
 
 _NUMBER = r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred|thousand)\b"
-_ANSWER_FORMS = (
-    (r"^when (?:did|was|were|is|does|will)\b|\b(?:what|which) (?:year|date)\b", r"\b(?:1\d|20)\d\d\b|\d BC"),
-    (r"\bhow (?:many|much|long|old|far|big|tall|high|fast|often)\b", _NUMBER),
-    (r"^who\b", r"[A-Z][a-zà-ÿ]++ (?:[A-Z]\. )?[A-Z]"),
-    (r"^where\b", r"\b(?:in|at|near|from) ++(?:the ++)?[A-Z]"),
+
+
+class Question(NamedTuple):
+    """A kind of question."""
+
+    wording: str
+    """A pattern for the words that only say what is asked for."""
+    label: str
+    """What a table of facts calls the answer."""
+    answer: re.Pattern[str]
+    """What the answer is likely to hold."""
+
+
+_QUESTIONS = (
+    Question(
+        r"^when(?= (?:did|was|were|is|does|will)\b)|\b(?:what|which) year\b",
+        "date",
+        re.compile(r"\b(?:1\d|20)\d\d\b|\d BC"),
+    ),
+    Question(
+        r"\bhow (?:many|much)\b|\bhow(?= (?:long|old|far|big|tall|high|fast)\b)", "", re.compile(_NUMBER)
+    ),
+    Question(r"^who\b", "", re.compile(r"[A-Z][a-zà-ÿ]++ (?:[A-Z]\. )?[A-Z]")),
+    Question(r"^where\b", "location", re.compile(r"\b(?:in|at|near|from) ++(?:the ++)?[A-Z]")),
 )
 
 BACK_MATTER = re.compile(
@@ -48,7 +68,10 @@ BACK_MATTER = re.compile(
 """The headings of lists that repeat a page's key words, but only point elsewhere."""
 
 
-def answer_form(query: str) -> re.Pattern[str] | None:
-    """What an answer is likely to hold: a year for "when", a number for "how many", a name for "who"."""
-    query = query.strip().lower()
-    return next((re.compile(form) for asks, form in _ANSWER_FORMS if re.search(asks, query)), None)
+def question_in(query: str) -> tuple[Question | None, str]:
+    """The kind of question, and the query without the words that only say so."""
+    for question in _QUESTIONS:
+        rest, found = re.subn(question.wording, "", query.strip(), count=1, flags=re.IGNORECASE)
+        if found and any(map(str.isalnum, rest)):
+            return question, rest
+    return None, query

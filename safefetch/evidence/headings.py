@@ -24,4 +24,6 @@ def heading_block(structure: Structure, number: int) -> Block:
 def heading_title(structure: Structure, number: int) -> str:
     """A heading as a short line of plain text."""
     _, start, end = heading_block(structure, number)
-    return one_line(structure.text(start, end), HEADING_LENGTH)
+    title = structure.text(start, end)
+    # In plain text, a heading's signs are part of the text.
+    return one_line(title if structure.roles else title.lstrip("#"), HEADING_LENGTH)

@@ -6,7 +6,7 @@ then adjusted for where the block stands, and for how much of `max_length` it wo
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -23,25 +23,29 @@ _MOST_SECTIONS = 50_000  # Beyond this, sections are merged, which bounds the co
 _MOST_READ = 3000
 
 # Chosen on the tuning questions of benchmarks/passages.py.
-_SATURATION = 1.2  # BM25's k1
+_SATURATION = 0.7  # BM25's k1
 _LENGTH_EFFECT = 0.3  # BM25's b
-_HEADING_WEIGHT = 0.5
+_HEADING_WEIGHT = 0.8
 _ENTRY_WEIGHT = 1.0
-_TABLE_WEIGHT = 0.5
+_TABLE_WEIGHT = 0.8
 _NEIGHBOUR_WEIGHT = 0.15
 _SUBJECT_WEIGHT = 0.5
 _PROXIMITY_WEIGHT = 0.3
 _PROXIMITY_REACH = 5
-_COST_EFFECT = 0.3
+_COST_EFFECT = 0.2
 _LEAST_COST = 100
 _OPENING_BONUS = 1.15
-_ANSWER_FORM_BONUS = 1.3
+_ANSWER_FORM_BONUS = 1.2
 _BACK_MATTER_WEIGHT = 0.5
-_TOP_BONUS = 0.3
+_TOP_BONUS = 0.2
 _TOP_LETTERS = 3000
 _LEAD_SHARE = 0.6
 _LEAD_LETTERS = 600
-_SECTION_SHARE = 0.3
+_SECTION_SHARE = 0.2
+_ROW_BONUS = 1.2
+_NOVELTY_BONUS = 0.5
+_MOST_COMPARED = 50
+_LEAD_PARAGRAPH = 150
 _FOLLOWER_SHARE = 0.5
 _OUTSIDE_WEIGHT = 0.8
 _TARGET_EFFECT = 0.7
@@ -90,7 +94,9 @@ def rank(parts: dict[int, Sections], query: Query, start: int, longest: int) -> 
         _score_together(section)
     if not start:
         _favour_top(blocks, parts[0].structure, query, subject)
-    return sorted((block for block in blocks if block.score), key=lambda block: -block.score)
+    blocks = sorted((block for block in blocks if block.score), key=lambda block: -block.score)
+    _favour_new_terms(blocks[:_MOST_COMPARED], worth)
+    return sorted(blocks, key=lambda block: -block.score)
 
 
 def _scan(sections: Sections, offset: int, query: Query, start: int, longest: int) -> list[list[ScoredBlock]]:
@@ -122,7 +128,9 @@ def _scan(sections: Sections, offset: int, query: Query, start: int, longest: in
                 weight *= _ANSWER_FORM_BONUS
             place = offset + span.start, offset + span.end
             section.append(
-                ScoredBlock(*place, letters, _counts(hits), pairs, titles, bool(offset), weight, bool(table), head)
+                ScoredBlock(
+                    *place, letters, _counts(hits), pairs, titles, bool(offset), weight, bool(table), head
+                )
             )
         by_section.append(section)
         start = max(end, table.end if table else 0)
@@ -134,7 +142,9 @@ def _table_words(structure: Structure, table: Table) -> str:
     return " ".join(structure.text(start, min(end, start + _MOST_READ), WORDS) for start, end in ranges)
 
 
-def _shown_head(structure: Structure, table: Table, searched_from: int, longest: int) -> tuple[int, int] | None:
+def _shown_head(
+    structure: Structure, table: Table, searched_from: int, longest: int
+) -> tuple[int, int] | None:
     """None if the head says nothing, or if it is not one span, since passages must not overlap."""
     start, end = table.start, table.rows_start
     if end - start > longest or start < searched_from < end:
@@ -151,7 +161,9 @@ def _outside_weight(structure: Structure, span: Span) -> float:
 def _counts(hits: list[Hit]) -> Counts:
     counts: Counts = {}
     for _, term, closeness in hits:
-        counts[term] = counts.get(term, 0) + closeness
+        # Many loose matches do not add up to an exact one.
+        count = counts.get(term, 0)
+        counts[term] = count + 1 if closeness == 1 else max(count, closeness)
     return counts
 
 
@@ -181,7 +193,7 @@ def _subject(sections: Sections, query: Query) -> set[str]:
 
 def _worth(blocks: list[ScoredBlock], query: Query, subject: set[str]) -> Counts:
     """A rare term is worth more. The whole page is about its subject, even where it says "he" or "it"."""
-    blocks_with: Counts = Counter()
+    blocks_with: Counts = defaultdict(float)
     for block in blocks:
         for term, count in block.counts.items():
             blocks_with[term] += min(count, 1)
@@ -217,7 +229,9 @@ def _score_together(section: list[ScoredBlock]) -> None:
     section[0].score *= _OPENING_BONUS  # A section's first block tends to define its subject.
     best = max(block.score for block in section)
     for block in section:
-        if block.counts and not block.is_row:
+        if block.is_row:  # A good row says nothing for the other rows.
+            block.score *= _ROW_BONUS
+        elif block.counts:
             block.score += _SECTION_SHARE * best * min(block.weight, 1)
     # An answer often runs on into a list or an example that repeats none of the question's words.
     for follower, block in pairwise(reversed(section)):
@@ -239,16 +253,30 @@ def _favour_top(blocks: list[ScoredBlock], structure: Structure, query: Query, s
         passed += 0 if block.is_row else block.letters
     passed = 0
     for block in _lead(main, structure):
-        block.score += _LEAD_SHARE * best * about_subject**0.5 * block.weight * 0.5 ** (passed / _LEAD_LETTERS)
+        block.score += (
+            _LEAD_SHARE * best * about_subject**0.5 * block.weight * 0.5 ** (passed / _LEAD_LETTERS)
+        )
         passed += block.letters
         if passed > 4 * _LEAD_LETTERS:
             break
 
 
+def _favour_new_terms(ranked: list[ScoredBlock], worth: Counts) -> None:
+    """Passages that all match the same words can all be wrong in the same way."""
+    unseen = dict(worth)
+    for block in ranked:
+        new = sum(unseen.pop(term, 0) for term, count in block.counts.items() if count >= 1)
+        block.score *= 1 + _NOVELTY_BONUS * (1 if block is ranked[0] else new / sum(worth.values()))
+
+
 def _lead(blocks: list[ScoredBlock], structure: Structure) -> Iterator[ScoredBlock]:
-    """The running text, without the tables and lists that may stand before it."""
+    """The running text, without the tables, lists and short notices that may stand before it."""
+    has_begun = False
     for block in blocks:
         checkpoint()
         last = structure.block_at(block.start + len(structure.content[block.start : block.end].rstrip()) - 1)
         if last and last.kind in (BlockKind.PARAGRAPH, BlockKind.VERBATIM):
-            yield block
+            read_to = min(last.end, last.start + _MOST_READ)
+            has_begun = has_begun or len(structure.text(last.start, read_to)) >= _LEAD_PARAGRAPH
+            if has_begun:
+                yield block

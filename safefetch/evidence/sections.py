@@ -15,7 +15,8 @@ from safefetch.text.neutralise import one_line
 from safefetch.text.structure import WORDS, BlockKind
 
 _ENTRY_LENGTH = 40
-_PROSE = re.compile(r"[.:?!。：][\"”]{0,3}$|[^\W\d]{2}[.?!] [A-Z]")
+_NOTE_MARKS = r"(?:\^?\[[\w ]{1,20}\]|\^\d{1,4}){0,8}+"
+_PROSE = re.compile(rf"[.:?!。：][\"”]{{0,3}}{_NOTE_MARKS}$|[^\W\d]{{2}}[.?!]{_NOTE_MARKS} [A-Z]")
 _MAY_BE_ENTRIES = (BlockKind.PARAGRAPH, BlockKind.LIST_ITEM, BlockKind.VERBATIM)
 
 
@@ -75,4 +76,4 @@ class Sections:
         if not (table and table.caption) or table.caption.start == index:
             return ""
         line = self._line(table.caption.start)
-        return line if table.caption.kind is BlockKind.CAPTION_BELOW or not _PROSE.search(line) else ""
+        return "" if table.caption.kind is BlockKind.PARAGRAPH and line.endswith(":") else line

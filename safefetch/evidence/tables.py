@@ -10,6 +10,7 @@ from safefetch.text.structure import Block, BlockKind, Structure
 
 _LONGEST_CAPTION = 300
 _MOST_READ = 3000
+_NUMBERED = re.compile(r"\w+\.?\s[A-Z]?\d[\d.-]*[.:]\s")
 _HEADER_AND_ROWS = re.compile(b"(%c++)[%c]*+" % (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW))
 
 
@@ -65,12 +66,17 @@ def _table(structure: Structure, header: int, first_row: int, after: int) -> Tab
     caption = None
     if _kind(structure, after) is BlockKind.CAPTION_BELOW:
         caption = structure.block(after)
-    elif _kind(structure, header - 1) is BlockKind.PARAGRAPH:
-        # Many pages write a caption as a short paragraph, so it need not have been a `<caption>`.
-        above = structure.block(header - 1)
-        if len(_words(structure, above)) <= _LONGEST_CAPTION:
-            caption, start = above, above.start
+    if header and _is_caption(structure, above := structure.block(header - 1), has_one=bool(caption)):
+        caption, start = above, above.start
     return Table(start, header_start, _start_of(structure, first_row), _start_of(structure, after), caption)
+
+
+def _is_caption(structure: Structure, above: Block, *, has_one: bool) -> bool:
+    """Many pages write a caption as a short paragraph that is numbered, or is not a whole sentence."""
+    if above.kind is not BlockKind.PARAGRAPH or has_one:
+        return above.kind is BlockKind.CAPTION_ABOVE
+    words = _words(structure, above)
+    return 0 < len(words) <= _LONGEST_CAPTION and (words[-1] not in ".?!。" or bool(_NUMBERED.match(words)))
 
 
 def _runs_on(header: str) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
 
-from safefetch.evidence.english import ALIKE_WORDS, IRREGULAR_FORMS, answer_form
+from safefetch.evidence.english import ALIKE_WORDS, IRREGULAR_FORMS, question_in
 from safefetch.evidence.symbols import Symbols
 
 _SOUTHEAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -70,7 +70,8 @@ Hit = tuple[int, str, float]
 class Query:
     def __init__(self, text: str) -> None:
         self.symbols = Symbols(text)
-        self.answer_form = answer_form(text)
+        question, text = question_in(text)
+        self.answer_form = question.answer if question else None
         words = _words(text)
         spaced = [word for word in words if not _NEEDS_GRAMS.search(word)]
         forms = [form for word in spaced for form in _forms(word)]
@@ -84,6 +85,8 @@ class Query:
         weights = dict.fromkeys(strong or map(_stem, meant), 1.0)
         for form in meant:
             weights.setdefault(_stem(form), _WEAK_WEIGHT)
+        if question and question.label:
+            weights.setdefault(_stem(question.label), _WEAK_WEIGHT)
         self.weights = dict(islice(weights.items(), _MOST_TERMS))
         """Each term, and how much it counts."""
 
@@ -104,6 +107,7 @@ class Query:
             for one, other in pairwise(forms)
             if _stem(one) in stems and _stem(other) in stems
         }
+        self._openings = {stem[:_SHORTEST_PREFIX] for stem in (*stems, *self._stand_ins, *self._compounds)}
         self._known: dict[str, list[tuple[str, float]]] = {}
 
     def scan(self, text: str) -> tuple[int, list[Hit]]:
@@ -113,7 +117,9 @@ class Query:
         words, known = _words(text), self._known
         for word in set(words).difference(known):
             known[word] = self._matches(word)
-        hits = [(position, *match) for position, word in enumerate(words) if known[word] for match in known[word]]
+        hits = [
+            (position, *match) for position, word in enumerate(words) if known[word] for match in known[word]
+        ]
         return sum(map(len, words)), hits
 
     def is_matched_by(self, hits: list[Hit]) -> bool:
@@ -128,6 +134,11 @@ class Query:
             return [(gram, _EXACT) for gram in self._grams if gram in run]
         closest: dict[str, float] = {}
         for form in _forms(word):
+            # Stemming is slow, and a stem is the start of its word, so most words can be ruled out first.
+            if form[:_SHORTEST_PREFIX] not in self._openings and not any(
+                map(form.__contains__, self._endings)
+            ):
+                continue
             for term, closeness in self._near(form):
                 closest[term] = max(closeness, closest.get(term, 0))
         return list(closest.items())

@@ -48,37 +48,39 @@ def structure_of(content: str, syntax: str) -> Structure:
 def _markdown_structure(source: str) -> Structure:
     line_starts = array("I", [0, *(line.end() for line in _LINE_END.finditer(source)), len(source)])
     roles, kinds, edges, section_starts = bytearray(), bytearray(), array("I"), array("I")
-    for kind, first_line, last_line, nested, tokens in _leaf_blocks(_parser().parse(source)):
+    for kind, first_line, last_line, quoted, tokens in _leaf_blocks(_parser().parse(source)):
         checkpoint()
         start = line_starts[first_line]
         text = source[start : line_starts[last_line]].rstrip("\r\n")
         roles += _roles_of_gap(source[len(roles) : start]) + _Overlay(text).roles_of(kind, tokens)
         kinds.append(kind)
         edges.extend((start, len(roles)))
-        if kind.is_heading and not nested:
+        if kind.is_heading and not quoted:
             section_starts.append(start)
     roles += _roles_of_gap(source[len(roles) :])
     return Structure(source, bytes(roles), bytes(kinds), edges, section_starts)
 
 
 def _leaf_blocks(tokens: list[Token]) -> Iterator[tuple[BlockKind, int, int, bool, list[Token]]]:
-    """Each block's kind, its lines, whether it is in a list or a quote, and the tokens of its text."""
+    """Each block's kind, its lines, whether it is in a quote, and the tokens of its text."""
+    quotes = 0
     for number, token in enumerate(tokens):
+        quotes += token.nesting if token.tag == "blockquote" else 0
         if token.map is None:
             continue
         first, last = token.map
         opens_item = number > 0 and tokens[number - 1].type == "list_item_open"
         if token.type in ("fence", "code_block"):
-            yield BlockKind.CODE, first, last, token.level > 0, [token]
+            yield BlockKind.CODE, first, last, quotes > 0, [token]
         elif token.type in ("paragraph_open", "heading_open"):
             prose = BlockKind.LIST_ITEM if opens_item else BlockKind.PARAGRAPH
             kind = prose if token.tag == "p" else BlockKind(int(token.tag[1]))
-            yield kind, first, last, token.level > 0, [tokens[number + 1]]
+            yield kind, first, last, quotes > 0, [tokens[number + 1]]
         elif token.type == "tr_open":
             end = next(later for later in range(number, len(tokens)) if tokens[later].type == "tr_close")
             is_header = tokens[number - 1].type == "thead_open"  # Its block takes in the line of dashes.
             kind = BlockKind.TABLE_HEADER if is_header else BlockKind.TABLE_ROW
-            yield kind, first, last + is_header, True, tokens[number + 2 : end : 3]
+            yield kind, first, last + is_header, quotes > 0, tokens[number + 2 : end : 3]
 
 
 def _roles_of_gap(gap: str) -> bytearray:

@@ -55,8 +55,9 @@ class BlockKind(IntEnum):
     RULE = 11
     VERBATIM = 12
     """Content that has no markup of ours, such as plain text or JSON."""
-    CAPTION_BELOW = 13
-    """A paragraph that names the table above it."""
+    CAPTION_ABOVE = 13
+    """This and the next are a paragraph that names a table, and stands above or below it."""
+    CAPTION_BELOW = 14
 
     @property
     def is_heading(self) -> bool:

@@ -35,8 +35,8 @@ class TaggedText:
         """None between blocks."""
         self._open: list[str] = []
         """The open elements that decide a block's kind."""
-        self._undivided = self._items = 0
-        """How many of them are headings or code, and how many are list items."""
+        self._undivided = self._quotes = 0
+        """How many of them are headings or code, and how many quotes are open."""
         self._after_block_tag = False
         self._gap: int | None = 0
         """The part that is the plain text's last line break or tab, if no text has come since."""
@@ -59,7 +59,9 @@ class TaggedText:
                 self._gap, opening = len(parts), _AS_TAB if name in ("td", "th") else _AS_NEWLINE
             elif name == "tr" and parts[self._gap] == _AS_TAB:
                 parts[self._gap] = _AS_NEWLINE
-            if name in _KINDS:
+            if name == "blockquote":
+                self._quotes += -1 if written[0] == "/" else 1
+            elif name in _KINDS:
                 self._note_element(name, closes=written[0] == "/")
         parts += opening, written
 
@@ -84,7 +86,6 @@ class TaggedText:
             return
         step = -1 if closes else 1
         self._undivided += step * (name in _UNDIVIDED)
-        self._items += step * (name == "li")
 
     def _begin_block(self) -> None:
         self._block_kind = _KINDS[self._open[-1]] if self._open else _PARAGRAPH
@@ -92,6 +93,6 @@ class TaggedText:
 
     def _end_block(self) -> None:
         if self._block_kind is not None:
-            self.marked.note_block(self._block_kind, self._items > 0)
+            self.marked.note_block(self._block_kind, self._quotes > 0)
             self._parts.append(EDGE)
             self._block_kind = None

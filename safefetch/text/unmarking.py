@@ -36,9 +36,9 @@ class MarkedText:
         self._kinds = bytearray()
         self._sections: list[int] = []
 
-    def note_block(self, kind: BlockKind, nested: bool) -> None:
-        """Describe the next block, in the order of their edges. A `nested` one is in a list or a quote."""
-        if not nested and kind in _HEADINGS:
+    def note_block(self, kind: BlockKind, quoted: bool) -> None:
+        """Describe the next block, in the order of their edges. A `quoted` heading is not the page's own."""
+        if not quoted and kind in _HEADINGS:
             self._sections.append(len(self._kinds))
         self._kinds.append(kind)
 

@@ -1,8 +1,9 @@
-"""Plain text and JSON, and the source of any other text format: decoded and neutralised, and no more."""
+"""Plain text and JSON, and the source of any other text format: neutralised, but not rewritten."""
 
 from safefetch.extraction.charsets import decode
+from safefetch.extraction.formats.plain_layout import layout_of
 from safefetch.extraction.options import Options
-from safefetch.text.document import Document, Notice
+from safefetch.text.document import Document, Notice, with_structure
 from safefetch.text.neutralise import neutralise_by_pieces
 
 _UNFILTERED = Notice(
@@ -14,4 +15,7 @@ def read_plain(body: bytes, options: Options) -> Document:
     text, warnings = decode(body, options.content_type)
     if options.mode == "raw":
         warnings = (_UNFILTERED, *warnings)
-    return Document(neutralise_by_pieces(text), "text", warnings=warnings)
+    document = Document(neutralise_by_pieces(text), "text", warnings=warnings)
+    if options.mode == "raw":
+        return document
+    return with_structure(document, layout_of(document.markdown, options.content_type, options.url))

@@ -65,7 +65,9 @@ class Output:
         place = self._anchors.place() if self._anchors.waiting else ""
         written = f"{'' if self.is_empty else separator}{place}{EDGE}{block}{EDGE}"
         self._marked.parts.append(written)
-        self._marked.note_block(kind, bool(containers))
+        self._marked.note_block(
+            kind, any(each.series is None for each in containers) if containers else False
+        )
         self._marked_length += len(written)
         self._limit.check(self._marked_length // (MOST_MARKS + 1))
         self._previous, self.is_empty = containers, False

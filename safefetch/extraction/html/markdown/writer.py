@@ -64,6 +64,7 @@ class _MarkdownWriter:
         self._link_target: str | None = None
         self._numbering = [Numbering(page, None)]
         self._marker_due = False
+        self._paragraph_kind = _PARAGRAPH
         self._route = plan_route(page, _HANDLED)
 
     def write(self, root: int) -> None:
@@ -84,7 +85,7 @@ class _MarkdownWriter:
                     # Most paragraphs are one text with nothing to escape, and need no runs.
                     is_alone = edges[row + 1] != edge and not (runs or inline.style or self._one_line)
                     if is_alone and inline.kind == "text" and (plain := plain_block(texts[row])):
-                        self._add(plain, _PARAGRAPH)
+                        self._add(plain, self._paragraph_kind)
                     else:
                         inline.add_text(texts[row])
                     row += 1
@@ -126,7 +127,7 @@ class _MarkdownWriter:
             return
         has_words = self._link_target and self._inline.has_words(self._link_target)
         if paragraph := self._inline.take(paragraph=True):
-            self._add(paragraph, _PARAGRAPH)
+            self._add(paragraph, self._paragraph_kind)
             if has_words:
                 self._end_link()
 
@@ -211,13 +212,28 @@ class _MarkdownWriter:
             self._add(code_block(code, self._page.marks_of(row).language), BlockKind.CODE)
         return _NOTHING
 
+    def _caption(self, first: int, end: int, kind: BlockKind) -> RowsInside:
+        self._paragraph_kind = kind
+        yield first, end
+        self._end_block()
+        self._paragraph_kind = _PARAGRAPH
+
+    def _figure_caption(self, row: int) -> RowsInside:
+        page, figure = self._page, self._page.parent[row]
+        if page.tag[figure] != "figure" or not (table := page.first("table", figure)):
+            return self._content(row)
+        kind = BlockKind.CAPTION_BELOW if table < row else BlockKind.CAPTION_ABOVE
+        return self._caption(row + 1, page.end[row], kind)
+
     def _table(self, table: int) -> RowsInside:
         page = self._page
         rows = [] if self._one_line else tables.rows_of(page, table)
         if not tables.holds_data(page, table, rows):
             yield table + 1, self._end[table]
             return
-        yield from ((part, page.end[part]) for part in page.children(table) if page.tag[part] == "caption")
+        for part in page.children(table):
+            if page.tag[part] == "caption":
+                yield from self._caption(part, page.end[part], BlockKind.CAPTION_ABOVE)
         self._end_block()
         for row in rows:
             for cell in row.cells:
@@ -358,6 +374,7 @@ _HANDLERS: dict[str, Callable[[_MarkdownWriter, int], RowsInside]] = {
     "a": _MarkdownWriter._link,
     "blockquote": _MarkdownWriter._quote,
     "br": _MarkdownWriter._break,
+    "figcaption": _MarkdownWriter._figure_caption,
     "hr": _MarkdownWriter._rule,
     "iframe": _MarkdownWriter._frame,
     "img": _MarkdownWriter._image,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _NARROWEST_BLOCK = 60
 _ROOM_FOR_LABEL = 150
-_WEAKEST_SHARE = 0.25
+_WEAKEST_SHARE = 0.2
 """A block that scores less than this share of the best is not worth its tokens, even if there is room."""
 _MOST_BLOCKS = 500
 _OUTSIDE_SHARE = 0.25

@@ -21,6 +21,7 @@ from safefetch.text.structure import WORDS, BlockKind, Role, Structure
 
 _MOST_SECTIONS = 50_000  # Beyond this, sections are merged, which bounds the cost of a page made of headings.
 _MOST_READ = 3000
+_MOST_COMPARED = 50
 
 # Chosen on the tuning questions of benchmarks/passages.py.
 _SATURATION = 0.7  # BM25's k1
@@ -40,12 +41,11 @@ _BACK_MATTER_WEIGHT = 0.5
 _TOP_BONUS = 0.2
 _TOP_LETTERS = 3000
 _LEAD_SHARE = 0.6
-_LEAD_LETTERS = 600
+_LEAD_LETTERS = 600  # The lead's share halves with each of these.
+_LEAD_PARAGRAPH = 150
 _SECTION_SHARE = 0.2
 _ROW_BONUS = 1.2
 _NOVELTY_BONUS = 0.5
-_MOST_COMPARED = 50
-_LEAD_PARAGRAPH = 150
 _FOLLOWER_SHARE = 0.5
 _OUTSIDE_WEIGHT = 0.8
 _TARGET_EFFECT = 0.7
@@ -133,7 +133,7 @@ def _scan(sections: Sections, offset: int, query: Query, start: int, longest: in
                 )
             )
         by_section.append(section)
-        start = max(end, table.end if table else 0)
+        start = max(end, section[-1].end - offset)
     return by_section if matched else []
 
 
@@ -242,9 +242,9 @@ def _score_together(section: list[ScoredBlock]) -> None:
 def _favour_top(blocks: list[ScoredBlock], structure: Structure, query: Query, subject: set[str]) -> None:
     """A page gives the main facts about its subject first, often in other words than the question's."""
     main = [block for block in blocks if not block.outside_main]
-    about_subject = sum(query.weights[term] for term in subject) / sum(query.weights.values())
     if not (main and subject):
         return
+    about_subject = sum(query.weights[term] for term in subject) / sum(query.weights.values())
     best = max(block.score for block in main)
     passed = 0
     for block in main:
@@ -266,6 +266,7 @@ def _favour_new_terms(ranked: list[ScoredBlock], worth: Counts) -> None:
     unseen = dict(worth)
     for block in ranked:
         new = sum(unseen.pop(term, 0) for term, count in block.counts.items() if count >= 1)
+        # The best block gets the whole bonus, so that it stays the best.
         block.score *= 1 + _NOVELTY_BONUS * (1 if block is ranked[0] else new / sum(worth.values()))
 
 

@@ -76,7 +76,7 @@ def test_blocks_have_their_kinds_and_plain_text():
         ("TABLE_HEADER", "Plan\tPrice"),
         ("TABLE_ROW", "Pro|Max\t20"),
     ]
-    assert list(document.structure.section_starts) == [0]
+    assert list(document.structure.section_starts) == [0, document.markdown.index("- ### Two")]
 
 
 @pytest.mark.parametrize("mode", ["main", "html"])

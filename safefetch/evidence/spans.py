@@ -14,7 +14,8 @@ _LONGEST_ROW = 2000
 _SHORTEST_BLOCK = 100
 _USUAL_BLOCK = 200
 _SHORTEST_REST = 100
-_SHORTEST_ROWS = 60
+_SHORTEST_SPAN = 50
+_MOST_SHORT_SPANS = 5000
 _LONGEST_LINK_TEXT = 200
 
 _BORDER = re.compile(r"\n\n+")
@@ -37,6 +38,10 @@ def spans(structure: Structure, start: int, stop: int, longest: int) -> Iterator
     for table in tables_in(structure, start, stop):
         yield from _prose(structure, start, table.start, longest)
         start = max(start, table.start)
+        if table.end - table.start <= min(_USUAL_BLOCK, longest):
+            yield Span(start, table.end)
+            start = table.end
+            continue
         if 0 < table.rows_start - start <= longest:
             yield Span(start, table.rows_start)
         else:
@@ -46,11 +51,16 @@ def spans(structure: Structure, start: int, stop: int, longest: int) -> Iterator
     yield from _prose(structure, start, stop, longest)
 
 
+def _shortest(structure: Structure) -> int:
+    """A huge page is cut less finely, which bounds the time and memory that a query takes."""
+    return min(max(len(structure.content) // _MOST_SHORT_SPANS, _SHORTEST_SPAN), _USUAL_BLOCK)
+
+
 def _rows(structure: Structure, start: int, table: Table, longest: int) -> Iterator[Span]:
     """A row is kept whole if it can be, since its first cell says what the others are about."""
     while start < table.end:
         limit = min(start + longest, table.end)
-        end = structure.content.find("\n", start + _SHORTEST_ROWS, limit) + 1
+        end = structure.content.find("\n", start + _shortest(structure), limit) + 1
         if not end or end >= table.end - 1:
             end = limit if limit == table.end else slice_end(structure, start, longest)
         yield Span(start, end, table)
@@ -83,16 +93,17 @@ def _sentence_end(structure: Structure, start: int, end: int | None, limit: int)
 
     Linked footnote marks lie between the two. Their targets can be longer than the sentence.
     """
-    fallback = None
-    for found in _SENTENCE_END.finditer(structure.content, start + _SHORTEST_REST // 2, end or limit):
+    for found in _SENTENCE_END.finditer(structure.content, start + _shortest(structure), end or limit):
         cut = found.end()
-        if (cut == limit and not end) or not _is_between_sentences(structure, found.start(), cut):
-            continue
+        is_due = cut >= start + _USUAL_BLOCK and (not end or cut <= end - _SHORTEST_REST)
         has_notes = found["notes"] and Role.TARGET in structure.roles[found.start("notes") : cut]
-        fallback = found.start("notes") if has_notes else cut, cut
-        if has_notes or (cut >= start + _USUAL_BLOCK and (not end or cut <= end - _SHORTEST_REST)):
-            return fallback
-    return None if end else fallback
+        if (
+            (is_due or has_notes)
+            and (end or cut < limit)
+            and _is_between_sentences(structure, found.start(), cut)
+        ):
+            return found.start("notes") if has_notes else cut, cut
+    return None
 
 
 def _is_between_sentences(structure: Structure, mark: int, cut: int) -> bool:

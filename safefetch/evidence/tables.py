@@ -26,7 +26,7 @@ class Table(NamedTuple):
 def tables_in(structure: Structure, start: int, stop: int) -> Iterator[Table]:
     """The tables that start in this range or reach into it."""
     first, last = _number_at(structure, start), _number_at(structure, stop - 1)
-    if _kind(structure, first) is BlockKind.TABLE_ROW:
+    if _is(structure, first, BlockKind.TABLE_ROW):
         first = max(structure.kinds.rfind(BlockKind.TABLE_HEADER, 0, first), 0)
     while (first := structure.kinds.find(BlockKind.TABLE_HEADER, first, last + 2)) >= 0:
         run = _HEADER_AND_ROWS.match(structure.kinds, first)
@@ -46,8 +46,8 @@ def _number_at(structure: Structure, index: int) -> int:
     return max(bisect_right(structure.edges, index) - 1, 0) // 2
 
 
-def _kind(structure: Structure, number: int) -> BlockKind | None:
-    return BlockKind(structure.kinds[number]) if 0 <= number < len(structure.kinds) else None
+def _is(structure: Structure, number: int, kind: BlockKind) -> bool:
+    return number < len(structure.kinds) and structure.kinds[number] == kind
 
 
 def _start_of(structure: Structure, number: int) -> int:
@@ -64,7 +64,7 @@ def _table(structure: Structure, header: int, first_row: int, after: int) -> Tab
         first_row += 1
     start = header_start = _start_of(structure, header)
     caption = None
-    if _kind(structure, after) is BlockKind.CAPTION_BELOW:
+    if _is(structure, after, BlockKind.CAPTION_BELOW):
         caption = structure.block(after)
     if header and _is_caption(structure, above := structure.block(header - 1), has_one=bool(caption)):
         caption, start = above, above.start

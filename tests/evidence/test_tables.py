@@ -49,8 +49,11 @@ def test_a_header_may_be_in_the_first_row(served, head):
 
 
 def test_the_header_tells_like_rows_apart(served):
-    found = served(table("Fruit") + table("Tool")).search("tool price of 150 coins", 200)
-    assert "spanner" in found.content
+    rows = "".join(f"<tr><td>{year}<td>{{0}}{year % 100}" for year in range(1950, 2000))
+    page = "".join(
+        f"<table><tr><th>Year<th>{name}{rows.format(name[0])}</table>" for name in ("Rain", "Snow")
+    )
+    assert "| 1980 | S80 |" in served(page).search("snow in 1980", 200).content
 
 
 @pytest.mark.parametrize(

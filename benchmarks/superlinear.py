@@ -211,6 +211,7 @@ class Stopwatch:
     def __init__(self):
         self.started = self.last = time.thread_time()
         self.longest = 0.0
+        self.outer = None
 
     @property
     def ends_at(self):

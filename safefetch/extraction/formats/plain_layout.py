@@ -15,7 +15,9 @@ _PLAIN_TYPE = re.compile(r"\s*(?:text/plain|text/x-rst|application/octet-stream|
 _EXTENSION = re.compile(r"//[^/]*+[^?#]*\.([A-Za-z]{1,8})(?:[?#]|$)")
 _PROSE_EXTENSIONS = ("txt", "text", "md", "mdx", "markdown", "rst")
 _MARKDOWN_NAME = re.compile(r"(?:/llms[\w-]{0,20}\.txt|\.mdx?|\.markdown)(?:[?#]|$)", re.IGNORECASE)
-_MOST_BLOCKS = 200_000
+_BLOCKS_ALLOWED = 500
+_CHARACTERS_PER_BLOCK = 100
+"""Each of these allows one more block. A small file is read on the event loop, so it must not take long."""
 _FEATURE = re.compile(
     r"^(?: {0,8}(?P<fence>`{3,20}+|~{3,4}+(?!~))[^`\n]*+$"
     r"|(?P<signs>#{1,6}) ++\S.*+"
@@ -54,7 +56,7 @@ def _prose_blocks(text: str, *, is_markdown: bool) -> list[Block]:
     """There are none if the lines that start with `#` look like a program's comments."""
     blocks: list[Block] = []
     at = apart = crowded = 0
-    for _ in checked(range(_MOST_BLOCKS)):
+    for _ in checked(range(_BLOCKS_ALLOWED + len(text) // _CHARACTERS_PER_BLOCK)):
         if not (found := _FEATURE.search(text, at)):
             break
         start, at = found.span()

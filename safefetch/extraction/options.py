@@ -32,6 +32,8 @@ class Options:
     linked_styles: bool = True
     outside: bool = False
     """Also write what lies outside the main content, because the result may be searched."""
+    finds_leads: bool = False
+    """Also list where a crawl may go next."""
     render: Literal["never", "needed", "always"] = "never"
     """When the reader is to raise `needs_javascript`, so that a browser gets the page."""
     refresh: str = ""

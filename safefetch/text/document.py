@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from safefetch.text.neutralise import neutralise_by_pieces
+from safefetch.text.onward import PageLeads
 from safefetch.text.structure import Structure
 
 if TYPE_CHECKING:
@@ -72,6 +73,8 @@ class Document:
     """The file's own table of contents, in order. An outline is drawn from it if there is one."""
     pages: int = field(default=0, repr=False)
     """How many a PDF has. The content may hold only some of them."""
+    leads: PageLeads | None = field(default=None, repr=False)
+    """Where a crawl may go next. They are found only for a crawl."""
 
     # Not a field, so that a copy with other content cannot inherit offsets into this content.
     @cached_property

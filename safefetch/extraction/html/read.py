@@ -16,6 +16,7 @@ from safefetch.extraction.html.cleaned import write_html
 from safefetch.extraction.html.frames import label_frames
 from safefetch.extraction.html.head import base_url, is_stub, refresh_of
 from safefetch.extraction.html.idioms import restore_formulas, simplify
+from safefetch.extraction.html.leads import page_leads
 from safefetch.extraction.html.limits import OutputLimit
 from safefetch.extraction.html.links import Links, same_page_test
 from safefetch.extraction.html.main_content import choose_main
@@ -91,6 +92,12 @@ def read_tree(
     links = Links(base, limit.link_targets, unwanted)
     visible_links = links.listed(seen)
 
+    def with_menus_open() -> PageTable:
+        judged = judge_visibility(page, sheets, strict=False, observed=observed, opens_menus=True)
+        return visible_part(page, judged[0])
+
+    leads = page_leads(tree, base, page, seen, with_menus_open) if options.finds_leads else None
+
     # 3. Keep what the caller asked for.
     wanted, is_main = seen, None
     if options.selector and not refresh:
@@ -137,6 +144,7 @@ def read_tree(
         visible_links=visible_links,
         is_whole=is_main is None or bool(is_main.all()),
         outside=outside,
+        leads=leads,
     )
     return with_structure(document, structure)
 

@@ -17,6 +17,7 @@ from safefetch.extraction.html.visibility.facts import BODY, PageFacts
 from safefetch.extraction.html.visibility.loading_states import has_entrance, is_withheld
 from safefetch.extraction.html.visibility.sightings import Sightings
 from safefetch.extraction.html.visibility.styles import Computed, Style, Styles
+from safefetch.extraction.html.visibility.submenus import submenu_labels
 from safefetch.extraction.html.visibility.unseen_styles import UnseenStyles
 from safefetch.extraction.loops import checked
 from safefetch.text.cancellation import checkpoint
@@ -27,11 +28,12 @@ _MOST_BOXES = 6
 
 
 class Survey:
-    def __init__(self, facts: PageFacts, cascade: Cascade, strict: bool) -> None:
+    def __init__(self, facts: PageFacts, cascade: Cascade, strict: bool, opens_menus: bool) -> None:
         self.concealed: dict[int, str] = {}
         """The rows that a reader doesn't see, each with the reason."""
         self.collapsed: list[int] = []
         self._facts, self._table, self._cascade, self._strict = facts, facts.table, cascade, strict
+        self._opens_menus = opens_menus
         self._styles = Styles(facts, cascade, trust_pictures=not strict)
         self._controls = Controls(facts, cascade)
         self._illegible: dict[int, int] = {}
@@ -113,7 +115,8 @@ class Survey:
         # The browser's own search opens such an element, so it needs no control.
         if (self._table.attr(row, "hidden") or "").lower() == "until-found":
             return [BODY]
-        return self._controls.opening(row, reason)
+        labels = submenu_labels(self._table, row) if self._opens_menus else []
+        return self._controls.opening(row, reason) + labels
 
     def _judge_illegible(self) -> None:
         table = self._table

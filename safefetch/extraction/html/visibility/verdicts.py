@@ -44,23 +44,28 @@ class Appearance(NamedTuple):
 
 
 def judge_visibility(
-    page: PageTable, found: FoundSheets, *, strict: bool, observed: Observed | None = None
+    page: PageTable,
+    found: FoundSheets,
+    *,
+    strict: bool,
+    observed: Observed | None = None,
+    opens_menus: bool = False,
 ) -> tuple[Appearance, list[Notice]]:
     """How a page looks to a reader, and notices of hidden words and unread sheets."""
     if any(sheet.chain for sheet in found.sheets):
         # Linked sheets never fail a page. If they cost too much, it is judged without them.
         try:
             with ending_by(_share_of(found.deadline)):
-                return _judge(page, found, strict)
+                return _judge(page, found, strict, opens_menus)
         except FetchError as error:
             if error.code not in ("too_large", "deadline_exceeded"):
                 raise
         found = found.without_linked()
-    return _judge(page, found, strict, observed)
+    return _judge(page, found, strict, opens_menus, observed)
 
 
 def _judge(
-    page: PageTable, found: FoundSheets, strict: bool, observed: Observed | None = None
+    page: PageTable, found: FoundSheets, strict: bool, opens_menus: bool, observed: Observed | None = None
 ) -> tuple[Appearance, list[Notice]]:
     verdicts = np.full(len(page), Verdict.HIDDEN, np.uint8)
     body = next((row for row in page.child_elements(0) if page.tag[row] == "body"), None)
@@ -87,7 +92,7 @@ def _judge(
     facts.has_unread_styles = sheets.unread > 0
     drawing_elements = [page.element[row] for row in drawings]
     cascade = Cascade(facts, sheets, drawing_elements, runs_scripts=facts.has_scripts and not strict)
-    survey = Survey(facts, cascade, strict)
+    survey = Survey(facts, cascade, strict, opens_menus)
 
     # 3. Write down the verdicts, by the rows of the whole page.
     origin = drawn.origins.data

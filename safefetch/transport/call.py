@@ -23,6 +23,10 @@ class FetchCall:
     def remaining(self) -> float:
         return self._deadline - time.monotonic()
 
+    def extend(self, seconds: float) -> None:
+        """For a crawl, whose waits between requests are not the page's fault."""
+        self._deadline += seconds
+
     def note(self, event: str, **fields: Any) -> None:
         if receipt := emit(event, self._log, fetch_id=self._id, **fields):
             self._receipts.append(receipt)

@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from safefetch.text.turns import in_turns, sha256_in_turns
 from safefetch.transport.call import FetchCall
 from safefetch.transport.chain import Chain
 from safefetch.transport.client import cache, robots, robots_rules
+from safefetch.transport.client.crawl_hooks import CrawlHooks, NotModified
 from safefetch.transport.client.per_loop import PerLoop
 from safefetch.transport.client.resource_memory import ResourceMemory
 from safefetch.transport.client.retry import status_error, with_retries
@@ -35,7 +36,7 @@ _FOLLOWED = REDIRECTS | {300}
 """Status 300 lists choices, and its Location is the one that the server prefers (RFC 9110, 15.4.1)."""
 RESOURCE_HEADERS = ("access-control-allow-origin", "cross-origin-resource-policy", "x-content-type-options")
 """These decide whether a browser lets a page use a resource."""
-_KEPT_HEADERS = ("content-type", "location", "refresh", *cache.HEADERS, *RESOURCE_HEADERS)
+_KEPT_HEADERS = ("content-type", "location", "refresh", "x-robots-tag", *cache.HEADERS, *RESOURCE_HEADERS)
 _NOT_FOR_A_BROWSER = frozenset(
     {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "set-cookie"}
     | {"alt-svc", "nel", "report-to", "reporting-endpoints", "speculation-rules", "use-as-dictionary"}
@@ -86,6 +87,7 @@ class Wanted:
     """A script reads an error's status and body itself, so those are a reply like any other."""
     remember: bool = True
     """Whether a resource may be shared and kept for a while, although its server says nothing of caching."""
+    crawl: CrawlHooks | None = None
 
 
 class Client:
@@ -115,6 +117,8 @@ class Client:
             elif self._policy.politeness.robots == "obey":
                 await self._obey_robots(chain.target, chain.call)
             reply = await self._hop(chain, wanted, use_cache, alone)
+            if wanted.crawl and reply.status == 304:
+                raise NotModified(reply)
             if reply.status not in _FOLLOWED:
                 return reply
             if not (alone := reply.lacks_its_cookies):
@@ -151,13 +155,14 @@ class Client:
         )
 
     async def _obey_robots(self, target: Target, call: FetchCall) -> None:
-        if target.path == "/robots.txt":
-            return
-        rules = self._robots.known(target.origin) or await self._loops.current().coalescer.share(
+        if target.path != "/robots.txt":
+            await self._robots.check(await self.robots_file(target, call), target)
+
+    async def robots_file(self, target: Target, call: FetchCall) -> robots_rules.RobotsFile:
+        return self._robots.known(target.origin) or await self._loops.current().coalescer.share(
             route_of(target, self._policy),
             lambda: self._robots.learn(target.origin, lambda: self._download_robots(target, call)),
         )
-        await self._robots.check(rules, target)
 
     async def _download_robots(self, page: Target, call: FetchCall) -> bytes:
         path = "/robots.txt"
@@ -180,6 +185,10 @@ class Client:
     async def _hop(self, chain: Chain, wanted: Wanted, use_cache: bool, alone: bool) -> Reply:
         target, credentials, cookies = chain.target, chain.credentials(), chain.cookies()
         headers = {"Accept": wanted.accept, **credentials}
+        if wanted.crawl:
+            headers |= (conditions := wanted.crawl.conditions(target))
+            # A crawl reads each page once, so it would only push other pages out of a cache in memory.
+            alone = alone or bool(conditions) or not self._policy.cache.directory
         if alone or cookies:  # A reply to this call's cookies is for this call only.
             return await self._request(target, _with_cookies(headers, cookies), chain.call, wanted)
         return await self._shared(chain, headers, wanted, use_cache)
@@ -241,17 +250,22 @@ class Client:
         } | headers
         encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
 
+        crawl = wanted.crawl if wanted else None
+
         async def attempt() -> Reply:
             await call.recorded()
-            async with pool.slot(target.host):
+            async with crawl.turn(target) if crawl else nullcontext(), pool.slot(target.host):
                 if allowance:
                     allowance.sent_at[target.url] = time.monotonic()
                 else:
                     await self._pace(target, call)
                 async with exchange(pool, target, encoded, method, content) as response:
+                    body = b""
                     try:
                         body = await self._body(response, wanted, conditional)
                     finally:
+                        if crawl:
+                            crawl.count(max(response.received, len(body)))
                         if allowance:
                             allowance.bytes -= response.received
                     return await self._reply(response, body)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from safefetch.text.onward import Listing
+
 if TYPE_CHECKING:
     from protego import Protego
 
 MAX_BYTES = 512_000  # Section 2.5 asks that at least 500 KiB be parsed.
+_MOST_SITEMAPS = 1000
 QUICK_BYTES = 16_384
 QUICK_URL_LENGTH = 2048
 """A file and a URL of these sizes are matched in about ten milliseconds at worst."""
@@ -27,6 +30,13 @@ class RobotsFile:
     def allows(self, url: str) -> bool:
         return not self.body or bool(self._parsed.can_fetch(url, "us"))
 
+    def listing(self) -> Listing:
+        """The sitemaps and the Crawl-delay. Neither is part of the RFC, and only a crawl uses them."""
+        if not self.body:
+            return Listing()
+        sitemaps, delay = tuple(self._parsed.sitemaps)[:_MOST_SITEMAPS], self._parsed.crawl_delay("us") or 0.0
+        return Listing(sitemaps=sitemaps, crawl_delay=min(delay, 86_400.0) if delay > 0 else 0.0)
+
     @cached_property
     def _parsed(self) -> "Protego":
         from protego import Protego
@@ -39,7 +49,7 @@ class RobotsFile:
         return Protego.parse("\n".join(_AGENT_LINE.sub(self._rename, line) for line in lines))
 
     @cached_property
-    def _products(self) -> set[str]:
+    def products(self) -> set[str]:
         """The product tokens in our User-Agent that name us. A group matches these (section 2.2.1)."""
         without_urls = re.sub(r"\w+://[^\s;)]*", "", self.user_agent.lower())
         products = {"".join(found) for found in _PRODUCT.findall(without_urls)}
@@ -56,4 +66,4 @@ class RobotsFile:
         star, product = line.groups()
         if star and not product:
             return "User-agent: *"
-        return f"User-agent: {'us' if product.lower() in self._products else 'others'}"
+        return f"User-agent: {'us' if product.lower() in self.products else 'others'}"

@@ -53,12 +53,7 @@ class PageReading:
 
     async def run(self, options: Options) -> tuple[Reply, Document, ExtractJob | None]:
         """The job is the one that gave the document, or None if the page was rendered."""
-        wanted = Wanted(
-            accept_header(options.mode, options.selector),
-            self._policy.limits.max_bytes,
-            check_headers=self._check_headers,
-            explain=bot_walls.refuse_challenge,
-        )
+        wanted = self._wanted(options)
         if self._policy.extraction.isolate:
             shared_pool().warm()
         alone = False
@@ -74,6 +69,17 @@ class PageReading:
             if not (alone := reply.lacks_its_cookies):
                 assert answer
                 self._chain.follow(answer.url, reply, keeps_fragment=job is not None)
+
+    def _wanted(self, options: Options) -> Wanted:
+        return Wanted(
+            accept_header(options.mode, options.selector),
+            self._policy.limits.max_bytes,
+            check_headers=self._check_headers,
+            explain=bot_walls.refuse_challenge,
+        )
+
+    def _subrequests(self, reply: Reply) -> Subrequests:
+        return Subrequests(self._client, self._policy, self._chain, reply, use_cache=self._use_cache)
 
     async def _read(self, reply: Reply, options: Options) -> tuple[Document | Need | None, ExtractJob | None]:
         """The answer is None if the page must be asked for again, to get cookies of this call's own."""
@@ -103,7 +109,7 @@ class PageReading:
         return await self._renderer.read(reply, options), None
 
     async def _read_static(self, reply: Reply, options: Options) -> tuple[Document | Need, ExtractJob]:
-        subrequests = Subrequests(self._client, self._policy, self._chain, reply, use_cache=self._use_cache)
+        subrequests = self._subrequests(reply)
         while True:
             job = ExtractJob(reply.body, replace(options, resources=subrequests.resources))
             answer = await run_job(job, isolate=self._policy.extraction.isolate)

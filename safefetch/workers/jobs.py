@@ -20,6 +20,7 @@ from safefetch.extraction.rendered.record import Record, View
 from safefetch.extraction.resources import Need, Resource, Resources, ResourcesNeeded
 from safefetch.text.document import Document, Heading
 from safefetch.transport.client.robots_rules import QUICK_BYTES, QUICK_URL_LENGTH, RobotsFile
+from safefetch.workers.listing_job import answer_listing
 from safefetch.workers.packing import as_json, document_from, links_part, small_fields, text_parts
 from safefetch.workers.wire import Part
 
@@ -266,4 +267,5 @@ ANSWERS: dict[str, Callable[[Parts], list[Part]]] = {
     "rendered": _answer_rendered,
     "excerpt": _answer_excerpt,
     "robots": _answer_robots,
+    "listing": answer_listing,
 }

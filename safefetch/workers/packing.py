@@ -17,7 +17,7 @@ def as_json(value: object) -> str:
 
 def small_fields(document: Document) -> dict[str, Any]:
     """The fields that travel as JSON."""
-    names = ("syntax", *METADATA, "warnings", "anchors", "is_whole", "bookmarks", "pages")
+    names = ("syntax", *METADATA, "warnings", "anchors", "is_whole", "bookmarks", "pages", "leads")
     return {name: getattr(document, name) for name in names}
 
 

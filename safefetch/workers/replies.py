@@ -15,6 +15,7 @@ from safefetch.evidence.parts import OUTSIDE_START, part_at
 from safefetch.extraction.resources import MAX_NEEDS, Need
 from safefetch.text.cancellation import PIECE_LENGTH
 from safefetch.text.document import Document, Heading, Notice, Syntax
+from safefetch.text.onward import Listing, PageLeads
 from safefetch.text.structure import BlockKind, Structure
 
 # A worker may not pass its failure off as the guard's or the gate's decision.
@@ -45,6 +46,7 @@ class DocumentFields(BaseModel, strict=True, extra="forbid"):
     is_whole: bool
     bookmarks: tuple[Heading, ...]
     pages: int
+    leads: PageLeads | None = None
 
 
 class WorkerReply(BaseModel, strict=True, extra="forbid"):
@@ -55,6 +57,7 @@ class WorkerReply(BaseModel, strict=True, extra="forbid"):
     needs: Annotated[tuple[Need, ...], Field(min_length=1, max_length=MAX_NEEDS)] | None = None
     excerpt: Excerpt | None = None
     allowed: bool | None = None
+    listing: Listing | None = None
 
 
 def parse_reply(header: bytes, *expected: str) -> tuple[str, Any]:

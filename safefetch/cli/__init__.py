@@ -13,6 +13,7 @@ from safefetch.cli.output import print_error
 from safefetch.errors import EXIT_CODES, FetchError
 
 _COMMANDS = {
+    "crawl": "read a whole site, as JSON Lines or a folder of Markdown",
     "extract": "read a saved page or document, with no network",
     "check": "say whether the policy allows a URL, with no network",
     "policy": "show the settings in force",

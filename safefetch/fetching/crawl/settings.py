@@ -24,6 +24,11 @@ class CrawlSettings:
     mode: Mode = "main"
 
     def __post_init__(self) -> None:
+        if self.mode == "raw":
+            message = (
+                "Mode `raw` does not judge what a reader sees, so a crawl would have no links to follow."
+            )
+            raise FetchError("invalid_arguments", message, "Use `html` or `full`.")
         for name, least in (("max_pages", 1), ("max_depth", 0), ("max_total_bytes", 1)):
             if type(value := getattr(self, name)) is not int or value < least:
                 message = f"`{name}` is not a whole number of {least} or more."

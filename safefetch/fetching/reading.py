@@ -112,12 +112,15 @@ class PageReading:
         subrequests = self._subrequests(reply)
         while True:
             job = ExtractJob(reply.body, replace(options, resources=subrequests.resources))
-            answer = await run_job(job, isolate=self._policy.extraction.isolate)
+            answer = await self._parse(job)
             if isinstance(answer, Document):
                 return answer, job
             if answer[0].replaces_page:
                 return answer[0], job
             await subrequests.get(answer)
+
+    async def _parse(self, job: ExtractJob) -> Document | tuple[Need, ...]:
+        return await run_job(job, isolate=self._policy.extraction.isolate)
 
     def _check_headers(self, status: int, headers: Mapping[str, str]) -> None:
         bot_walls.refuse_challenge(status, b"", headers)  # AWS WAF sends its challenge with status 202.

@@ -81,6 +81,10 @@ class WorkerPool:
         self._closed = False
         self._start_empty()
 
+    @property
+    def size(self) -> int:
+        return self._size
+
     def _start_empty(self) -> None:
         self._lock = threading.RLock()
         self._job_waits = threading.Condition(self._lock)

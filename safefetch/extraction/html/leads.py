@@ -12,7 +12,7 @@ from turbohtml import Document, Element
 from safefetch.extraction.html.frames import frame_address
 from safefetch.extraction.html.links import absolute
 from safefetch.extraction.html.table import PageTable
-from safefetch.extraction.html.visibility.submenus import MENUS
+from safefetch.extraction.html.visibility.submenus import submenu_labels
 from safefetch.extraction.loops import checked
 from safefetch.text.document import MAX_LINKS
 from safefetch.text.onward import PageLeads
@@ -30,10 +30,12 @@ def page_leads(
     page: PageTable,
     seen: PageTable,
     with_menus_open: Callable[[], PageTable],
+    *,
+    strict: bool,
 ) -> PageLeads:
     """`with_menus_open` judges the page a second time, which is needed only if a menu has unseen links."""
     references = _references(seen, page)
-    if any(_is_new(page, row, references) for row in checked(_rows_left_out(page, seen))):
+    if _may_be_folded_away(page, seen, references | {"": None}, strict):
         references |= _references(with_menus_open(), page)
     urls = dict.fromkeys(absolute(reference, base) for reference in checked(references))
     metas = tree.select("meta[name][content]:not(template *)")
@@ -46,17 +48,21 @@ def page_leads(
     )
 
 
-def _rows_left_out(page: PageTable, seen: PageTable) -> list[int]:
-    """The links that the visible table lacks, or has emptied."""
-    shown = np.asarray(seen.select("a"), int)
-    has_content = seen.ends[shown] > shown + 1
-    rows: list[int] = np.setdiff1d(page.select("a"), seen.origins[shown[has_content]]).tolist()
-    return rows
+def _may_be_folded_away(page: PageTable, seen: PageTable, known: dict[str, None], strict: bool) -> bool:
+    """Whether a link that is not seen lies in a closed submenu. Strict visibility closes all that folds."""
+    is_seen = np.zeros(len(page) + 1, bool)
+    is_seen[seen.origins] = True  # An added row's origin is -1, which is the spare place.
+    is_seen = is_seen[:-1]
+    outermost = np.flatnonzero(~is_seen & is_seen[page.parents] & page.around(page.select("a")))
+    return any(
+        (strict or submenu_labels(page, box))
+        and any(_reference(page.element[link]) not in known for link in _links_at(page, box))
+        for box in checked(outermost.tolist())
+    )
 
 
-def _is_new(page: PageTable, row: int, known: dict[str, None]) -> bool:
-    reference = _reference(page.element[row])
-    return bool(reference and reference not in known and page.closest(row, f"{MENUS}, details"))
+def _links_at(page: PageTable, box: int) -> list[int]:
+    return [box] if page.tag[box] == "a" else page.select("a", box)
 
 
 def _references(seen: PageTable, page: PageTable) -> dict[str, None]:

@@ -96,7 +96,11 @@ def read_tree(
         judged = judge_visibility(page, sheets, strict=False, observed=observed, opens_menus=True)
         return visible_part(page, judged[0])
 
-    leads = page_leads(tree, base, page, seen, with_menus_open) if options.finds_leads else None
+    leads = (
+        page_leads(tree, base, page, seen, with_menus_open, strict=options.strict)
+        if options.finds_leads
+        else None
+    )
 
     # 3. Keep what the caller asked for.
     wanted, is_main = seen, None

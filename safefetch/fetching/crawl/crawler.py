@@ -136,7 +136,9 @@ class _Crawl:
 
     def _fill(self) -> None:
         room = min(self._width, self._settings.max_pages - self._tally.read)
-        while len(self._running) < room and not self._spent() and (entry := self._frontier.pop()):
+        while len(self._running) < room and not self._spent():
+            if not (entry := self._frontier.pop(visit.entry for visit, _ in self._running.values())):
+                break
             self._begin(entry)
 
     def _spent(self) -> FetchError | None:

@@ -7,6 +7,7 @@ the others. The first URL of each shape uses the clock of its section of the sit
 rest either.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,12 +21,12 @@ _ENDLESS_STEP = 200.0
 _LAST = 1e12
 _SCHEMA = """
 create table urls (key text primary key, url text, kind text, depth int, public_only int, is_optional int,
-    duplicates int, shape text, is_repeat int, due real, parent text, state text);
+    duplicates int, shape text, is_repeat int, due real, gives_way int, parent text, state text);
 create index by_due on urls (due) where state = 'queued';
 create index by_parent on urls (parent);
 create table clocks (name text primary key, time real) without rowid
 """
-_COLUMNS = "key, url, kind, depth, public_only, is_optional, duplicates, shape, is_repeat"
+_COLUMNS = "key, url, kind, depth, public_only, is_optional, duplicates, shape, is_repeat, due, gives_way"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Entry:
     shape: str = ""
     is_repeat: bool = False
     """An earlier URL had the same shape."""
+    due: float = 0.0
+    gives_way: bool = False
+    """It waits for the ordinary pages that are due before it, since they may lead to more of their kind."""
 
 
 class Frontier:
@@ -81,18 +85,24 @@ class Frontier:
             due = time + (_REPEATING_STEP if may_be_endless else _STEP)
         self._run("replace into clocks values (?, ?)", [entry.shape, due])
         state = "queued" if entry.depth <= self._max_depth else "too deep"
-        fields = vars(entry) | {"is_repeat": time is not None}
-        values = [*fields.values(), due + _LAST * is_last, source.key, state]
-        self._run("insert into urls values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        is_repeat = time is not None
+        gives_way = is_last or (is_repeat and may_be_endless)
+        fields = vars(entry) | {"is_repeat": is_repeat, "due": due + _LAST * is_last, "gives_way": gives_way}
+        values = [*fields.values(), source.key, state]
+        self._run("insert into urls values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
         self._room -= 1
         self.queued += state == "queued"
 
-    def pop(self) -> Entry | None:
+    def pop(self, running: Iterable[Entry]) -> Entry | None:
+        """The next URL, if there is one that may start beside those that are `running`."""
         query = f"select {_COLUMNS} from urls where state = 'queued' order by due, rowid limit 1"
         if not (row := self._run(query).fetchone()):
             return None
-        self.mark(row[0], "started")
-        return Entry(*row)
+        entry = Entry(*row)
+        if entry.gives_way and any(not each.gives_way and each.due < entry.due for each in running):
+            return None
+        self.mark(entry.key, "started")
+        return entry
 
     def current(self, entry: Entry) -> Entry:
         """The entry as it is now. A shorter way to it may have been found since it was taken."""

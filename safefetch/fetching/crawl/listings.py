@@ -33,8 +33,8 @@ def add_usual_listings(admission: Admission, start: Source, folder: str, named: 
 
 
 def add_other_names(admission: Admission, start: Source, missing: str) -> None:
-    """Try the rarer names only where there is no `sitemap.xml`, since each guess costs a request."""
-    if missing.endswith("/sitemap.xml"):
+    """Try the rarer names only if the root has no `sitemap.xml`, since each guess costs a request."""
+    if missing == f"{start.target.origin}/sitemap.xml":
         for name in _OTHER_NAMES:
             admission.add_listing(
                 missing.removesuffix("sitemap.xml") + name, "sitemap", start, is_optional=True

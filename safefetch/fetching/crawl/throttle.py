@@ -36,6 +36,10 @@ class Throttle:
         self._cautious_requests = 0
         self._alone = asyncio.Lock()
 
+    @property
+    def is_paused(self) -> bool:
+        return monotonic() < self._paused_until
+
     @asynccontextmanager
     async def turn(self, on_start: Callable[[], None]) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
@@ -53,7 +57,7 @@ class Throttle:
             finally:
                 # Counting from the reply means that the server never sees two requests closer together.
                 self._next_request = monotonic() + self._delay
-                if not is_refused and monotonic() >= self._paused_until:
+                if not (is_refused or self.is_paused):
                     self._refusals, self._cautious_requests = 0, max(self._cautious_requests - 1, 0)
 
     async def _wait(self) -> None:

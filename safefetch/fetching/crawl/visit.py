@@ -11,6 +11,7 @@ from safefetch.errors import FetchError, deadline_error
 from safefetch.evidence.model import Evidence, snapshot_of
 from safefetch.extraction.formats.table import accept_header
 from safefetch.extraction.options import Options
+from safefetch.extraction.resources import Need
 from safefetch.fetching.crawl.frontier import Entry
 from safefetch.fetching.crawl.likeness import likeness_of
 from safefetch.fetching.crawl.nofollow import says_nofollow
@@ -34,7 +35,9 @@ from safefetch.transport.client.crawl_hooks import NotModified
 from safefetch.transport.client.get import Client, Wanted
 from safefetch.transport.client.robots_rules import RobotsFile
 from safefetch.transport.reply import Reply
+from safefetch.workers.jobs import ExtractJob
 from safefetch.workers.listing_job import ListingJob
+from safefetch.workers.pool import shared_pool
 
 
 class Skipped(Exception):
@@ -66,6 +69,8 @@ class Shared:
     throttles: dict[str, Throttle] = field(default_factory=dict)
     sitemaps: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Those that each origin's robots.txt names."""
+    parsing: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(shared_pool().size))
+    """Pages queue here and not in the pool, which would take a queue for a stall and start more workers."""
 
     @classmethod
     def of(cls, client: Client, policy: Policy, audit_log: AuditLog | None, options: Options) -> "Shared":
@@ -196,11 +201,14 @@ class Visit:
         if not (target.is_resource or target.is_rendered):
             self._check_hop(self, target)
 
-    # These three are the client's `CrawlHooks`.
+    # These four are the client's `CrawlHooks`.
 
     def conditions(self, target: Target) -> dict[str, str]:
         self._revalidated = self._earlier(target) if self.entry.kind == "page" else None
         return self._revalidated.conditions() if self._revalidated else {}
+
+    def is_paused(self, target: Target) -> bool:
+        return self._shared.throttles[target.origin].is_paused
 
     def count(self, downloaded: int) -> None:
         self._shared.downloaded += downloaded
@@ -208,7 +216,11 @@ class Visit:
     @asynccontextmanager
     async def turn(self, target: Target) -> AsyncIterator[None]:
         throttle = self._shared.throttles.get(target.origin) or await self._new_throttle(target)
-        # The site chose this wait, so the page's deadline stands still. The crawl's own time limit does not.
+        async with throttle.turn(self.stop_clock()):
+            yield
+
+    def stop_clock(self) -> Callable[[], None]:
+        """Hold the deadline during a wait that is not the page's fault. The result starts it again."""
         stopped_at = monotonic()
         self._deadline.reschedule(None)
 
@@ -216,8 +228,7 @@ class Visit:
             self._call.extend(monotonic() - stopped_at)
             self._deadline.reschedule(asyncio.get_running_loop().time() + self._call.remaining)
 
-        async with throttle.turn(restart_clock):
-            yield
+        return restart_clock
 
     async def _new_throttle(self, target: Target) -> Throttle:
         shared, listing = self._shared, Listing()
@@ -232,7 +243,7 @@ class Visit:
 class _CrawlReading(PageReading):
     def __init__(self, shared: Shared, chain: Chain, visit: Visit) -> None:
         super().__init__(shared.client, shared.policy, chain, use_cache=True)
-        self._styles, self._visit = shared.styles, visit
+        self._styles, self._parsing, self._visit = shared.styles, shared.parsing, visit
 
     def _wanted(self, options: Options) -> Wanted:
         # A site's Markdown version of a page has none of its menus, so HTML is asked for.
@@ -242,3 +253,10 @@ class _CrawlReading(PageReading):
         subrequests = SharingSubrequests(self._client, self._policy, self._chain, reply, use_cache=True)
         subrequests.shared = self._styles.for_page(self._chain)
         return subrequests
+
+    async def _parse(self, job: ExtractJob) -> Document | tuple[Need, ...]:
+        restart_clock = self._visit.stop_clock()
+        async with self._parsing:
+            restart_clock()
+            resources = replace(job.options.resources, deadline=monotonic() + self._chain.call.remaining)
+            return await super()._parse(replace(job, options=replace(job.options, resources=resources)))

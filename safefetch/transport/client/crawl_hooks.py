@@ -22,5 +22,8 @@ class CrawlHooks(Protocol):
     def turn(self, target: Target) -> AbstractAsyncContextManager[None]:
         """Waits until the site may be asked again, and sees any error that the request ends with."""
 
+    def is_paused(self, target: Target) -> bool:
+        """Whether the site has asked for a pause since the turn began. The request then takes another."""
+
     def count(self, downloaded: int) -> None:
         """Told the bytes of each response, also of one that failed."""

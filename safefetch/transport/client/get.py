@@ -254,21 +254,26 @@ class Client:
 
         async def attempt() -> Reply:
             await call.recorded()
-            async with crawl.turn(target) if crawl else nullcontext(), pool.slot(target.host):
-                if allowance:
-                    allowance.sent_at[target.url] = time.monotonic()
-                else:
-                    await self._pace(target, call)
-                async with exchange(pool, target, encoded, method, content) as response:
-                    body = b""
-                    try:
-                        body = await self._body(response, wanted, conditional)
-                    finally:
-                        if crawl:
-                            crawl.count(max(response.received, len(body)))
-                        if allowance:
-                            allowance.bytes -= response.received
-                    return await self._reply(response, body)
+            while True:
+                async with crawl.turn(target) if crawl else nullcontext(), pool.slot(target.host):
+                    if allowance:
+                        allowance.sent_at[target.url] = time.monotonic()
+                    else:
+                        await self._pace(target, call)
+                    if not (crawl and crawl.is_paused(target)):
+                        return await send()
+
+        async def send() -> Reply:
+            async with exchange(pool, target, encoded, method, content) as response:
+                body = b""
+                try:
+                    body = await self._body(response, wanted, conditional)
+                finally:
+                    if crawl:
+                        crawl.count(max(response.received, len(body)))
+                    if allowance:
+                        allowance.bytes -= response.received
+                return await self._reply(response, body)
 
         return await (attempt() if allowance else with_retries(attempt, call, self._policy.limits.retries))
 

@@ -9,7 +9,7 @@ from itertools import islice
 from safefetch.extraction.html.table import PageTable
 from safefetch.extraction.html.visibility.facts import names
 
-MENUS = (
+_MENUS = (
     "nav, header, aside, [role=navigation], [role=menubar], [role=menu], [role=tree], [class*=nav i],"
     "[id*=nav i], [class*=menu i], [id*=menu i], [class*=sidebar i], [class*=toc i], [class*=dropdown i]"
 )
@@ -20,7 +20,7 @@ _NEAR = 6
 def submenu_labels(table: PageTable, row: int) -> list[int]:
     """The label that would open this element. There is none unless it is a submenu."""
     tag, item = table.tag[row], table.parent[row]
-    if tag in ("a", "li") or item <= 0 or not table.closest(row, MENUS):
+    if tag in ("a", "li") or item <= 0 or not table.closest(row, _MENUS):
         return []
     is_named = table.attr(row, "role") in ("menu", "group") or _SUBMENU_NAME.search(
         names(table.element[row])[:500]

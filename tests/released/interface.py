@@ -15,7 +15,7 @@ from safefetch import Conversation, Evidence, Policy, cli, errors, integrations,
 from safefetch.service.api import openapi
 
 PINNED = Path(__file__).with_name("interface.json")
-COMMANDS = ("fetch", "extract", "check", "policy", "audit", "schema", "mcp", "serve", "demo")
+COMMANDS = ("fetch", "extract", "check", "policy", "audit", "schema", "mcp", "serve", "demo", "crawl")
 
 
 def parameters(function):

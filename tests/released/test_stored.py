@@ -6,10 +6,12 @@ import json
 import shutil
 import time
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 from safefetch import Conversation, Policy
 from safefetch.audit.chain import AuditLog, verify
+from safefetch.fetching.crawl.corpus import Corpus
 from safefetch.transport.client.cache import HttpCache
 from safefetch.transport.client.cache_storage import DiskStorage
 from safefetch.transport.reply import Reply
@@ -75,3 +77,14 @@ def test_cache_entry_1_is_served_whole(tmp_path):
     assert (reply.cached, reply.status, reply.address) == (True, 200, "127.0.0.1")
     assert reply.headers["content-type"] == "text/html; charset=utf-8"
     assert hashlib.sha256(reply.body).hexdigest() == reply.sha256
+
+
+def test_crawl_manifest_1_lets_its_pages_be_revalidated(tmp_path):
+    with closing(Corpus(shutil.copytree(STORED / "crawl-1", tmp_path / "out"))) as corpus:
+        home, guide = (corpus.manifest.get(url) for url in sorted(corpus.manifest.earlier_urls()))
+        assert (home.file, home.links) == ("site.test/index.md", ("/guide", "/copy", "/missing"))
+        assert corpus.is_in_place(home) and guide.conditions() == {"If-None-Match": guide.etag}
+        assert corpus.manifest.get(f"{home.url}copy").duplicate_of == guide.url
+        assert corpus.manifest.url_with_text(guide.likeness.text) == guide.url
+        corpus.drop(guide.url, guide)
+        assert not (tmp_path / "out" / guide.file).exists()

@@ -19,6 +19,7 @@ AREAS = {
     "clean_answer": ["agent/test_answer.py"],
     "audit": ["audit"],
     "documents": ["documents"],
+    "crawling": ["crawl/test_parsers.py"],
 }
 TESTS = Path(__file__).parent.parent / "tests"
 

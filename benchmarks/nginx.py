@@ -70,7 +70,8 @@ def serve(folder):
         home = Path(name)
         authority = trustme.CA()
         authority.cert_pem.write_to_path(home / "ca.pem")
-        authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(home / "site.pem")
+        certificate = authority.issue_cert("localhost", "127.0.0.1")
+        certificate.private_key_and_cert_chain_pem.write_to_path(home / "site.pem")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         (home / "conf").write_text(CONFIG.format(home=home, port=port, folder=Path(folder).absolute()))

@@ -5,13 +5,15 @@
 
 It needs Debian's python3.11-doc and nginx. Each crawler is a command that writes every page's text as JSON
 Lines, and is timed from its first request, so imports do not count. What it asked for is read from the
-server's log, and compared with the links that the standard library's parser finds in the files. Then
+server's log, and compared with the links that a plain search finds in the files. Then
 safefetch crawls ten copies of the manual, to show whether its memory grows.
 """
 
 import argparse
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,7 +21,6 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -34,23 +35,19 @@ LEVEL = 1.2
 """Memory counts as level if the peak at ten times the pages is within this factor."""
 
 
-class LinkFinder(HTMLParser):
-    def __init__(self):
-        super().__init__()
-        self.references = set()
-
-    def handle_starttag(self, tag, attributes):
-        if tag == "a" and (found := dict(attributes)).get("href") and "nofollow" not in found.get("rel", ""):
-            self.references.add(found["href"].partition("#")[0])
+def references_in(file):
+    tags = (
+        tag for tag in re.findall(r"<a\s[^>]*>", file.read_text(encoding="utf-8")) if "nofollow" not in tag
+    )
+    return {html.unescape(found[1]) for tag in tags if (found := re.search(r'href="([^"#]*)', tag))}
 
 
 def linked_pages(folder):
     """The HTML files that links lead to from the index, found with none of safefetch's code."""
     pages, pending = {"/index.html"}, ["/index.html"]
     while pending:
-        finder = LinkFinder()
-        finder.feed((folder / (page := pending.pop())[1:]).read_text(encoding="utf-8"))
-        for url in (urlsplit(urljoin(page, reference)) for reference in finder.references):
+        page = pending.pop()
+        for url in (urlsplit(urljoin(page, reference)) for reference in references_in(folder / page[1:])):
             path = unquote(url.path)
             is_page = not url.netloc and path.endswith(".html") and (folder / path[1:]).is_file()
             if is_page and path not in pages:
@@ -92,7 +89,8 @@ def measure(command, origin, patience):
                 whole = max(whole, total(tree, lambda each: each.memory_info().rss))
                 cpu = max(cpu, cpu_seconds(process.pid))
             start_up_cpu = cpu if log.stat().st_size == log_size else start_up_cpu
-            time.sleep(0.1)
+            with suppress(psutil.TimeoutExpired):  # Looking more often would take time from the crawler.
+                process.wait(0.25)
         ended, is_stopped = time.time(), process.poll() is None
         if is_stopped:
             process.kill()
@@ -140,7 +138,7 @@ def write_copies(folder, linked):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peers", metavar="PYTHON", help="a Python that has crawl4ai and trafilatura")
-    parser.add_argument("--peer-seconds", type=float, default=75, help="stop a peer after this long")
+    parser.add_argument("--peer-seconds", type=float, default=85, help="stop a peer after this long")
     parser.add_argument("--no-copies", action="store_true", help="leave out the test of memory")
     args = parser.parse_args()
     linked, checks = linked_pages(MANUAL), {}

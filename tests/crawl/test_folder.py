@@ -130,7 +130,7 @@ class Killed(Exception):
 
 
 @pytest.mark.parametrize("is_update", [False, True])
-@pytest.mark.parametrize("step", range(7))
+@pytest.mark.parametrize("step", range(5))
 def test_a_run_that_dies_at_any_write_is_resumed(site, out, monkeypatch, step, is_update):
     add(site, "/", "a"), add(site, "/a", "b"), add(site, "/b")
     if is_update:

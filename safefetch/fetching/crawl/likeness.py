@@ -5,16 +5,21 @@ URL only says where to look: the page that claims it is dropped if the two are i
 """
 
 import hashlib
+import re
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from safefetch.fetching.crawl.scratch import scratch_database
+from safefetch.text.cancellation import PIECE_LENGTH
 from safefetch.text.document import Document
+from safefetch.text.structure import Role, Structure
 from safefetch.text.turns import in_turns
 
 _SKETCHED_CHARACTERS = 20_000
 _SKETCH_SIZE = 48
 _ALIKE = 0.75
+_TARGETS = re.compile(b"%c++" % Role.TARGET)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Likeness:
 
 async def likeness_of(document: Document) -> Likeness:
     digest, length, start = hashlib.sha256(), 0, b""
-    async for piece in in_turns(document.structure.text_pieces()):
+    async for piece in in_turns(_without_targets(document.structure)):
         digest.update(encoded := piece.encode(errors="replace"))
         length += len(piece)
         start += encoded[: _SKETCHED_CHARACTERS - len(start)]
@@ -51,6 +56,15 @@ async def likeness_of(document: Document) -> Likeness:
         length,
         " ".join(f"{value:08x}" for value in hashes),
     )
+
+
+def _without_targets(structure: Structure) -> Iterator[str]:
+    """The content in pieces, less its links' targets. This is several times quicker than its plain text."""
+    for start in range(0, len(structure.content), PIECE_LENGTH):
+        piece = slice(start, start + PIECE_LENGTH)
+        content, roles = structure.content[piece], structure.roles[piece]
+        edges = [0, *(edge for target in _TARGETS.finditer(roles) for edge in target.span()), len(content)]
+        yield "".join([content[first:last] for first, last in zip(edges[::2], edges[1::2], strict=True)])
 
 
 class ReadPages:

@@ -67,6 +67,7 @@ class Run:
     all_mb: float
     """With its child processes."""
     is_stopped: bool
+    samples_mb: list
 
     @property
     def rate(self):
@@ -75,7 +76,7 @@ class Run:
 
 def measure(command, origin, patience):
     """Run a crawler to its end, or stop it after `patience` seconds."""
-    logged, own, whole, cpu, start_up_cpu = len(origin.requests()), 0, 0, 0, 0
+    logged, own, samples, cpu, start_up_cpu = len(origin.requests()), 0, [], 0, 0
     log = origin.home / "requests"
     log_size = log.stat().st_size
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile() as output:
@@ -86,7 +87,7 @@ def measure(command, origin, patience):
             with suppress(psutil.NoSuchProcess):
                 own = max(own, process.memory_info().rss)
                 tree = [process, *process.children(recursive=True)]
-                whole = max(whole, total(tree, lambda each: each.memory_info().rss))
+                samples.append(total(tree, lambda each: each.memory_info().rss) / 1e6)
                 cpu = max(cpu, cpu_seconds(process.pid))
             start_up_cpu = cpu if log.stat().st_size == log_size else start_up_cpu
             with suppress(psutil.TimeoutExpired):  # Looking more often would take time from the crawler.
@@ -102,7 +103,9 @@ def measure(command, origin, patience):
     if not (requests := origin.requests()[logged:]) or not pages:
         sys.exit(f"This read nothing: {' '.join(map(str, command))}")
     paths = Counter(unquote(path) for _, _, path in requests)
-    return Run(pages, paths, ended - requests[0][0], cpu - start_up_cpu, own / 1e6, whole / 1e6, is_stopped)
+    return Run(
+        pages, paths, ended - requests[0][0], cpu - start_up_cpu, own / 1e6, max(samples), is_stopped, samples
+    )
 
 
 def safefetch(origin, *more):
@@ -164,8 +167,11 @@ def main():
             with nginx.serve(folder) as origin:
                 large = measure(safefetch(origin, "--max-pages", "100000"), origin, 900)
         checks["every page of the copies once"] = report(f"safefetch, {COPIES} copies", large, copied)
+        count = len(large.samples_mb)
+        tenths = (large.samples_mb[count * tenth // 10 : count * (tenth + 1) // 10] for tenth in range(10))
+        print("Peak MB in each tenth of that crawl:", *(round(max(tenth)) for tenth in tenths))
         growth = large.all_mb / ours.all_mb
-        checks[f"{growth:.2f}x the memory at {COPIES}x the pages"] = growth <= LEVEL
+        checks[f"{growth:.2f}x the peak memory at {COPIES}x the pages"] = growth <= LEVEL
     for check, is_met in checks.items():
         print(f"{'ok' if is_met else 'MISSED'}: {check}")
     return not all(checks.values())

@@ -32,12 +32,14 @@ from safefetch.policy.secrets import loggable_url
 from safefetch.policy.urls import check_url, shown_url
 from safefetch.transport.call import FetchCall
 from safefetch.transport.client.get import Client
+from safefetch.workers.pool import shared_pool
 
 _VISITS_A_PAGE = 5
 _SPARE_VISITS = 200
 """Duplicates and dead links can be endless too, so the URLs that are asked for have a limit of their own."""
 _KNOWN_URLS_A_PAGE = 50
 _SPARE_KNOWN_URLS = 200_000
+_HELD_BYTES = 3_000_000
 _ORDER_SECONDS = 0.25
 """Visits are dealt with in the order that they began, so that runs agree, unless one takes this long."""
 
@@ -136,10 +138,15 @@ class _Crawl:
 
     def _fill(self) -> None:
         room = min(self._width, self._settings.max_pages - self._tally.read)
-        while len(self._running) < room and not self._spent():
+        while len(self._running) < room and not (self._spent() or self._holds_enough()):
             if not (entry := self._frontier.pop(visit.entry for visit, _ in self._running.values())):
                 break
             self._begin(entry)
+
+    def _holds_enough(self) -> bool:
+        """Large pages often come together, and more of them than the workers can parse only take memory."""
+        held = sum(visit.downloaded for visit, _ in self._running.values())
+        return held > _HELD_BYTES and len(self._running) > shared_pool().size
 
     def _spent(self) -> FetchError | None:
         if self._shared.downloaded >= self._settings.max_total_bytes:

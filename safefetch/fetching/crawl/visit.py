@@ -89,6 +89,7 @@ class Visit:
         """`check_hop` may stop a redirect by raising. `earlier` gives the record of a copy to revalidate."""
         self.entry = entry
         self.hops = [replace(parse_url(entry.url), public_only=bool(entry.public_only))]
+        self.downloaded = 0
         self.is_internal = False
         """Whether the last hop was answered by a host that the policy admits as internal."""
         self._shared, self._policy = shared, shared.policy
@@ -211,6 +212,7 @@ class Visit:
         return self._shared.throttles[target.origin].is_paused
 
     def count(self, downloaded: int) -> None:
+        self.downloaded += downloaded
         self._shared.downloaded += downloaded
 
     @asynccontextmanager

@@ -16,10 +16,14 @@ AREAS = {
     "cascade": ["extraction/visibility"],
     "markdown": ["extraction/html"],
     "envelope": ["evidence/test_envelope.py", "text"],
-    "clean_answer": ["agent/test_answer.py"],
+    "clean_answer": ["agent/test_answer.py", "agent/test_answer_stream.py"],
     "audit": ["audit"],
     "documents": ["documents"],
     "crawling": ["crawl/test_parsers.py"],
+    "formats": ["extraction/test_formats.py"],
+    "responses": ["transport/test_tidy.py", "transport/test_cache.py"],
+    "plans": ["agent/test_plans.py"],
+    "other_parsers": ["test_any_input.py"],
 }
 TESTS = Path(__file__).parent.parent / "tests"
 

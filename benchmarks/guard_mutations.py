@@ -77,6 +77,10 @@ RULES = {
     ],
     "transport/chain.py": [
         ("subrequest: sensitive origin", "self._policy.is_sensitive(target)", NEVER, "subrequests"),
+        ("subrequest: caller's hook", "if self._on_redirect:\n            self._on_redirect(target)", "if False:\n            pass", "subrequests"),
+        ("subrequest: not inward", "from_inside=from_inside)", "from_inside=from_inside or bool(self._page))", "subrequests"),
+        ("subrequest: page's origin", "branch.hops, branch._page = list(self.hops), self.target", "branch.hops, branch._page = list(self.hops), None", "subrequests"),
+        ("subrequest: no page cookies", "branch.follow(url, replace(reply, cookies=()))", "branch.follow(url, reply)", "linked_styles"),
         ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
         ("cookies: per credential", "self._cookies.get(bool(self.credentials()))", "next(iter(self._cookies.values()))", "cookies"),
         ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),
@@ -95,6 +99,32 @@ RULES = {
         ("transport: inward redirect", "self._refuse_inward_redirect(request, target, answer)", "pass", "guarded"),
     ],
     "fetching/streaming_transport.py": [("stream: one origin", "target.origin != self._origin", NEVER, "streaming")],
+    "fetching/subrequests.py": [
+        ("subrequest: rounds", "self._rounds < MAX_ROUNDS and ", "", "subrequests"),
+        ("subrequest: count", "urls = urls[: MAX_NEEDS - len(self._answers)]", "pass", "subrequests"),
+        ("subrequest: redirects counted", "Allowance(_MAX_REQUESTS,", "Allowance(10**6,", "subrequests"),
+        ("subrequest: bytes each", "policy.limits.max_bytes // _LARGEST_SHARE", "policy.limits.max_bytes", "subrequests"),
+        ("subrequest: bytes together", "self._bytes_left -= len(reply.body)", "pass", "subrequests"),
+        ("subrequest: time", "asyncio.timeout(patience)", "asyncio.timeout(None)", "subrequests"),
+        ("subrequest: no http://", " and not any(hop.upgraded for hop in chain.hops[len(self._page.hops) :])", "", "linked_styles"),
+        ("subrequest: audit failure", 'error.code == "audit_failed"', NEVER, "subrequests"),
+    ],
+    "fetching/browser_requests.py": [
+        ("subrequest: browser's count", "MAX_REQUESTS = 300", "MAX_REQUESTS = 10**6", "requests"),
+        ("subrequest: browser's bytes", "_TIMES_MAX_BYTES = 3", "_TIMES_MAX_BYTES = 10**6", "requests"),
+        ("subrequest: methods", 'request.method in ("GET", "HEAD")', "True", "requests"),
+        ("subrequest: POST to own site", "is_allowed = is_own and not", "is_allowed = not", "requests"),
+        ("subrequest: no sensitive POST", "is_own and not self._policy.is_sensitive(target)", "is_own", "requests"),
+        ("subrequest: OPTIONS", '"access-control-request-method" in names', "True", "requests"),
+        ("subrequest: POST size", "len(request.body) > MAX_POST_BYTES", NEVER, "requests"),
+        ("subrequest: header size", "sum(map(len, [*names, *names.values()])) > _MAX_HEADER_BYTES", NEVER, "requests"),
+        ("subrequest: frames", "(request.is_framed or is_sandboxed)", "is_sandboxed", "requests"),
+        ("subrequest: sandboxes", "(request.is_framed or is_sandboxed)", "request.is_framed", "requests"),
+        ("subrequest: Referer", 'f"{source.asker.origin}/"', "source.asker.url", "requests"),
+        ("subrequest: headers relayed", 'not _NOT_RELAYED.fullmatch(name.lower().replace("_", "-"))', "True", "requests"),
+        ("subrequest: cookie of a login", "return bool(chain.credentials())", "return True", "requests"),
+        ("subrequest: cookie scrubbed", "scrubber and scrubber.found_in(line)", NEVER, "requests"),
+    ],
     "fetching/fetcher.py": [("the deadline", "asyncio.timeout(call.remaining)", "asyncio.timeout(None)", "exchange")],
 }  # fmt: skip
 
@@ -102,7 +132,7 @@ RULES = {
 def failing_test(copy, name):
     (tests,) = (
         path
-        for folder in ("policy", "transport", "fetching")
+        for folder in ("policy", "transport", "fetching", "rendering")
         for path in copy.glob(f"tests/{folder}/test_{name}.py")
     )
     command = [sys.executable, "-B", "-m", "pytest", "-xq", "--tb=no", "-p", "no:cacheprovider", tests]

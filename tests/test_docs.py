@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import re
+import runpy
 import ssl
 import tomllib
 from pathlib import Path
@@ -78,3 +79,10 @@ def test_links_and_named_tests_exist(name):
     assert [test for test in re.findall(r"`(test_\w+)`", text) if f"def {test}(" not in tests] == []
     targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]*)?\)", re.sub(r"`[^`\n]*`", "", text))
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+
+
+def test_the_references_are_in_step_with_the_code():
+    written = runpy.run_path(ROOT / "docs/references.py")["pages"]()
+    assert {name: PAGES[name].read_text(encoding="utf-8") for name in written} == written, (
+        "Run docs/references.py."
+    )

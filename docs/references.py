@@ -43,7 +43,7 @@ def signature(node, name):
 
 
 def members(cls):
-    """Each public field and method as (name, its declaration, its description), those of base classes first."""
+    """Each field and method as (name, declaration, description), those of base classes first."""
     for base in reversed(cls.__mro__):
         body = definition(base).body if base.__module__.startswith("safefetch") else []
         for node, following in zip(body, [*body[1:], None], strict=False):

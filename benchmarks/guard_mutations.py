@@ -80,7 +80,7 @@ RULES = {
         ("subrequest: caller's hook", "if self._on_redirect:\n            self._on_redirect(target)", "if False:\n            pass", "subrequests"),
         ("subrequest: not inward", "from_inside=from_inside)", "from_inside=from_inside or bool(self._page))", "subrequests"),
         ("subrequest: page's origin", "branch.hops, branch._page = list(self.hops), self.target", "branch.hops, branch._page = list(self.hops), None", "subrequests"),
-        ("subrequest: no page cookies", "branch.follow(url, replace(reply, cookies=()))", "branch.follow(url, reply)", "linked_styles"),
+        ("subrequest: no page cookies", "branch.follow(url, replace(reply, cookies=()))", "branch.follow(url, reply)", "subrequests"),
         ("redirect count", "len(self.hops) > self._max_redirects", NEVER, "redirects_and_retries"),
         ("cookies: per credential", "self._cookies.get(bool(self.credentials()))", "next(iter(self._cookies.values()))", "cookies"),
         ("credentials stay home", "for hop in self.hops)", "for hop in ())", "credentials"),

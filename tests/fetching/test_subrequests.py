@@ -6,6 +6,7 @@ import pytest
 
 import safefetch
 from safefetch import Document, FetchError
+from safefetch.audit.chain import AuditLog
 from safefetch.extraction.formats import table
 from safefetch.extraction.options import Options
 from safefetch.extraction.resources import MAX_NEEDS, MAX_ROUNDS, Need, Resource, Resources
@@ -123,6 +124,31 @@ def test_their_number_is_bounded(site):
     url = part(site, "one")
     page = read(site, [f"{url}?{number}" for number in range(MAX_NEEDS + 5)])
     assert (site.hits("/one"), page.content.count("missing")) == (MAX_NEEDS, 5)
+
+
+def test_their_number_is_bounded_even_if_the_reader_ignores_that(site, monkeypatch):
+    monkeypatch.setattr("safefetch.extraction.resources.MAX_NEEDS", 1000)
+    url = part(site, "one")
+    read(site, [f"{url}?{number}" for number in range(MAX_NEEDS + 5)])
+    assert site.hits("/one") == MAX_NEEDS
+
+
+def test_one_gets_none_of_the_pages_cookies(site):
+    url = site.add("/page", part(site, "one"), content_type=LIST, headers={"set-cookie": "session=1"})
+    safefetch.fetch(url, site.policy(extraction={"isolate": False}))
+    assert (site.requests[-1].path, site.requests[-1].headers["cookie"]) == ("/one", None)
+
+
+def test_one_that_cannot_be_audited_fails_the_page(site, tmp_path):
+    class Failing(AuditLog):
+        def append(self, event, fields):
+            if event == "subrequest_allowed":
+                raise FetchError("audit_failed", "The disk is full.")
+
+    url = site.add("/page", part(site, "one"), content_type=LIST)
+    with pytest.raises(FetchError, match="disk is full"):
+        safefetch.fetch(url, site.policy(extraction={"isolate": False}), audit_log=Failing(tmp_path / "log"))
+    assert site.hits("/one") == 0
 
 
 def test_their_rounds_are_bounded(site):

@@ -43,6 +43,7 @@ def test_scripts_get_reads_and_small_posts_to_their_own_site(site, other_site, r
         tried('large', '/api?large', {{method: 'POST', body: 'x'.repeat({MAX_POST_BYTES + 1})}}),
         tried('huge', '/api?huge', {{method: 'POST', body: 'x'.repeat(5e6)}}),
         tried('override', '/api?override', {{headers: {{'X-HTTP-Method-Override': 'a', 'X-Mine': 1}}}}),
+        tried('headers', '/api?headers', {{headers: {{'X-Mine': 'x'.repeat(40000)}}}}),
         tried('missing', '/missing'),
         tried('preflight', '{other_site.url("/api?preflight")}', {{headers: {{'X-Mine': '1'}}}}),
         tried('foreign', '{other_site.url("/api?foreign")}', {{method: 'POST', body: 'a'}}),
@@ -50,6 +51,7 @@ def test_scripts_get_reads_and_small_posts_to_their_own_site(site, other_site, r
     assert lines(render(app(script), other_site)) - {""} == {
         *("GET 200", "HEAD 200", "POST 200", "override 200", "preflight 200", "missing 404"),
         *(f"{name} refused" for name in ("PUT", "PATCH", "DELETE", "OPTIONS", "large", "huge", "foreign")),
+        "headers refused",
     }
     assert set(paths(site)) == {"/api?GET", "/api?HEAD", "/api?POST", "/api?override", "/missing"}
     assert [request.method for request in other_site.requests] == ["OPTIONS", "GET"]

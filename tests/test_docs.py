@@ -16,7 +16,7 @@ from safefetch.errors import KINDS
 from safefetch.testing.server import TlsServer
 
 ROOT = Path(__file__).parent.parent
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.name: page for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]}
 PAGE = """<title>Example</title><main><h1>Example</h1><p>This page is for use in examples.
 See the <a href="/guide">guide</a>.<h2 id="limits">Rate limits</h2><p>Each key may make 60 requests a minute.
 <table><tr><th>plan<th>limit<tr><td>free<td>60</table></main>"""

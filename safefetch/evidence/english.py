@@ -28,8 +28,20 @@ _ALIKE = """
     show display, choice choose option, data information, error exception fail, notify inform notice,
     fast quick speed, need require, fix repair solve, website site
 """
-IRREGULAR_FORMS = [group.split() for group in _IRREGULAR.split(",")]
-"""The forms of one word that no rule for endings connects."""
+
+
+def _with_endings(base: str, *irregular: str) -> tuple[str, ...]:
+    """Some of these are not words, such as "singging", and simply never match."""
+    return (base, *irregular, f"{base}s", f"{base.removesuffix('e')}ing", f"{base}{base[-1]}ing")
+
+
+IRREGULAR_FORMS = {
+    form: forms
+    for group in _IRREGULAR.split(",")
+    for forms in [_with_endings(*group.split())]
+    for form in forms
+}
+"""All the forms of a word that has irregular ones, under each of them."""
 ALIKE_WORDS = [group.split() for group in _ALIKE.split(",")]
 """Everyday words, with those that a page may use in their place."""
 

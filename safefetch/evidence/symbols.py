@@ -6,6 +6,7 @@ from collections.abc import Iterator
 _MOST_SYMBOLS = 8
 _LONGEST_SYMBOL = 40
 _QUOTED = re.compile(r"""[`"'“‘]+(.+?)[`"'”’]+[.,;:?!]?""")
+_QUOTE_MARKS = "`\"'“”‘’«»"
 _PUNCTUATION = ".,;:?!。，？！¿¡…-–—&/()\"'“”‘’«»"
 _OPERATORS = frozenset("!#$%&*+-/:<=>?@\\^|~")
 _HAS_WORD = re.compile(r"[^\W_]")
@@ -38,7 +39,8 @@ def _terms(query: str) -> Iterator[str]:
         if len(token) > _LONGEST_SYMBOL:
             continue
         quoted = _QUOTED.fullmatch(token)
-        token = quoted[1] if quoted else token
+        # The quotation marks of a phrase stand in two tokens, and are no part of either symbol.
+        token = quoted[1] if quoted else token.strip(_QUOTE_MARKS) or token
         if _HAS_WORD.search(token):
             if _MARKED_WORD.search(token := token.strip("(),;?!").rstrip(".:")):
                 yield token

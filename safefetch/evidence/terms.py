@@ -25,6 +25,7 @@ LETTERS = rf"(?:[^\W{UNSPACED}]++|[{MARKS}]++)++"
 """A word, in any script that puts spaces between words."""
 
 _WORD = re.compile(rf"{LETTERS}|[{UNSPACED}]++")
+_ASCII_RUN = re.compile(r"[!-~]+")
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _IDENTIFIER_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
@@ -69,7 +70,9 @@ Hit = tuple[int, str, float]
 
 class Query:
     def __init__(self, text: str) -> None:
-        self.symbols = Symbols(text)
+        # In Chinese, Japanese or Korean, no space sets a symbol apart from the words beside it.
+        embedded = _ASCII_RUN.findall(" ".join(filter(_NEEDS_GRAMS.search, text.split())))
+        self.symbols = Symbols(" ".join([text, *embedded]))
         question, text = question_in(text)
         self.answer_form = question.answer if question else None
         words = _words(text)
@@ -93,10 +96,17 @@ class Query:
         terms = [term for term in self.weights if term not in self.symbols.terms]
         self._grams = [term for term in terms if _NEEDS_GRAMS.search(term)]
         stems = [term for term in terms if term not in self._grams]
-        self._stand_ins: dict[str, list[tuple[str, float]]] = defaultdict(list)
+        self._stand_ins: dict[str, list[str]] = defaultdict(list)
         for stem in stems:
-            for other, closeness in _related_stems().get(stem, {}).items():
-                self._stand_ins[other].append((stem, closeness))
+            for other in _alike_stems().get(stem, ()):
+                self._stand_ins[other].append(stem)
+        # These are whole words, because stems would make "worry" a form of "wear".
+        self._irregular = {
+            other: _stem(form)
+            for form in meant
+            for other in IRREGULAR_FORMS.get(form, ())
+            if _stem(form) in stems
+        }
         self._by_prefix: dict[str, list[str]] = defaultdict(list)
         for stem in stems:
             self._by_prefix[stem[:_SHORTEST_PREFIX]].append(stem)
@@ -107,7 +117,8 @@ class Query:
             for one, other in pairwise(forms)
             if _stem(one) in stems and _stem(other) in stems
         }
-        self._openings = {stem[:_SHORTEST_PREFIX] for stem in (*stems, *self._stand_ins, *self._compounds)}
+        sought = (*stems, *self._stand_ins, *self._irregular, *self._compounds)
+        self._openings = {word[:_SHORTEST_PREFIX] for word in sought}
         self._known: dict[str, list[tuple[str, float]]] = {}
 
     def scan(self, text: str) -> tuple[int, list[Hit]]:
@@ -152,7 +163,9 @@ class Query:
                 yield term, _EXTENDED
             elif term.startswith(stem) and not _STOP_WORDS.fullmatch(form):
                 yield term, _ABBREVIATED
-        yield from self._stand_ins.get(stem, ())
+        yield from ((term, _ALIKE) for term in self._stand_ins.get(stem, ()))
+        if form in self._irregular:
+            yield self._irregular[form], _EXACT
         for term in self._compounds.get(stem, ()):
             yield term, _EXACT
         if stem.endswith(self._endings):
@@ -160,14 +173,12 @@ class Query:
 
 
 @cache
-def _related_stems() -> dict[str, dict[str, float]]:
-    related: dict[str, dict[str, float]] = defaultdict(dict)
-    for groups, closeness in ((ALIKE_WORDS, _ALIKE), (IRREGULAR_FORMS, _EXACT)):
-        for group in groups:
-            stems = dict.fromkeys(map(_stem, group), closeness)
-            for stem in stems:
-                related[stem] |= stems
-    return related
+def _alike_stems() -> dict[str, set[str]]:
+    alike: dict[str, set[str]] = defaultdict(set)
+    for group in ALIKE_WORDS:
+        for word in group:
+            alike[_stem(word)].update(map(_stem, group))
+    return alike
 
 
 def _words(text: str) -> list[str]:

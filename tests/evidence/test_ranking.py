@@ -31,6 +31,10 @@ OPERATORS = buried(
         ("->", "gives an object"),
         ("what is ->>?", "gives text"),
         ("`->>` operator", "gives text"),
+        ('"->> operator"', "gives text"),
+        ("->>とは？", "gives text"),
+        ("`->>`是什么", "gives text"),
+        ("$?是什么", "holds the status"),
         ("$?", "holds the status"),
         ("What does $? mean?", "holds the status"),
         ("c++", "is newer"),
@@ -55,11 +59,17 @@ def test_markup_is_not_a_symbol_of_the_page(served, query):
     ("query", "answer"),
     [
         ("who sang it", "It was sung by a choir."),
+        ("winning", "They won at last."),
         ("who is she married to, Ann", "Her husband, says Ann, is Bo."),
     ],
 )
 def test_other_forms_and_alike_words_count(served, query, answer):
     assert answer in served(buried("Ann is here.", answer)).search(query, 250).text
+
+
+@pytest.mark.parametrize("query", ["wear", "Ross", "example.com", "men"])
+def test_a_word_that_only_resembles_an_irregular_form_is_no_match(served, query):
+    assert served(buried("Many worry, as prices rise and the bill came.")).search(query).passages == ()
 
 
 def test_an_alike_word_is_no_match_by_itself(served):

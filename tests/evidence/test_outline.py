@@ -38,7 +38,9 @@ MANUAL = (
 )
 
 
-@pytest.mark.parametrize("url", ["https://a.test/llms-full.txt", "https://a.test/notes", None])
+@pytest.mark.parametrize(
+    "url", ["https://a.test/llms-full.txt", "https://a.test/notes", "https://a.test/?by=//b.test/c.csv", None]
+)
 def test_markdown_served_as_plain_text_has_an_outline_and_is_unchanged(served, url):
     page = served(MANUAL, "text/plain", url)
     assert page.content == page.text == MANUAL

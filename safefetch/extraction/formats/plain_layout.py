@@ -12,9 +12,10 @@ from safefetch.text.structure import Block, BlockKind, Structure
 
 _TABULAR_TYPE = re.compile(r"\s*text/(?:csv|tab-separated-values)\b", re.IGNORECASE)
 _PLAIN_TYPE = re.compile(r"\s*(?:text/plain|text/x-rst|application/octet-stream|;|$)", re.IGNORECASE)
-_EXTENSION = re.compile(r"//[^/]*+[^?#]*\.([A-Za-z]{1,8})(?:[?#]|$)")
+_PATH = re.compile(r"[^/?#]*+//[^/?#]*+([^?#]*+)")
+_EXTENSION = re.compile(r"\.([A-Za-z]{1,8})$")
 _PROSE_EXTENSIONS = ("txt", "text", "md", "mdx", "markdown", "rst")
-_MARKDOWN_NAME = re.compile(r"(?:/llms[\w-]{0,20}\.txt|\.mdx?|\.markdown)(?:[?#]|$)", re.IGNORECASE)
+_MARKDOWN_NAME = re.compile(r"(?:/llms[\w-]{0,20}\.txt|\.mdx?|\.markdown)$", re.IGNORECASE)
 _BLOCKS_ALLOWED = 500
 _CHARACTERS_PER_BLOCK = 100
 """Each of these allows one more block. A small file is read on the event loop, so it must not take long."""
@@ -31,7 +32,8 @@ _RULE_LEVELS = {"=": 1, "-": 2, "~": 3}
 
 
 def layout_of(text: str, content_type: str, url: str | None) -> Structure:
-    extension = found[1].lower() if (found := _EXTENSION.search(url or "")) else "txt"
+    path = found[1] if (found := _PATH.match(url or "")) else ""
+    extension = found[1].lower() if (found := _EXTENSION.search(path)) else "txt"
     blocks: list[Block] = []
     if _TABULAR_TYPE.match(content_type) or extension in ("csv", "tsv"):
         if 0 < (header_end := text.find("\n")) < len(text) - 1:
@@ -40,7 +42,7 @@ def layout_of(text: str, content_type: str, url: str | None) -> Structure:
                 Block(BlockKind.TABLE_ROW, header_end + 1, len(text)),
             ]
     elif _PLAIN_TYPE.match(content_type) and extension in _PROSE_EXTENSIONS:
-        blocks = _prose_blocks(text, is_markdown=bool(_MARKDOWN_NAME.search(url or "")))
+        blocks = _prose_blocks(text, is_markdown=bool(_MARKDOWN_NAME.search(path)))
     if not blocks:
         return Structure.verbatim(text)
     blocks = list(_with_text_between(text, blocks))

@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack, closing
 
 from safefetch.cli.crawl_progress import progress, summary
-from safefetch.cli.options import add_policy_options, load_policy, surely_isolates
+from safefetch.cli.options import add_policy_options, check_reading_options, load_policy, surely_isolates
 from safefetch.cli.output import print_error, print_evidence
 from safefetch.errors import EXIT_CODES, FetchError
 from safefetch.fetching.crawl import settings
@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("json", "markdown"),
         help="json: a line on stdout for each page (the default without --out); markdown: only the files",
     )
+    add("--list-links", action="store_true", help="in JSON: add all the links that a reader sees")
     add(
         "--mode",
         type=str.lower,
@@ -59,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.out == "" or (args.format == "markdown" and args.out is None):
         raise FetchError("invalid_arguments", "Markdown files need a folder.", "Add --out DIR.")
     args.format = args.format or ("markdown" if args.out else "json")
+    check_reading_options(args)
     limits = args.max_pages, args.max_depth, args.max_total_bytes, args.max_seconds
     asked = settings.CrawlSettings(args.url, *limits, args.include, args.exclude, args.mode)
     logging.basicConfig(format="safefetch: %(message)s")
@@ -87,6 +89,6 @@ def run(args: argparse.Namespace) -> int:
                     print_error(result, args.format)
             elif args.format == "json":
                 with printing():
-                    print_evidence(result, "json")
+                    print_evidence(result, "json", list_links=args.list_links)
     error = tally.cut_short_by or (first_transient if tally.read else first_error)
     return EXIT_CODES[error.kind] if error else 0 if tally.read else EXIT_CODES["failed"]

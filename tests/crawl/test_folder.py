@@ -180,3 +180,11 @@ def test_a_killed_crawl_asks_only_for_what_it_lacks(site, out, name, status):
     assert process.returncode == status and ("2 read" in log) == (name == "SIGINT") and "Traceback" not in log
     assert command(site, "--out", out) == 0
     assert (len(files(out)), site.hits("/a")) == (3, 1)
+
+
+def test_json_lines_can_list_the_links(site, out, capsys):
+    add(site, "/", "/logo.png")
+    assert command(site, "--list-links") == 0
+    links = json.loads(capsys.readouterr().out)["links"]
+    assert links == [{"url": site.url("/logo.png"), "text": "link", "in_content": False}]
+    assert command(site, "--list-links", "--out", out) == 2

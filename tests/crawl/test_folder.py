@@ -188,3 +188,10 @@ def test_json_lines_can_list_the_links(site, out, capsys):
     links = json.loads(capsys.readouterr().out)["links"]
     assert links == [{"url": site.url("/logo.png"), "text": "link", "in_content": False}]
     assert command(site, "--list-links", "--out", out) == 2
+
+
+def test_the_depth_limit_holds_for_the_pages_of_an_earlier_run(site, out):
+    add(site, "/", "a"), add(site, "/a", "b"), add(site, "/b", "c"), add(site, "/c")
+    command(site, "--out", out)
+    assert command(site, "--out", out, "--max-depth", 1) == 0
+    assert ([site.hits(path) for path in ("/a", "/b", "/c")], len(files(out))) == ([2, 1, 1], 4)

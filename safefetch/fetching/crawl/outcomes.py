@@ -147,7 +147,8 @@ class Outcomes:
 
     async def add_unlinked(self) -> bool:
         """Queue the pages of earlier runs that nothing links now, to learn whether they have gone."""
-        if self._corpus and self._start and self._may_add_unlinked:
+        # A page beyond the depth limit may link them, and the limit must hold for them too.
+        if self._corpus and self._start and self._may_add_unlinked and not self._frontier.count("too deep"):
             self._may_add_unlinked = False
             async for url in in_turns(self._corpus.manifest.earlier_urls()):
                 target = self._admission.parse(url, self._start.target)

@@ -195,3 +195,11 @@ def test_the_depth_limit_holds_for_the_pages_of_an_earlier_run(site, out):
     command(site, "--out", out)
     assert command(site, "--out", out, "--max-depth", 1) == 0
     assert ([site.hits(path) for path in ("/a", "/b", "/c")], len(files(out))) == ([2, 1, 1], 4)
+
+
+def test_a_named_sitemap_that_is_down_is_a_failure_but_a_guessed_one_is_not(site, capsys):
+    add(site, "/"), site.add("/sitemap.xml", "", 500)
+    assert command(site, "--retries", 0) == 0
+    add_text(site, "/robots.txt", f"Sitemap: {site.url('/sitemap.xml')}")
+    assert command(site, "--retries", 0) == 4
+    assert capsys.readouterr().err.endswith("1 read, 0 skipped, 1 failed\n")

@@ -127,6 +127,10 @@ class Outcomes:
         if isinstance(outcome, Listing):
             await listings.add_listed(self._admission, outcome, self._source(visit))
         if visit.entry.kind != "page" and not (is_start and isinstance(outcome, FetchError)):
+            # A named sitemap that is down hides pages which another try would bring.
+            if isinstance(outcome, FetchError) and outcome.retryable and not visit.entry.is_optional:
+                self._tally.failed[outcome.code] += 1
+                return [outcome]
             self._note_missing_listing(visit.entry, outcome)
             return []
         assert not isinstance(outcome, Listing)

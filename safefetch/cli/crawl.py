@@ -70,8 +70,11 @@ def run(args: argparse.Namespace) -> int:
     from safefetch.fetching import bridge
     from safefetch.fetching.crawl.corpus import Corpus
     from safefetch.fetching.crawl.crawler import crawl_results
+    from safefetch.fetching.crawl.scope import Pattern
     from safefetch.fetching.sync import Fetcher
 
+    for text in (*args.include, *args.exclude):
+        Pattern(text)  # A bad one is refused before the folder is made.
     tally, first_error, first_transient = Tally(), None, None
     with ExitStack() as stack:
         fetcher = stack.enter_context(

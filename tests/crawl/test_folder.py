@@ -203,3 +203,8 @@ def test_a_named_sitemap_that_is_down_is_a_failure_but_a_guessed_one_is_not(site
     add_text(site, "/robots.txt", f"Sitemap: {site.url('/sitemap.xml')}")
     assert command(site, "--retries", 0) == 4
     assert capsys.readouterr().err.endswith("1 read, 0 skipped, 1 failed\n")
+
+
+def test_a_bad_pattern_is_refused_before_anything_is_done(site, out, capsys):
+    assert command(site, "--out", out, "--exclude", "^/a$") == 2
+    assert capsys.readouterr().err.startswith("safefetch: invalid_arguments: Regular") and not out.exists()

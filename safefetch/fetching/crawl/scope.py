@@ -23,7 +23,7 @@ class Pattern:
         if not isinstance(text, str) or not (text := text.strip()):
             raise FetchError("invalid_arguments", "A pattern is empty, or is not text.", _HINT)
         if _REGULAR_EXPRESSION.search(text):
-            raise FetchError("invalid_arguments", "A pattern is not a regular expression.", _HINT)
+            raise FetchError("invalid_arguments", "Regular expressions do not work as patterns.", _HINT)
         self.host: str | None = None
         if found := _WITH_HOST.fullmatch(text):
             self.host = (found["host"] or found["bare"]).lower().removesuffix(":443")

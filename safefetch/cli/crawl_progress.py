@@ -60,5 +60,7 @@ def summary(tally: Tally, files: Counter[str] | None) -> str:
         lines.append("the site has more pages; raise --max-pages to read them")
     if tally.cut_short_by:
         lines.append(tally.cut_short_by.message)
+    elif not (tally.read or tally.skipped or tally.failed):
+        lines.append("no page was found under the start's folder; --include '/*' covers the whole site")
     lines.append(f"{tally.read} read, {tally.skipped.total()} skipped, {tally.failed.total()} failed")
     return "\n".join(f"safefetch: {line}" for line in lines)

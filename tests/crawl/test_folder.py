@@ -208,3 +208,10 @@ def test_a_named_sitemap_that_is_down_is_a_failure_but_a_guessed_one_is_not(site
 def test_a_bad_pattern_is_refused_before_anything_is_done(site, out, capsys):
     assert command(site, "--out", out, "--exclude", "^/a$") == 2
     assert capsys.readouterr().err.startswith("safefetch: invalid_arguments: Regular") and not out.exists()
+
+
+def test_a_list_of_pages_that_are_all_outside_the_scope_is_explained(site, capsys):
+    start = "/maps/sitemap.txt"
+    add_text(site, start, add(site, "/docs/a"))
+    assert command(site, start=start) == 1 and "--include '/*'" in capsys.readouterr().err
+    assert command(site, "--include", "/*", start=start) == 0

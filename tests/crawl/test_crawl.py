@@ -246,3 +246,9 @@ def test_breaking_out_of_the_blocking_generator_ends_all_work(site):
 def test_bad_arguments_are_raised(site, arguments):
     with pytest.raises(FetchError, match="invalid_arguments"):
         crawl(site, **arguments)
+
+
+def test_a_long_crawl_delay_is_explained(site, monkeypatch, caplog):
+    monkeypatch.setattr("safefetch.fetching.crawl.visit.Throttle", lambda delay: throttle.Throttle(0))
+    add(site, "/", "a"), add(site, "/a"), add_text(site, "/robots.txt", "User-agent: *\nCrawl-delay: 600")
+    assert crawl(site) == ["/", "/a"] and caplog.text.count("600 s between requests") == 1

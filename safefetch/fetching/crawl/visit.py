@@ -1,6 +1,7 @@
 """One request of a crawl, for a page or a listing. It takes the steps of a fetch, under its own deadline."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -38,6 +39,9 @@ from safefetch.transport.reply import Reply
 from safefetch.workers.jobs import ExtractJob
 from safefetch.workers.listing_job import ListingJob
 from safefetch.workers.pool import shared_pool
+
+_NOTABLE_DELAY_SECONDS = 5
+"""Under a longer Crawl-delay, a crawl looks stuck unless it says why."""
 
 
 class Skipped(Exception):
@@ -238,6 +242,9 @@ class Visit:
             file = await shared.client.robots_file(target, self._call)
             job = ListingJob(file.body, "robots", target.origin, file.user_agent, len(file.body))
             listing = await run_job(job, isolate=self._policy.extraction.isolate)
+        if listing.crawl_delay > _NOTABLE_DELAY_SECONDS and target.origin not in shared.throttles:
+            message = "The site's robots.txt asks for %g s between requests, so this crawl will be slow."
+            logging.getLogger("safefetch").warning(message, listing.crawl_delay)
         shared.sitemaps[target.origin] = listing.sitemaps
         return shared.throttles.setdefault(target.origin, Throttle(listing.crawl_delay))
 

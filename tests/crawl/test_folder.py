@@ -215,3 +215,10 @@ def test_a_list_of_pages_that_are_all_outside_the_scope_is_explained(site, capsy
     add_text(site, start, add(site, "/docs/a"))
     assert command(site, start=start) == 1 and "--include '/*'" in capsys.readouterr().err
     assert command(site, "--include", "/*", start=start) == 0
+
+
+def test_no_variant_of_an_instruction_file_keeps_its_name(site, out):
+    names = ["AGENTS.override.md", "CLAUDE.local.md"]
+    add(site, "/", *(add(site, f"/{name}") for name in names))
+    assert command(site, "--out", out) == 0
+    assert len(files(out)) == 3 and not any((out / "site.test" / name).exists() for name in names)

@@ -17,8 +17,8 @@ _UNSAFE = re.compile(r"[^\w.-]+|^[.-]+|\.+$")
 _PAGE_ENDING = re.compile(r"(?<=.)\.(?:x?html?|md)$", re.IGNORECASE)
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|(?:com|lpt)[0-9¹²³])(?:\.|$)", re.IGNORECASE)
 _FILE_ENDINGS = (".md", ".jsonl")
-_INSTRUCTIONS = ("agent", "agents", "claude", "claude.local", "gemini", "skill", "copilot-instructions")
-"""Coding agents obey a Markdown file with one of these names."""
+_INSTRUCTIONS = ("agent", "agents", "claude", "gemini", "skill", "copilot-instructions")
+"""Coding agents obey a Markdown file with one of these names, or a variant such as `AGENTS.override.md`."""
 _NAME_BYTES = 60
 _FOLDER_BYTES = 100
 """With the name, this leaves 80 of Windows' 260 characters for the output folder."""
@@ -34,7 +34,7 @@ def file_names(url: str) -> Iterator[str]:
     path = [f"{folder}_" if folded(folder).endswith(_FILE_ENDINGS) else folder for folder in path]
     while len("/".join(path).encode()) > _FOLDER_BYTES:
         path.pop()
-    if [*path, name] == wanted and folded(name) not in _INSTRUCTIONS:
+    if [*path, name] == wanted and folded(name).partition(".")[0] not in _INSTRUCTIONS:
         yield "/".join([*path, f"{name}.md"])
     digest = hashlib.sha256(url.encode()).hexdigest()[:10]
     yield "/".join([*path, f"{name}-{digest}.md"])

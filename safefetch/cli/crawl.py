@@ -62,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
     args.format = args.format or ("markdown" if args.out else "json")
     check_reading_options(args)
     limits = args.max_pages, args.max_depth, args.max_total_bytes, args.max_seconds
-    asked = settings.CrawlSettings(args.url, *limits, args.include, args.exclude, args.mode)
+    asked = settings.CrawlSettings(
+        args.url, *limits, args.include, args.exclude, args.mode, same_page_links=False
+    )
     logging.basicConfig(format="safefetch: %(message)s")
     policy = warm_up(
         lambda: load_policy(args), "safefetch.fetching.crawl.crawler", isolates=surely_isolates(args.policy)

@@ -222,3 +222,9 @@ def test_no_variant_of_an_instruction_file_keeps_its_name(site, out):
     add(site, "/", *(add(site, f"/{name}") for name in names))
     assert command(site, "--out", out) == 0
     assert len(files(out)) == 3 and not any((out / "site.test" / name).exists() for name in names)
+
+
+def test_the_command_writes_a_link_to_the_same_page_as_text(site, out):
+    add(site, "/", body=' See <a href="#end">the end</a> and <a href="/a#end">more</a>.'), add(site, "/a")
+    assert command(site, "--out", out) == 0
+    assert f"See the end and [more]({site.url('/a#end')})." in files(out)["site.test/index.md"]

@@ -56,6 +56,7 @@ async def crawl_results(
     tally = tally or Tally()
     options = extraction_options(policy, settings.mode, None)
     options = replace(options, finds_leads=True, outside=not may_defer_outside(policy))
+    options = replace(options, same_page_links=settings.same_page_links)
     try:
         start = check_url(settings.url, policy)
     except FetchError as error:

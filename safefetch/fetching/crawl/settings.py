@@ -22,6 +22,7 @@ class CrawlSettings:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     mode: Mode = "main"
+    same_page_links: bool = True
 
     def __post_init__(self) -> None:
         if self.mode == "raw":

@@ -228,3 +228,9 @@ def test_the_command_writes_a_link_to_the_same_page_as_text(site, out):
     add(site, "/", body=' See <a href="#end">the end</a> and <a href="/a#end">more</a>.'), add(site, "/a")
     assert command(site, "--out", out) == 0
     assert f"See the end and [more]({site.url('/a#end')})." in files(out)["site.test/index.md"]
+
+
+def test_a_copy_is_found_although_its_links_lead_to_the_same_page_only_in_the_original(site, out):
+    body = ' See <a href="/index.html#end">the end</a> and <a href="/index.html">the top</a>.'
+    add(site, "/", "index.html", title="Home", body=body), add(site, "/index.html", title="Home", body=body)
+    assert command(site, "--out", out) == 0 and len(files(out)) == 1

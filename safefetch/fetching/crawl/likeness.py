@@ -20,6 +20,8 @@ _SKETCHED_CHARACTERS = 20_000
 _SKETCH_SIZE = 48
 _ALIKE = 0.75
 _TARGETS = re.compile(b"%c++" % Role.TARGET)
+_LINK_MARKS = b"[]()\\"
+"""A link to the same page may be written as its text, while in a copy at another URL it stays a link."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Likeness:
 async def likeness_of(document: Document) -> Likeness:
     digest, length, start = hashlib.sha256(), 0, b""
     async for piece in in_turns(_without_targets(document.structure)):
-        digest.update(encoded := piece.encode(errors="replace"))
+        digest.update(encoded := piece.encode(errors="replace").translate(None, _LINK_MARKS))
         length += len(piece)
         start += encoded[: _SKETCHED_CHARACTERS - len(start)]
     hashes = sorted(map(zlib.crc32, set(start.split())))[:_SKETCH_SIZE]

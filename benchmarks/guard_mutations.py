@@ -87,7 +87,7 @@ RULES = {
     ],
     "transport/client/get.py": [
         ("redirect bodies unread", "await response.skip()", "await response.read(max_bytes)", "exchange"),
-        ("robots.txt", "await self._robots.check(rules, target)", "pass", "politeness"),
+        ("robots.txt", "await self._robots.check(await self.robots_file(target, call), target)", "pass", "politeness"),
         ("cache per policy", "self._fingerprint,\n            target.url", "target.url", "cache"),
         ("cache per credential", "self._policy),\n            headers,", "self._policy),", "cache"),
         ("cookies: not shared", "replace(reply, cookies=()) if own_cookies else reply", "reply", "cookies"),

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from safefetch import FetchError
@@ -87,6 +87,7 @@ def test_any_page_leads_only_to_web_urls(markup, strict):
 
 
 @given(PATHS)
+@example("?/&..")
 def test_any_url_gets_names_that_are_safe_everywhere(path):
     target = parse_url(BASE + path)
     assert key_of(parse_url(key_of(target))) == key_of(target) and shape_of(target).startswith(BASE)

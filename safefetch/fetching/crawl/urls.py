@@ -42,7 +42,7 @@ def key_of(target: Target) -> str:
     parts = (part.partition("=") for part in target.query.split("&") if part and not _TRACKING.match(part))
     query = "&".join(
         _respelled(name) + equals + _respelled(value.replace("+", " "))
-        for name, equals, value in sorted(parts, key=lambda part: part[0])
+        for name, equals, value in sorted(parts, key=lambda part: _respelled(part[0]))
     )
     route = target.fragment if is_route(target.fragment) and target.fragment.strip("/!") else ""
     return target.origin + path + (f"?{query}" if query else "") + (f"#{route}" if route else "")

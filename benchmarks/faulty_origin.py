@@ -64,7 +64,9 @@ def docx(text):
 
 
 def styled(sheet, request):
-    link = f'<link rel=stylesheet href="{sheet}?{token(request)}">'
+    # A fetcher keeps 16 MiB of sheets. With a new URL each time, filling that would pass for a leak.
+    version = hash(token(request)) % 20 if sheet.endswith(".css") else token(request)
+    link = f'<link rel=stylesheet href="{sheet}?{version}">'
     request.respond(f"{link}<main><h1>token {token(request)} end</h1>{FILLER}</main>")
 
 

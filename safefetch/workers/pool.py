@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MEMORY_BYTES = 2 * 2**30
 _MAX_CORES = 8
 _EXTRA_WORKERS = 4
-LARGE_BYTES = 750_000
+_LARGE_BYTES = 750_000
 _STALL_SECONDS = 0.25
 _GRACE_SECONDS = 0.1
 """A cancelled job may run this long in all before its worker is killed. Most finish sooner, which saves the
@@ -108,7 +108,7 @@ class WorkerPool:
         import asyncio
 
         size = job.size
-        ticket = _Ticket(job, turn=monotonic() + size / _BYTES_PER_SECOND, large=size >= LARGE_BYTES)
+        ticket = _Ticket(job, turn=monotonic() + size / _BYTES_PER_SECOND, large=size >= _LARGE_BYTES)
         try:
             self._enqueue(ticket)
             outcome = await asyncio.wrap_future(ticket.outcome)

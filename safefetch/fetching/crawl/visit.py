@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
@@ -38,7 +38,7 @@ from safefetch.transport.client.robots_rules import RobotsFile
 from safefetch.transport.reply import Reply
 from safefetch.workers.jobs import ExtractJob
 from safefetch.workers.listing_job import ListingJob
-from safefetch.workers.pool import LARGE_BYTES, shared_pool
+from safefetch.workers.pool import shared_pool
 
 _NOTABLE_DELAY_SECONDS = 5
 """Under a longer Crawl-delay, a crawl looks stuck unless it says why."""
@@ -75,10 +75,6 @@ class Shared:
     """Those that each origin's robots.txt names."""
     parsing: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(shared_pool().size))
     """Pages queue here and not in the pool, which would take a queue for a stall and start more workers."""
-    parsing_large: asyncio.Semaphore = field(
-        default_factory=lambda: asyncio.Semaphore(max(1, shared_pool().size // 2))
-    )
-    """A large page takes many times its size in a worker, so only half of the workers are given one."""
 
     @classmethod
     def of(cls, client: Client, policy: Policy, audit_log: AuditLog | None, options: Options) -> "Shared":
@@ -256,7 +252,7 @@ class Visit:
 class _CrawlReading(PageReading):
     def __init__(self, shared: Shared, chain: Chain, visit: Visit) -> None:
         super().__init__(shared.client, shared.policy, chain, use_cache=True)
-        self._shared, self._visit = shared, visit
+        self._styles, self._parsing, self._visit = shared.styles, shared.parsing, visit
 
     def _wanted(self, options: Options) -> Wanted:
         # A site's Markdown version of a page has none of its menus, so HTML is asked for.
@@ -264,13 +260,12 @@ class _CrawlReading(PageReading):
 
     def _subrequests(self, reply: Reply) -> SharingSubrequests:
         subrequests = SharingSubrequests(self._client, self._policy, self._chain, reply, use_cache=True)
-        subrequests.shared = self._shared.styles.for_page(self._chain)
+        subrequests.shared = self._styles.for_page(self._chain)
         return subrequests
 
     async def _parse(self, job: ExtractJob) -> Document | tuple[Need, ...]:
         restart_clock = self._visit.stop_clock()
-        shared = self._shared
-        async with shared.parsing_large if job.size >= LARGE_BYTES else nullcontext(), shared.parsing:
+        async with self._parsing:
             restart_clock()
             resources = replace(job.options.resources, deadline=monotonic() + self._chain.call.remaining)
             return await super()._parse(replace(job, options=replace(job.options, resources=resources)))

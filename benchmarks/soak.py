@@ -8,12 +8,14 @@ python benchmarks/soak.py [--calls 100000] [--seed 1] [--slack 0.25]
 import argparse
 import asyncio
 import multiprocessing
+import os
 import random
 import socket
 import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -61,8 +63,8 @@ IDLE_OPENINGS = (
 class Soak:
     def __init__(self, args, urls):
         self.random, self.urls, self.slack = random.Random(args.seed), urls, args.slack
-        self.outcomes, self.faults = defaultdict(Counter), Counter()
-        self.slowest, self.kills, self.idlers = Counter(), 0, 0
+        self.calls, self.outcomes, self.faults = args.calls, Counter(), Counter()
+        self.slowest, self.kills, self.idlers = 0.0, 0, 0
 
     async def caller(self, side, fetch, numbers):
         for number in numbers:
@@ -77,8 +79,8 @@ class Soak:
             except TimeoutError:
                 outcome = "cancelled"
             took = time.monotonic() - began
-            self.slowest[side] = max(self.slowest[side], took)
-            self.outcomes[side][outcome] += 1
+            self.slowest = max(self.slowest, took)
+            self.outcomes[outcome] += 1
             if took > TIMEOUT + self.slack:
                 self.faults[f"{side}: call {number} ({kind}) was late, {took:.2f} s"] += 1
             if outcome not in KINDS[kind][1] | {"cancelled", "deadline_exceeded"}:
@@ -86,11 +88,11 @@ class Soak:
             if outcome == "ok" and not options and f"token {token} end" not in result["content"]:
                 self.faults[f"{side}: another call's answer"] += 1
 
-    async def kill_workers(self, parents):
+    async def kill_workers(self, parent):
         while True:
-            await asyncio.sleep(2)
+            await asyncio.sleep(4)
             with suppress(psutil.Error, IndexError):
-                self.random.choice(workers_of(self.random.choice(parents))).kill()
+                self.random.choice(workers_of(parent)).kill()
                 self.kills += 1
 
     async def idle_caller(self, port):
@@ -109,12 +111,10 @@ def workers_of(process):
     return [child for child, command in commands.items() if "safefetch.workers" in " ".join(command)]
 
 
-def usage(process, service_port):
-    # httpx leaks a socket when it is cancelled while connecting. Those are this script's, to the service.
-    own = sum(bool(c.raddr) and c.raddr.port == service_port for c in process.net_connections())
+def usage(process):
     return {
         "MB": round(process.memory_info().rss / 1e6),
-        "descriptors": process.num_fds() - own,
+        "descriptors": process.num_fds(),
         "threads": process.num_threads(),
         "workers": len(workers_of(process)),
     }
@@ -131,10 +131,16 @@ async def through_service(client, url, **options):
     return (await client.post("/v1/fetch", json={"url": url, **options})).json()
 
 
-async def run(args, urls, policy, service, port):
-    soak, processes = Soak(args, urls), {"library": psutil.Process(), "service": service}
+async def soak_library(args, urls, policy):
+    async with safefetch.AsyncFetcher(policy) as fetcher:
+        await through_library(fetcher, urls["html"])
+        return await run(
+            Soak(args, urls), "library", [partial(through_library, fetcher)] * CALLERS, os.getpid()
+        )
+
+
+async def soak_service(args, urls, pid, port):
     async with AsyncExitStack() as stack:
-        fetcher = await stack.enter_async_context(safefetch.AsyncFetcher(policy))
         settings = {"base_url": f"http://127.0.0.1:{port}", "timeout": 30, "trust_env": False}
         clients = [await stack.enter_async_context(httpx.AsyncClient(**settings)) for _ in range(CALLERS)]
         for _ in range(600):
@@ -142,33 +148,37 @@ async def run(args, urls, policy, service, port):
                 await through_service(clients[0], urls["html"])
                 break
             await asyncio.sleep(0.1)
-        await through_library(fetcher, urls["html"])
-        ways = {
-            "library": [partial(through_library, fetcher)] * CALLERS,
-            "service": [partial(through_service, client) for client in clients],
-        }
-        samples, share = [], args.calls // 20
-        for tenth in range(10):
-            nuisances = asyncio.gather(
-                soak.kill_workers(list(processes.values())),
-                *(soak.idle_caller(port) for _ in range(IDLE_CALLERS)),
-            )
-            numbers = {side: iter(range(tenth * share, (tenth + 1) * share)) for side in ways}
-            await asyncio.gather(*(soak.caller(s, fetch, numbers[s]) for s in ways for fetch in ways[s]))
-            nuisances.cancel()
-            with suppress(asyncio.CancelledError):
-                await nuisances
-            await asyncio.sleep(0.2)
-            samples.append({side: usage(process, port) for side, process in processes.items()})
-            print(f"{(tenth + 1) * share * 2:>7} calls {samples[-1]}", flush=True)
+        return await run(
+            Soak(args, urls), "service", [partial(through_service, each) for each in clients], pid, port
+        )
 
-    if not any(usage["workers"] for sample in samples for usage in sample.values()):
-        soak.faults["no worker was found"] += 1
+
+def to_the_end(side, *arguments):
+    return asyncio.run(side(*arguments))
+
+
+async def run(soak, side, ways, pid, port=None):
+    process, samples, share = psutil.Process(pid), [], soak.calls // 20
+    for tenth in range(10):
+        idlers = (soak.idle_caller(port) for _ in range(IDLE_CALLERS if port else 0))
+        nuisances = asyncio.gather(soak.kill_workers(process), *idlers)
+        numbers = iter(range(tenth * share, (tenth + 1) * share))
+        await asyncio.gather(*(soak.caller(side, fetch, numbers) for fetch in ways))
+        nuisances.cancel()
+        with suppress(asyncio.CancelledError):
+            await nuisances
+        await asyncio.sleep(0.2)
+        samples.append(usage(process))
+        print(f"{side}: {(tenth + 1) * share:>6} calls {samples[-1]}", flush=True)
+
+    if not any(sample["workers"] for sample in samples):
+        soak.faults[f"{side}: no worker was found"] += 1
     # Idle connections and spare workers come and go, within these bounds.
-    for side in processes:
-        for name, allowance in {"MB": 15, "descriptors": 32, "threads": 6, "workers": 4}.items():
-            if samples[-1][side][name] > samples[1][side][name] + allowance:
-                soak.faults[f"{side}: {name} grew"] += 1
+    for name, allowance in {"MB": 15, "descriptors": 32, "threads": 6, "workers": 4}.items():
+        if samples[-1][name] > samples[1][name] + allowance:
+            soak.faults[f"{side}: {name} grew"] += 1
+    if soak.outcomes["ok"] < soak.outcomes.total() / 2:
+        soak.faults[f"{side}: too few pages were read"] += 1
     return soak
 
 
@@ -189,19 +199,24 @@ def main():
         [sys.executable, "-m", "safefetch", "serve", *flags], stderr=subprocess.DEVNULL
     ) as service:
         try:
-            soak = asyncio.run(run(args, urls, policy, service, port))
+            # Each side has a process, so that the service's callers do not count as the library's memory.
+            with ProcessPoolExecutor(2) as processes:
+                library = processes.submit(to_the_end, soak_library, args, urls, policy)
+                served = processes.submit(to_the_end, soak_service, args, urls, service.pid, port)
+                soaks = {"library": library.result(), "service": served.result()}
         finally:
             service.terminate()
     pipe.send("stop")
-    soak.faults += Counter({"connections to the forbidden server": pipe.recv()})
+    faults = +Counter({"connections to the forbidden server": pipe.recv()})
     origin.join()
-    for side, outcomes in soak.outcomes.items():
-        print(side, dict(outcomes.most_common()), f"slowest {soak.slowest[side]:.3f} s")
-        if outcomes["ok"] < outcomes.total() / 2:
-            soak.faults[f"{side}: too few pages were read"] += 1
-    print(f"{soak.kills} workers killed, {soak.idlers} idle callers, deadline {TIMEOUT} s")
-    print("faults:", dict(soak.faults) or "none")
-    return bool(soak.faults)
+    for side, soak in soaks.items():
+        print(side, dict(soak.outcomes.most_common()))
+        print(
+            f"  slowest {soak.slowest:.3f} s of {TIMEOUT} s, {soak.kills} workers killed, {soak.idlers} idle callers"
+        )
+        faults += soak.faults
+    print("faults:", dict(faults) or "none")
+    return bool(faults)
 
 
 if __name__ == "__main__":

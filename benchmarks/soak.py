@@ -90,7 +90,7 @@ class Soak:
 
     async def kill_workers(self, parent):
         while True:
-            await asyncio.sleep(4)
+            await asyncio.sleep(self.random.expovariate(1 / 4))
             with suppress(psutil.Error, IndexError):
                 self.random.choice(workers_of(parent)).kill()
                 self.kills += 1
@@ -211,9 +211,7 @@ def main():
     origin.join()
     for side, soak in soaks.items():
         print(side, dict(soak.outcomes.most_common()))
-        print(
-            f"  slowest {soak.slowest:.3f} s of {TIMEOUT} s, {soak.kills} workers killed, {soak.idlers} idle callers"
-        )
+        print(f"  slowest {soak.slowest:.3f} s, {soak.kills} workers killed, {soak.idlers} idle callers")
         faults += soak.faults
     print("faults:", dict(faults) or "none")
     return bool(faults)

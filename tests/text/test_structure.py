@@ -135,7 +135,12 @@ def test_any_plain_character_leads_back_to_the_content(source, mode, reading, da
     whole = structure.text(reading=reading)
     assume(whole)
     index = data.draw(st.integers(0, len(whole) - 1))
-    assert structure.text(*structure.source_span(index, index + 1, reading), reading) == whole[index]
+    start, end = structure.source_span(index, index + 1, reading)
+    found = structure.text(start, end, reading)
+    if structure.content[start:end] == "<" and found in ("~~", "^(", "_("):  # One tag reads as both signs.
+        assert whole[index] in found
+    else:
+        assert found == whole[index]
     assert list(structure.edges) == sorted(structure.edges)
     assert len(structure.roles) in (0, len(structure.content))
 

@@ -18,6 +18,8 @@ from tests.generated_pages import ANY_PAGES, TEXT, TEXT_PAGES
 RENDERER = MarkdownIt("js-default", {"html": True})
 RENDERER.validateLink = lambda url: True
 INLINE = ["del", "del", "b", "i", "code", "a href=/page"]
+# In HTML, a link inside a link closes the outer one and any <del> between them.
+NESTINGS = st.lists(st.sampled_from(INLINE), max_size=3).filter(lambda tags: tags.count("a href=/page") < 2)
 BASE = "https://example.com/docs/"
 
 
@@ -59,7 +61,7 @@ def test_rendered_markdown_and_plain_text_say_what_the_page_says(page):
     assert letters(document.text) == expected
 
 
-@given(st.lists(st.tuples(st.lists(st.sampled_from(INLINE), max_size=3), TEXT), max_size=5))
+@given(st.lists(st.tuples(NESTINGS, TEXT), max_size=5))
 def test_exactly_the_struck_letters_are_struck(runs):
     page = "".join(
         "".join(f"<{tag}>" for tag in tags)
